@@ -1,0 +1,18 @@
+//! `agent-loop map`
+
+use anyhow::Result;
+
+use super::{Exit, Output, Start};
+use crate::ui::Ui;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct MapArgs {
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn run(ui: &mut Ui, start: &Start, args: &MapArgs) -> Result<Exit> {
+    ui.use_format(args.output.format);
+    start.project(ui)?;
+    Ok(Exit::USAGE)
+}

@@ -1,0 +1,18 @@
+//! `agent-loop memory`
+
+use anyhow::Result;
+
+use super::{Exit, Output, Start};
+use crate::ui::Ui;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct MemoryArgs {
+    #[command(flatten)]
+    output: Output,
+}
+
+pub(super) fn run(ui: &mut Ui, start: &Start, args: &MemoryArgs) -> Result<Exit> {
+    ui.use_format(args.output.format);
+    start.project(ui)?;
+    Ok(Exit::USAGE)
+}

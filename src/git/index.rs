@@ -1,0 +1,54 @@
+//! Git's index, as a cache of content ids.
+
+use std::fs::Metadata;
+
+use super::FileId;
+
+#[derive(Debug)]
+pub(super) struct IndexEntry {
+    pub(super) path: String,
+    pub(super) file: FileId,
+    pub(super) freshness: Freshness,
+    /// A sparse checkout may leave it out of the work tree.
+    pub(super) skips_worktree: bool,
+}
+
+/// Whether the entry's content id may stand for the file on disk.
+/// `assume-unchanged` and `skip-worktree` count for nothing: they would hide an edit.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Freshness {
+    /// As long as the file has this stamp.
+    While(Stamp),
+    /// The `git` program has just compared them.
+    Checked,
+    Unknown,
+}
+
+/// The parts of a file's metadata that change when it is written, cut to 32 bits as git does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Stamp {
+    pub(super) modified: (u32, u32),
+    pub(super) changed: (u32, u32),
+    pub(super) inode: u32,
+    pub(super) size: u32,
+}
+
+impl Stamp {
+    #[cfg(unix)]
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "as git does")]
+    pub(super) fn of(metadata: &Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+        Self {
+            modified: (metadata.mtime() as u32, metadata.mtime_nsec() as u32),
+            changed: (metadata.ctime() as u32, metadata.ctime_nsec() as u32),
+            inode: metadata.ino() as u32,
+            size: metadata.size() as u32,
+        }
+    }
+
+    /// Matches no entry, so every file is hashed.
+    #[cfg(not(unix))]
+    pub(super) fn of(_: &Metadata) -> Self {
+        Self::default()
+    }
+}

@@ -1,0 +1,14 @@
+//! Black-box tests: each runs the binary in a temporary repository with a cleared environment.
+#![expect(
+    clippy::disallowed_methods,
+    clippy::unwrap_used,
+    reason = "tests set up files and processes directly, and fail by panicking"
+)]
+
+mod board;
+mod learn;
+mod map;
+mod recall;
+mod session;
+mod support;
+mod workflow;
