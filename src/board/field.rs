@@ -1,0 +1,100 @@
+//! The parts of a card, and what the file and the JSON call them.
+
+/// Declared in the order in which a new card lists them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Field {
+    Title,
+    Ticket,
+    Lane,
+    Status,
+    Domain,
+    Assignee,
+    Created,
+    Updated,
+    Summary,
+    Next,
+    Validation,
+    Priority,
+    /// The older label of [`Self::Priority`].
+    PullRank,
+    Wave,
+    DependsOn,
+    Claim,
+    ExternalIssue,
+    FormatVersion,
+    Handoff,
+    Brief,
+}
+
+impl Field {
+    pub(super) const BULLETS: [Self; 17] = [
+        Self::Ticket,
+        Self::Lane,
+        Self::Status,
+        Self::Domain,
+        Self::Assignee,
+        Self::Created,
+        Self::Updated,
+        Self::Summary,
+        Self::Next,
+        Self::Validation,
+        Self::Priority,
+        Self::PullRank,
+        Self::Wave,
+        Self::DependsOn,
+        Self::Claim,
+        Self::ExternalIssue,
+        Self::FormatVersion,
+    ];
+
+    /// The bullet's label, or the section's heading.
+    pub(crate) fn label(self) -> &'static str {
+        self.names().0
+    }
+
+    /// The key in JSON and in the configuration.
+    pub(super) fn key(self) -> &'static str {
+        self.names().1
+    }
+
+    /// The field whose bullet has this label, in any case.
+    pub(super) fn labelled(label: &str) -> Option<Self> {
+        Self::BULLETS.into_iter().find(|field| field.label().eq_ignore_ascii_case(label))
+    }
+
+    /// The field that `requiredFieldsByLane` means by `key`.
+    pub(super) fn requirable(key: &str) -> Option<Self> {
+        use Field::{Assignee, Brief, Domain, Next, Summary, Validation, Wave};
+        let fields = [Summary, Brief, Assignee, Domain, Next, Validation, Wave];
+        fields.into_iter().find(|field| field.key() == key)
+    }
+
+    pub(super) fn is_section(self) -> bool {
+        matches!(self, Self::Handoff | Self::Brief)
+    }
+
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Title => ("Title", "title"),
+            Self::Ticket => ("Ticket", "id"),
+            Self::Lane => ("Lane", "lane"),
+            Self::Status => ("Status", "status"),
+            Self::Domain => ("Domain", "domain"),
+            Self::Assignee => ("Assignee", "assignee"),
+            Self::Created => ("Created", "createdAt"),
+            Self::Updated => ("Updated", "updatedAt"),
+            Self::Summary => ("Summary", "summary"),
+            Self::Next => ("Next", "nextAction"),
+            Self::Validation => ("Validation", "validation"),
+            Self::Priority => ("Priority", "priority"),
+            Self::PullRank => ("Next pull rank", "priority"),
+            Self::Wave => ("Wave", "wave"),
+            Self::DependsOn => ("Depends on", "dependsOn"),
+            Self::Claim => ("Claim", "claim"),
+            Self::ExternalIssue => ("External issue", "externalIssue"),
+            Self::FormatVersion => ("Format version", "formatVersion"),
+            Self::Handoff => ("Handoff / Context", "handoffNotes"),
+            Self::Brief => ("Agent Task Brief", "taskBrief"),
+        }
+    }
+}

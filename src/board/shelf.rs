@@ -1,0 +1,160 @@
+//! Finding and reading the cards' files.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use camino::Utf8Path;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::card::Malformed;
+use super::{Board, Card, CardId, Code, Document, Fault, Field, Violation};
+use crate::ids::TaskId;
+use crate::store::{self, Transaction};
+
+/// Fewer files than this are read before a thread pool has started.
+const PARALLEL_FROM: usize = 200;
+
+/// The active cards in the order of their ids, and the files that are no card.
+#[derive(Debug, Default)]
+pub(super) struct Shelf {
+    pub(super) cards: Vec<Card>,
+    pub(super) unreadable: Vec<Violation>,
+}
+
+impl Board<'_> {
+    /// The active card with this id.
+    pub(crate) fn card(&self, id: &CardId) -> Result<Card> {
+        Ok(self.active(None, id)?.ok_or_else(|| self.no_such_card(id))?.card)
+    }
+
+    /// The task's active card, if it has one.
+    pub(crate) fn card_of(&self, task: &TaskId) -> Result<Option<Card>> {
+        let Some(id) = CardId::of_task(task) else { return Ok(None) };
+        Ok(self.active(None, &id)?.map(|document| document.card))
+    }
+
+    /// The card as it will be after `pending`, in the card folder or the legacy one.
+    pub(super) fn active(
+        &self,
+        pending: Option<&Transaction>,
+        id: &CardId,
+    ) -> Result<Option<Document>> {
+        match self.document(pending, &self.config.card_folder, id)? {
+            None => self.document(pending, &self.config.legacy_folder, id),
+            found => Ok(found),
+        }
+    }
+
+    pub(super) fn no_such_card(&self, id: &CardId) -> anyhow::Error {
+        let archived = |folder| self.path(folder).join(id.file_name()).exists();
+        if self.config.archive_folder.as_deref().is_some_and(archived) {
+            let hint = format!("bring it back with `agent-loop board card restore {id}`");
+            return Fault::not_found(id).because("this card is archived", hint);
+        }
+        let reason = format!("no such card in {}", self.active_folder());
+        Fault::not_found(id).because(reason, "`agent-loop board render` lists the cards")
+    }
+
+    /// Where the listed cards lie, and new ones go.
+    pub(super) fn active_folder(&self) -> &str {
+        let (cards, legacy) = (&self.config.card_folder, &self.config.legacy_folder);
+        if !self.path(cards).is_dir() && self.path(legacy).is_dir() { legacy } else { cards }
+    }
+
+    pub(super) fn shelf(&self) -> Result<Shelf> {
+        let folder = self.active_folder();
+        self.refuse_links(folder)?;
+        let mut files = store::files_in(&self.path(folder), "md").context(Fault::Storage)?;
+        files.sort_by_cached_key(|path| CardId::of_file(path));
+        let read = |path: &Utf8Path| {
+            let file = format!("{folder}/{}", path.file_name().unwrap_or_default());
+            self.read_listed(path, &file).map_err(|malformed| unreadable(&malformed, file))
+        };
+        let results: Vec<_> = if files.len() < PARALLEL_FROM {
+            files.iter().map(|path| read(path)).collect()
+        } else {
+            files.par_iter().map(|path| read(path)).collect()
+        };
+
+        let mut shelf = Shelf::default();
+        let mut first_files = FxHashMap::default();
+        for result in results {
+            match result {
+                Ok(None) => {}
+                Ok(Some(card)) => match first_files.get(&card.id) {
+                    Some(first) => {
+                        let reason = format!("{} has the same id as {first}", card.source_file);
+                        shelf.unreadable.push(Violation::of_card(
+                            Code::DuplicateCardId,
+                            &card,
+                            reason,
+                        ));
+                    }
+                    None => {
+                        first_files.insert(card.id.clone(), card.source_file.clone());
+                        shelf.cards.push(card);
+                    }
+                },
+                Err(violation) => shelf.unreadable.push(*violation),
+            }
+        }
+        Ok(shelf)
+    }
+
+    /// The ids of the archived cards, by their files' names.
+    pub(super) fn archived_ids(&self) -> Result<BTreeSet<CardId>> {
+        let Some(folder) = &self.config.archive_folder else { return Ok(BTreeSet::new()) };
+        let files = store::files_in(&self.path(folder), "md")?;
+        Ok(files.iter().filter_map(|file| CardId::of_file(file)).collect())
+    }
+
+    pub(super) fn document(
+        &self,
+        pending: Option<&Transaction>,
+        folder: &str,
+        id: &CardId,
+    ) -> Result<Option<Document>> {
+        let file = format!("{folder}/{}", id.file_name());
+        self.refuse_links(&file)?;
+        let path = self.path(&file);
+        let bytes = pending.map_or_else(|| store::read_bytes(&path), |it| it.read(&path));
+        let Some(bytes) = bytes.context(Fault::Storage)? else { return Ok(None) };
+        let document = Document::parse(bytes, &file)?;
+        if document.card.id != *id {
+            let reason = format!("{file} holds the card {}", document.card.id);
+            return Err(Fault::invalid(id, Field::Ticket)
+                .because(reason, "rename the file, or correct its Ticket line"));
+        }
+        Ok(Some(document))
+    }
+
+    /// `None` if the file has gone since it was listed.
+    fn read_listed(&self, path: &Utf8Path, file: &str) -> Result<Option<Card>, Malformed> {
+        if path.is_symlink() {
+            return Err(Malformed::new("it is a symbolic link; replace it with the real file"));
+        }
+        let bytes =
+            store::read_bytes(path).map_err(|it| Malformed::new(self.project.describe(&it)));
+        bytes?.map(|bytes| Card::parse(&bytes, file)).transpose()
+    }
+
+    /// A repository can hold a link to anywhere, and a card's text is handed to agents.
+    fn refuse_links(&self, relative: &str) -> Result<()> {
+        let mut parts = Utf8Path::new(relative).ancestors().filter(|part| *part != "");
+        match parts.find(|part| self.path(part.as_str()).is_symlink()) {
+            Some(link) => Err(Fault::Storage.because(
+                format!("{link} is a symbolic link"),
+                "replace it with the real file or folder",
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+fn unreadable(malformed: &Malformed, file: String) -> Box<Violation> {
+    let code =
+        if malformed.repeated { Code::DuplicateMetadataField } else { Code::MalformedMetadata };
+    let violation = Violation::new(code, malformed.describe(&file));
+    Box::new(Violation { field: malformed.label.clone(), file: Some(file), ..violation })
+}
