@@ -1,18 +1,50 @@
 //! `agent-loop recall`
 
+mod compile;
+mod log_outcome;
+
 use anyhow::Result;
+use camino::Utf8PathBuf;
 
 use super::{Exit, Output, Start};
+use crate::error::refuse;
+use crate::learn::Root;
 use crate::ui::Ui;
 
+/// Brief a task with the guidance that concerns it, and log what that guidance did
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Example:
+  agent-loop recall compile --task SHOP-1 --file src/Cart
+  agent-loop recall log-outcome --task SHOP-1 --commit 4f2a9c1")]
 pub(super) struct RecallArgs {
+    #[command(subcommand)]
+    command: Command,
+    /// The learning root, if it is not the project's own
+    #[arg(long, global = true, value_name = "DIR", display_order = 899)]
+    root: Option<Utf8PathBuf>,
     #[command(flatten)]
     output: Output,
 }
 
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    Compile(compile::Args),
+    LogOutcome(log_outcome::Args),
+}
+
 pub(super) fn run(ui: &mut Ui, start: &Start, args: &RecallArgs) -> Result<Exit> {
     ui.use_format(args.output.format);
-    start.project(ui)?;
-    Ok(Exit::USAGE)
+    ui.label_errors("Error:");
+    let mut project = start.project(ui)?;
+    if let Some(typed) = &args.root {
+        let folder = project.typed_path(typed);
+        if !folder.is_dir() {
+            refuse!("--root {typed} is no folder"; "name the learning root, or leave the option out");
+        }
+        project.layout.learning = Root::find_in(&folder).unwrap_or(folder);
+    }
+    match &args.command {
+        Command::Compile(args) => compile::run(ui, &project, args),
+        Command::LogOutcome(args) => log_outcome::run(ui, &project, args),
+    }
 }

@@ -1,0 +1,164 @@
+//! A proposal: a change to the guidance, resting on findings.
+
+use serde::{Deserialize, Serialize};
+
+use super::lenient::{self, if_fits, or_default};
+use super::manifest::Engine;
+use crate::clock::Time;
+use crate::json::{Unknown, display_as_json_name};
+
+/// The fields that commands act on. A rewrite starts from the file, so the others are kept.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, expecting = "an object")]
+pub(crate) struct Proposal {
+    pub(crate) id: String,
+    pub(crate) created_at: Time,
+    pub(crate) action: Option<Action>,
+    pub(crate) status: Option<ProposalStatus>,
+    #[serde(deserialize_with = "or_default")]
+    pub(crate) reason: String,
+    #[serde(deserialize_with = "or_default")]
+    pub(crate) source_findings: Vec<String>,
+    pub(crate) target_type: Option<String>,
+    pub(super) target: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) scope: Vec<String>,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) validation: Vec<String>,
+    #[serde(deserialize_with = "if_fits")]
+    pub(crate) tags: Vec<String>,
+    pub(super) scope_justification: Option<String>,
+    pub(super) boundary: Option<String>,
+    pub(super) old: Option<String>,
+    pub(super) new: Option<String>,
+    pub(crate) pattern_key: Option<String>,
+    pub(crate) approved_by: Option<String>,
+    pub(crate) approved_at: Option<Time>,
+    pub(crate) constraint: Option<Constraint>,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) conflicts_with: Vec<String>,
+    pub(super) supersedes_proposal_id: Option<String>,
+    pub(super) corrects_proposal_id: Option<String>,
+    #[serde(deserialize_with = "if_fits")]
+    pub(super) retired_reason: Option<String>,
+    #[serde(deserialize_with = "if_fits")]
+    pub(super) evolution_decision: Option<Unknown>,
+}
+
+impl Proposal {
+    pub(crate) fn target(&self) -> Option<&str> {
+        lenient::text(self.target.as_ref()).or(self.constraint.as_ref().map(|c| &*c.rule_id))
+    }
+
+    pub(crate) fn scope(&self) -> &[String] {
+        match &self.constraint {
+            Some(constraint) if self.scope.is_empty() => &constraint.scope,
+            _ => &self.scope,
+        }
+    }
+
+    pub(crate) fn validation(&self) -> &[String] {
+        match &self.constraint {
+            Some(constraint) if self.validation.is_empty() => &constraint.validation_commands,
+            _ => &self.validation,
+        }
+    }
+
+    pub(crate) fn boundary(&self) -> Option<&str> {
+        lenient::text(self.boundary.as_ref())
+    }
+
+    /// The wording that it adds.
+    pub(crate) fn new_text(&self) -> Option<&str> {
+        lenient::text(self.new.as_ref())
+    }
+
+    /// The wording that it replaces or deletes.
+    pub(crate) fn old_text(&self) -> Option<&str> {
+        lenient::text(self.old.as_ref())
+    }
+
+    /// `None` if the target type is not known.
+    pub(crate) fn tier(&self) -> Option<Tier> {
+        match self.target_type.as_deref().map(str::trim) {
+            Some("memory" | "file") => Some(Tier::Memory),
+            Some("skill" | "") | None => Some(Tier::Skill),
+            Some("constraint") => Some(Tier::Constraint),
+            Some(_) => None,
+        }
+    }
+}
+
+/// A rule that a program checks.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, expecting = "an object")]
+pub(crate) struct Constraint {
+    pub(crate) rule_id: String,
+    pub(crate) engine: Engine,
+    pub(crate) rule_class_name: String,
+    pub(crate) target_rule_path: String,
+    pub(crate) registration_files: Vec<String>,
+    pub(crate) scope: Vec<String>,
+    pub(crate) violation: String,
+    pub(crate) allowed_boundaries: Vec<String>,
+    pub(crate) detectability: String,
+    pub(crate) false_positive_risk: String,
+    pub(crate) validation_commands: Vec<String>,
+    pub(crate) example_rule_paths: Vec<String>,
+    #[serde(flatten)]
+    pub(super) unknown: Unknown,
+}
+
+impl Constraint {
+    pub(super) fn manifest_id(&self) -> String {
+        format!("constraint.{}", self.rule_id)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub(crate) enum Action {
+    Add,
+    Delete,
+    Replace,
+    Reject,
+    NoDurableLearning,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ProposalStatus {
+    Candidate,
+    Approved,
+    Applied,
+    Rejected,
+    Acknowledged,
+    Retired,
+    #[serde(other)]
+    Unknown,
+}
+
+impl ProposalStatus {
+    pub(super) const ALL: [Self; 6] = [
+        Self::Candidate,
+        Self::Approved,
+        Self::Applied,
+        Self::Rejected,
+        Self::Acknowledged,
+        Self::Retired,
+    ];
+
+    pub(crate) fn is_active(self) -> bool {
+        matches!(self, Self::Approved | Self::Applied)
+    }
+}
+
+/// How firmly a piece of guidance holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Tier {
+    Memory,
+    Skill,
+    Constraint,
+}
+display_as_json_name!(Action, ProposalStatus, Tier);

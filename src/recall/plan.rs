@@ -1,0 +1,61 @@
+//! `validation-plan.md`: what must be run before the task is done.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Task;
+use super::briefing::Document;
+use super::reach::Reach;
+use super::selection::Selection;
+use crate::markdown::{code, fenced};
+use crate::text::{one_line, tidy_list};
+
+pub(super) fn render(task: &Task, selection: &Selection, reach: &Reach) -> String {
+    let mut page = Document::default();
+    page.add(format!("# Validation plan for {}", one_line(&task.id)));
+    let mut has_work = !task.validation.is_empty();
+    if has_work {
+        page.add("## Required by the brief");
+    }
+    for command in &task.validation {
+        page.add(fenced("bash", command));
+    }
+
+    let mut by_engine = BTreeMap::<_, Vec<_>>::new();
+    for manifest in &selection.constraints {
+        by_engine.entry(manifest.engine).or_default().push(manifest);
+    }
+    let mut set_aside = Vec::new();
+    for (engine, manifests) in by_engine {
+        let rules = tidy_list(manifests.iter().map(|manifest| code(&manifest.rule_identifier)));
+        page.add(format!("## Hard constraints: {engine}"));
+        page.add(format!("Rules: {}", rules.join(", ")));
+        for command in tidy_list(manifests.iter().flat_map(|m| &m.validation_commands)) {
+            if reach.sets_aside(&command) {
+                set_aside.push(code(&command));
+            } else {
+                has_work = true;
+                page.add(fenced("bash", &command));
+            }
+        }
+    }
+    if !set_aside.is_empty() {
+        page.add("## Set aside").add("Not required: these name PHP files outside this task.");
+        page.list(tidy_list(set_aside));
+    }
+
+    for proposal in selection.guidance.iter().map(|item| &item.proposal) {
+        let checks = tidy_list(proposal.validation());
+        if !checks.is_empty() {
+            has_work = true;
+            page.add(format!("## Suggested by {}", one_line(&proposal.id))).list(checks);
+        }
+    }
+    if !has_work {
+        page.add("Neither the brief nor any selected rule names a check to run.");
+    }
+    let sources: BTreeSet<_> = selection.constraints.iter().map(|m| &m.source_proposal).collect();
+    if !sources.is_empty() {
+        page.add("## Where the constraints come from").list(sources);
+    }
+    page.finish()
+}

@@ -1,0 +1,81 @@
+//! Choosing the rules that concern a task.
+
+use super::reach::{Match, Reach};
+use crate::learn::{
+    Closed, Evaluated, ExclusionReason, Guidance, Manifest, Rules, SelectionReason, Tier,
+};
+
+/// Each list is in the byte order of its ids.
+#[derive(Default)]
+pub(super) struct Selection<'a> {
+    pub(super) guidance: Vec<&'a Guidance>,
+    pub(super) constraints: Vec<&'a Manifest>,
+    /// Constraints in scope that something newer has replaced.
+    pub(super) superseded: Vec<&'a Manifest>,
+    pub(super) rejections: Vec<&'a Closed>,
+    pub(super) retirements: Vec<&'a Closed>,
+    pub(super) evaluated: Vec<Evaluated>,
+}
+
+pub(super) fn select<'a>(rules: &'a Rules, reach: &Reach, files: &[String]) -> Selection<'a> {
+    let in_scope = |all: &'a [Closed]| {
+        let concerns = |c: &&Closed| reach.matches(c.proposal.scope(), &c.proposal.tags).is_some();
+        all.iter().filter(concerns).collect()
+    };
+    let mut selection = Selection {
+        rejections: in_scope(&rules.rejections),
+        retirements: in_scope(&rules.retirements),
+        ..Selection::default()
+    };
+    let reason_and_files = |found: Match| match found {
+        Match::Global => (SelectionReason::Global, files.to_vec()),
+        Match::Files(files) => (SelectionReason::ScopeOverlap, files),
+        Match::Tag(_) => (SelectionReason::TagOverlap, Vec::new()),
+    };
+
+    for guidance @ Guidance { tier, proposal } in &rules.guidance {
+        let found = reach.matches(proposal.scope(), &proposal.tags);
+        if found.is_some() {
+            selection.guidance.push(guidance);
+        }
+        let verdict = found.map(reason_and_files).ok_or(ExclusionReason::NoScopeOverlap);
+        selection.evaluated.push(evaluated(&proposal.id, *tier, verdict));
+    }
+    for manifest in &rules.constraints {
+        let verdict = match (reach.matches(&manifest.scope, &manifest.tags), &*manifest.status) {
+            (None, _) => Err(ExclusionReason::NoScopeOverlap),
+            (Some(found), "active") => {
+                selection.constraints.push(manifest);
+                Ok((SelectionReason::ConstraintScope, reason_and_files(found).1))
+            }
+            (Some(_), "superseded") => {
+                selection.superseded.push(manifest);
+                Err(ExclusionReason::Superseded)
+            }
+            (Some(_), _) => Err(ExclusionReason::Inactive),
+        };
+        selection.evaluated.push(Evaluated {
+            source_proposal: Some(manifest.source_proposal.clone()),
+            ..evaluated(&manifest.id, Tier::Constraint, verdict)
+        });
+    }
+    selection.evaluated.sort_by(|a, b| a.guidance_id.cmp(&b.guidance_id));
+    selection
+}
+
+fn evaluated(
+    id: &str,
+    tier: Tier,
+    verdict: Result<(SelectionReason, Vec<String>), ExclusionReason>,
+) -> Evaluated {
+    Evaluated {
+        guidance_id: id.to_owned(),
+        guidance_type: tier,
+        eligible: verdict.is_ok(),
+        selected: verdict.is_ok(),
+        selection_reason: verdict.as_ref().ok().map(|(reason, _)| *reason),
+        exclusion_reason: verdict.as_ref().err().copied(),
+        task_files: verdict.map(|(_, files)| files).unwrap_or_default(),
+        source_proposal: None,
+    }
+}
