@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::outline::{Outline, heading_text};
-use super::{CardId, Field, Lane, Moment, listed};
+use super::{CardId, Claim, Field, Lane, Moment, listed};
 use crate::ids::InvalidName;
 use crate::{digest, text};
 
@@ -46,16 +46,7 @@ pub(crate) struct Card {
     pub(super) unclear: Vec<(Field, String)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Claim {
-    pub(crate) actor: String,
-    pub(crate) claimed_at: Moment,
-    pub(crate) expires_at: Option<Moment>,
-    pub(crate) revision_at_claim: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct ExternalIssue {
     pub(crate) system: String,
     pub(crate) key: String,
@@ -283,39 +274,6 @@ pub(super) fn without_id<'a>(heading: &'a str, id: &CardId) -> &'a str {
     match heading.split_once(':') {
         Some((start, rest)) if start.eq_ignore_ascii_case(id.as_str()) => rest.trim_start(),
         _ => heading,
-    }
-}
-
-impl FromStr for Claim {
-    type Err = InvalidName;
-
-    fn from_str(text: &str) -> Result<Self, InvalidName> {
-        let read = || {
-            let (actor, rest) = text.split_once('|').filter(|(actor, _)| !actor.is_empty())?;
-            let part = |name: &str| rest.split('|').find_map(|part| part.trim().strip_prefix(name));
-            Some(Self {
-                actor: actor.trim().into(),
-                claimed_at: part("claimed=")?.parse().ok()?,
-                expires_at: match part("expires=") {
-                    None | Some("" | "-") => None,
-                    Some(time) => Some(time.parse().ok()?),
-                },
-                revision_at_claim: super::revision(part("rev=")?).ok()?,
-            })
-        };
-        read().ok_or_else(|| {
-            InvalidName(format!(
-                "{text:?} is not `NAME|claimed=TIME|expires=TIME|rev=HEX`; remove the line and claim the card again"
-            ))
-        })
-    }
-}
-
-impl Display for Claim {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { actor, claimed_at, expires_at, revision_at_claim } = self;
-        let expires = expires_at.map_or_else(|| "-".into(), String::from);
-        write!(f, "{actor}|claimed={claimed_at}|expires={expires}|rev={revision_at_claim}")
     }
 }
 

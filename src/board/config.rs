@@ -72,6 +72,11 @@ impl Config {
         self.lanes.get(&Lane::known(name))
     }
 
+    /// Where a card in `from` may move.
+    pub(super) fn next_lanes(&self, from: &Lane) -> &[Lane] {
+        self.transitions.get(from).map_or(&[], Vec::as_slice)
+    }
+
     fn from_settings(settings: &Settings) -> Result<Self> {
         let prefix = settings.get("projectPrefix")?.context("projectPrefix is missing")?;
         let mut config = Self::default_for(prefix);

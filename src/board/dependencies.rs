@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Card, CardId};
+use super::{Card, CardId, Lane};
 
 pub(super) struct Dependencies<'a> {
     cards: &'a [Card],
@@ -21,6 +21,15 @@ impl<'a> Dependencies<'a> {
     pub(super) fn unknown(&self, card: &'a Card) -> impl Iterator<Item = &'a CardId> {
         let known = |id: &CardId| self.active.contains_key(id) || self.archived.contains(id);
         card.depends_on.iter().filter(move |id| !known(id))
+    }
+
+    /// What `card` depends on that is neither archived nor in the lane `finished`.
+    pub(super) fn unmet(&self, card: &Card, finished: Option<&Lane>) -> Vec<CardId> {
+        let is_met = |id: &CardId| match self.active.get(id) {
+            Some(other) => finished == Some(&other.lane),
+            None => self.archived.contains(id),
+        };
+        card.depends_on.iter().filter(|id| !is_met(id)).cloned().collect()
     }
 
     /// Rings of cards that wait for each other. No card is in two, and only without rings is

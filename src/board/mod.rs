@@ -1,11 +1,19 @@
 //! The board: one Markdown file for each card, and rules that say where a card may be.
 
 mod card;
+mod change;
+mod claim;
 mod config;
+mod create;
 mod dependencies;
+mod draft;
 mod edit;
+mod external;
 mod fault;
 mod field;
+mod follow;
+mod ledger;
+mod listing;
 mod metadata;
 mod moment;
 mod names;
@@ -17,17 +25,23 @@ mod verify;
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
-pub(crate) use self::card::{Card, Claim};
+pub(crate) use self::card::{Card, ExternalIssue};
+pub(crate) use self::change::{Caution, Change};
+pub(crate) use self::claim::{Claim, ClaimRequest};
 use self::config::Config;
+pub(crate) use self::draft::Mutation;
 use self::edit::Document;
+pub(crate) use self::external::{Drift, Provider};
 pub(crate) use self::fault::Fault;
 pub(crate) use self::field::Field;
+pub(crate) use self::follow::{Followed, Work};
+pub(crate) use self::listing::{Column, Entry, Filter, Listing};
 pub(crate) use self::metadata::new_board_text;
 use self::metadata::{METADATA_FILE, Metadata};
-pub(crate) use self::moment::Moment;
+pub(crate) use self::moment::{Deadline, Moment};
 pub(crate) use self::names::{CardId, Lane, Prefix, listed};
 pub(crate) use self::summary::Summary;
-pub(crate) use self::verify::{Code, Severity, Verification, Violation};
+pub(crate) use self::verify::{Code, Severity, Violation};
 use crate::ids::InvalidName;
 use crate::project::Project;
 use crate::store;

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use jiff::Timestamp;
 use jiff::civil::{Date, Time};
 use jiff::fmt::temporal::Pieces;
-use jiff::tz::Offset;
+use jiff::tz::{Offset, TimeZone};
+use jiff::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::ids::InvalidName;
@@ -76,6 +76,38 @@ impl fmt::Display for Moment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let offset = Offset::from_seconds(self.offset_seconds).unwrap_or(Offset::UTC);
         self.instant.display_with_offset(offset).fmt(f)
+    }
+}
+
+/// A time, or a span from now such as `2h` or `1 day`.
+#[derive(Clone, Debug)]
+pub(crate) enum Deadline {
+    At(Moment),
+    After(Span),
+}
+
+impl Deadline {
+    /// `None` beyond the calendar's end.
+    pub(super) fn counted_from(&self, now: Moment) -> Option<Moment> {
+        match self {
+            Self::At(moment) => Some(*moment),
+            Self::After(span) => {
+                let end = now.instant.to_zoned_datetime(TimeZone::UTC).checked_add(*span).ok()?;
+                let instant = Timestamp::from_second(end.timestamp().as_second()).ok()?;
+                Some(Moment { instant, offset_seconds: 0 })
+            }
+        }
+    }
+}
+
+impl FromStr for Deadline {
+    type Err = InvalidName;
+
+    fn from_str(text: &str) -> Result<Self, InvalidName> {
+        text.parse().map(Self::At).or_else(|InvalidName(reason)| {
+            let span = text.trim().parse().map(Self::After);
+            span.map_err(|_| InvalidName(format!("{reason}, or give a span like 2h")))
+        })
     }
 }
 

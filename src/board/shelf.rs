@@ -102,6 +102,11 @@ impl Board<'_> {
         Ok(shelf)
     }
 
+    pub(super) fn is_archived(&self, card: &Card) -> bool {
+        let folder = card.source_file.rsplit_once('/').map(|(folder, _)| folder);
+        folder.is_some() && folder == self.config.archive_folder.as_deref()
+    }
+
     /// The ids of the archived cards, by their files' names.
     pub(super) fn archived_ids(&self) -> Result<BTreeSet<CardId>> {
         let Some(folder) = &self.config.archive_folder else { return Ok(BTreeSet::new()) };

@@ -5,8 +5,10 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::config::WipLimit;
+use super::ledger::{Holder, Ledger, TakenId};
 use super::shelf::Shelf;
-use super::{Board, Card, Lane, Prefix, Violation};
+use super::{Board, Card, Code, Lane, Prefix, Violation};
+use crate::text;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -19,6 +21,10 @@ pub(crate) struct Summary {
     pub(crate) archived_cards: usize,
     pub(crate) format_version: u32,
     pub(crate) wip: Vec<Wip>,
+    /// The unexpired claims of all worktrees.
+    pub(crate) claims: Vec<Holder>,
+    /// Cards that other worktrees made, and this one does not have yet.
+    pub(crate) ids_taken_elsewhere: Vec<TakenId>,
     pub(crate) warnings: Vec<String>,
     pub(crate) unreadable: Vec<Violation>,
 }
@@ -43,7 +49,17 @@ impl Board<'_> {
         }
         let mut warnings = Vec::new();
         let recorded = self.metadata.done_count().map_err(|why| warnings.push(why)).unwrap_or(0);
-        let archived_cards = self.archived_ids()?.len();
+        let mut present = self.archived_ids()?;
+        let archived_cards = present.len();
+        present.extend(cards.iter().map(|card| card.id.clone()));
+        let ledger = Ledger::read_or_warn(self, &mut warnings);
+        let ids_taken_elsewhere: Vec<_> =
+            ledger.given_elsewhere().filter(|taken| !present.contains(&taken.card_id)).collect();
+        let mut claims: Vec<_> =
+            cards.iter().filter_map(|card| ledger.holders(card).next()).collect();
+        let unseen =
+            ids_taken_elsewhere.iter().filter_map(|it| ledger.claim_elsewhere(&it.card_id));
+        claims.extend(unseen.filter(|holder| holder.claim.holds_at(self.now())));
         // Derived, since a number that every branch rewrites would conflict in every merge.
         let followed = if self.project.config.policy.follow_board { archived_cards } else { 0 };
         Ok(Summary {
@@ -54,6 +70,8 @@ impl Board<'_> {
             archived_cards,
             format_version: self.config.format_version,
             wip: self.wip(&cards),
+            claims,
+            ids_taken_elsewhere,
             warnings,
             unreadable,
         })
@@ -69,5 +87,13 @@ impl Wip {
         let count = cards.iter().filter(|card| lanes.contains(&card.lane)).count();
         let group = lanes.iter().map(Lane::as_str).collect::<Vec<_>>().join(",");
         Self { group, count, limit: *limit, over: count > *limit }
+    }
+
+    pub(super) fn violation(&self) -> Option<Violation> {
+        let Self { group, count, limit, over } = self;
+        let message = || {
+            format!("{group} holds {}, over its WIP limit of {limit}", text::count(*count, "card"))
+        };
+        over.then(|| Violation::new(Code::InvalidWipCount, message()))
     }
 }

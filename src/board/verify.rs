@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::dependencies::Dependencies;
 use super::metadata::METADATA_FILE;
 use super::shelf::Shelf;
+use super::summary::Wip;
 use super::{Board, Card, CardId, Field, listed};
 use crate::json::display_as_json_name;
 use crate::store;
@@ -82,11 +83,7 @@ impl Board<'_> {
             violations.extend(unknown_dependencies(&dependencies, card));
         }
         violations.extend(dependencies.cycles().iter().filter_map(|ring| cycle(ring)));
-        violations.extend(self.wip(&cards).iter().filter(|wip| wip.over).map(|wip| {
-            let message =
-                format!("{} holds {} cards; its limit is {}", wip.group, wip.count, wip.limit);
-            Violation::new(Code::InvalidWipCount, message)
-        }));
+        violations.extend(self.wip(&cards).iter().filter_map(Wip::violation));
         violations.extend(self.layout_faults(&cards, &archived)?);
         let is_valid = violations.iter().all(|it| it.severity == Severity::Warning);
         Ok(Verification { is_valid, violations })

@@ -1,6 +1,10 @@
 //! `agent-loop board`
 
 mod card;
+mod columns;
+mod external_sync;
+mod list;
+mod mutation;
 mod report;
 mod summary;
 mod verify;
@@ -21,7 +25,8 @@ use crate::ui::Ui;
 #[command(
     arg_required_else_help = true,
     after_help = "Example:
-  agent-loop board card create --title 'Round totals' --lane READY --brief 'Round once.' --priority 1
+  agent-loop board card create --title 'Round totals' --brief 'Round once.' --priority 1
+  agent-loop board card move SHOP-1 --to READY
   agent-loop board next-pull --claim --by ann --move-to-doing
   agent-loop board render
 
@@ -37,8 +42,12 @@ pub(super) struct BoardArgs {
 #[derive(Debug, clap::Subcommand)]
 enum Command {
     Summary(summary::SummaryArgs),
-    Card(card::CardArgs),
+    Render(list::RenderArgs),
+    Lane(list::LaneArgs),
+    NextPull(list::NextPullArgs),
+    Card(Box<card::CardArgs>),
     Verify(verify::VerifyArgs),
+    ExternalSync(external_sync::ExternalSyncArgs),
 }
 
 /// The same as `board verify`
@@ -64,6 +73,10 @@ struct Common {
 pub(super) fn run(ui: &mut Ui, start: &Start, args: &BoardArgs) -> Result<Exit> {
     on_board(ui, start, &args.common, |out, board| match &args.command {
         Command::Summary(_) => summary::run(out, board),
+        Command::Render(args) => list::render(out, board, args),
+        Command::Lane(args) => list::lane(out, board, args),
+        Command::NextPull(args) => list::next_pull(out, board, args),
+        Command::ExternalSync(args) => external_sync::run(out, board, args),
         Command::Card(args) => card::run(out, board, args),
         Command::Verify(_) => verify::run(out, board),
     })

@@ -36,6 +36,11 @@ fn render(page: &mut Page, summary: &Summary) {
         let state = if wip.over { "over the limit" } else { "ok" };
         format!("{}: {} of {}, {state}", wip.group, wip.count, wip.limit)
     });
+    section(page, "Claims", &summary.claims, |it| format!("{}: {}", it.card_id, it.describe()));
+    section(page, "Cards made in other worktrees", &summary.ids_taken_elsewhere, |taken| {
+        let place = taken.worktree.as_ref().map_or("a removed worktree", |root| root.as_str());
+        format!("{}: {place}", taken.card_id)
+    });
 }
 
 fn section<T>(page: &mut Page, title: &str, rows: &[T], line: impl Fn(&T) -> String) {

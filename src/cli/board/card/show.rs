@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Reporter;
-use crate::board::{Board, Card, CardId, Claim, Field};
+use crate::board::{Board, Card, CardId, Field};
 use crate::cli::Exit;
 use crate::ui::Page;
 
@@ -39,7 +39,7 @@ fn render(page: &mut Page, card: &Card) {
     let rows = fields
         .map(|field| (field.label(), card.value(field)))
         .chain(card.extension_fields.iter().map(|(label, value)| (label.as_str(), value.clone())))
-        .chain(card.claim.as_ref().map(|claim| ("Claimed by", holder(claim))))
+        .chain(card.claim.as_ref().map(|claim| ("Claimed by", claim.describe())))
         .chain([("Revision", card.revision.clone())]);
     for (label, value) in rows.filter(|(_, value)| !value.is_empty()) {
         page.line(format_args!("- {label}: {value}"));
@@ -51,9 +51,4 @@ fn render(page: &mut Page, card: &Card) {
             page.block(text);
         }
     }
-}
-
-fn holder(claim: &Claim) -> String {
-    let end = claim.expires_at.map(|end| format!(" until {end}")).unwrap_or_default();
-    format!("{}{end}", claim.actor)
 }
