@@ -119,7 +119,8 @@ struct Editor<'a> {
 impl Editor<'_> {
     fn with_title(&self, id: &CardId, title: &str) -> String {
         let Some(line) = &self.outline.title else {
-            return self.splice(0..0, &format!("# {id}: {title}\n\n"));
+            let start = self.outline.start;
+            return self.splice(start..start, &format!("# {id}: {title}\n\n"));
         };
         let line = trimmed(self.text, line.clone());
         match without_id(heading_text(self.outline.text(&line)), id) {
@@ -216,3 +217,6 @@ impl Editor<'_> {
             .concat()
     }
 }
+
+#[cfg(test)]
+mod tests;

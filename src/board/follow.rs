@@ -217,3 +217,6 @@ fn headline(goal: &str) -> String {
     }
     format!("{}…", start.rsplit_once(' ').map_or(start, |(words, _)| words))
 }
+
+#[cfg(test)]
+mod tests;

@@ -11,6 +11,8 @@ use super::Field;
 #[derive(Debug, Default)]
 pub(super) struct Outline<'a> {
     text: &'a str,
+    /// Where the text starts, below any front matter.
+    pub(super) start: usize,
     /// The line of the opening `#` heading.
     pub(super) title: Option<Range<usize>>,
     /// Those before the first section, and not in a fence, quote or other bullet.
@@ -64,6 +66,10 @@ impl<'a> Outline<'a> {
                 }
                 Tag::Item if depth == 1 && outline.sections.is_empty() => {
                     outline.bullets.extend(Bullet::at(text, span));
+                }
+                Tag::MetadataBlock(_) if span.start == 0 => {
+                    let rest = slice(text, span.end..text.len());
+                    outline.start = text.len() - rest.trim_start_matches(['\n', '\r']).len();
                 }
                 Tag::CodeBlock(_) => outline.verbatim.push(span),
                 _ => {}

@@ -10,11 +10,10 @@ mod summary;
 mod verify;
 
 use anyhow::{Context, Result};
-use camino::Utf8PathBuf;
 
 use self::report::Reporter;
 pub(super) use self::report::report_usage_error;
-use super::{Exit, Output, Start};
+use super::{Exit, Output, Start, non_blank};
 use crate::board::{Board, Fault};
 use crate::error::Hint;
 use crate::project::Project;
@@ -61,11 +60,11 @@ pub(super) struct VerifyAliasArgs {
 #[derive(Debug, clap::Args)]
 struct Common {
     /// The folder that holds todo/ [default: the project's root]
-    #[arg(long, global = true, value_name = "DIR", display_order = 898)]
-    root: Option<Utf8PathBuf>,
+    #[arg(long, global = true, value_name = "DIR", display_order = 898, value_parser = non_blank)]
+    root: Option<String>,
     /// Take the rules from FILE instead of todo/kanban.config.json
-    #[arg(long, global = true, value_name = "FILE", display_order = 899)]
-    config: Option<Utf8PathBuf>,
+    #[arg(long, global = true, value_name = "FILE", display_order = 899, value_parser = non_blank)]
+    config: Option<String>,
     #[command(flatten)]
     output: Output,
 }
@@ -116,11 +115,13 @@ impl Common {
                     .because(format!("{root} is not a folder"), "check the path in --root")
             })?;
         // The later layout keeps the board inside the project's own folder, and under its lock.
-        let root = match root.parent() {
-            Some(above) if root.ends_with(".agent-loop") => above.to_owned(),
-            _ => root,
+        let Some(above) = root.parent().filter(|_| root.ends_with(".agent-loop")) else {
+            ui.shorten_paths(&root);
+            return Project::at(root, cwd);
         };
-        ui.shorten_paths(&root);
-        Project::at(root, cwd)
+        ui.shorten_paths(above);
+        let mut project = Project::at(above.to_owned(), cwd)?;
+        project.layout.board = root;
+        Ok(project)
     }
 }
