@@ -18,7 +18,9 @@ pub(crate) struct Claim {
     pub(crate) actor: String,
     pub(crate) claimed_at: Moment,
     pub(crate) expires_at: Option<Moment>,
-    pub(crate) revision_at_claim: String,
+    /// The card's revision before the claim.
+    #[serde(rename = "revisionAtClaim")]
+    pub(crate) revision: String,
 }
 
 #[derive(Debug)]
@@ -74,7 +76,7 @@ impl<'a> Draft<'a> {
             actor: by.to_string(),
             claimed_at: self.board.now(),
             expires_at,
-            revision_at_claim: self.card().revision.clone(),
+            revision: self.card().revision.clone(),
         };
         self.set(Field::Claim, &claim.to_string())?;
         ledger.record_claim(id, claim);
@@ -150,7 +152,7 @@ impl FromStr for Claim {
                     None | Some("" | "-") => None,
                     Some(time) => Some(time.parse().ok()?),
                 },
-                revision_at_claim: super::revision(part("rev=")?).ok()?,
+                revision: super::revision(part("rev=")?).ok()?,
             })
         };
         read().ok_or_else(|| {
@@ -163,8 +165,8 @@ impl FromStr for Claim {
 
 impl Display for Claim {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { actor, claimed_at, expires_at, revision_at_claim } = self;
+        let Self { actor, claimed_at, expires_at, revision } = self;
         let expires = expires_at.map_or_else(|| "-".into(), String::from);
-        write!(f, "{actor}|claimed={claimed_at}|expires={expires}|rev={revision_at_claim}")
+        write!(f, "{actor}|claimed={claimed_at}|expires={expires}|rev={revision}")
     }
 }

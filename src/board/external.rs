@@ -82,7 +82,7 @@ impl Board<'_> {
             match &card.external_issue {
                 None => by_key.entry(card.id.as_str()).or_default().push(card),
                 Some(issue) if issue.system == system => {
-                    by_key.entry(&issue.key).or_default().push(card)
+                    by_key.entry(&issue.key).or_default().push(card);
                 }
                 Some(_) => {}
             }
@@ -92,7 +92,7 @@ impl Board<'_> {
         for issue in issues.iter().filter(|issue| seen.insert(issue.key.as_str())) {
             match by_key.get(issue.key.as_str()) {
                 Some(cards) => {
-                    entries.extend(cards.iter().flat_map(|it| self.differences(it, issue)))
+                    entries.extend(cards.iter().flat_map(|it| self.differences(it, issue)));
                 }
                 None => entries.push(Difference {
                     remote_value: Some(issue.summary.clone()),

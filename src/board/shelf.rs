@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -16,7 +16,7 @@ use crate::store::{self, Transaction};
 const PARALLEL_FROM: usize = 200;
 
 /// The active cards in the order of their ids, and the files that are no card.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Shelf {
     pub(super) cards: Vec<Card>,
     pub(super) unreadable: Vec<Violation>,
@@ -67,39 +67,33 @@ impl Board<'_> {
         self.refuse_links(folder)?;
         let mut files = store::files_in(&self.path(folder), "md").context(Fault::Storage)?;
         files.sort_by_cached_key(|path| CardId::of_file(path));
-        let read = |path: &Utf8Path| {
+        let read = |path: &Utf8PathBuf| {
             let file = format!("{folder}/{}", path.file_name().unwrap_or_default());
-            self.read_listed(path, &file).map_err(|malformed| unreadable(&malformed, file))
+            (self.read_listed(path, &file), file)
         };
         let results: Vec<_> = if files.len() < PARALLEL_FROM {
-            files.iter().map(|path| read(path)).collect()
+            files.iter().map(read).collect()
         } else {
-            files.par_iter().map(|path| read(path)).collect()
+            files.par_iter().map(read).collect()
         };
 
-        let mut shelf = Shelf::default();
+        let (mut cards, mut unreadable) = (Vec::with_capacity(results.len()), Vec::new());
         let mut first_files = FxHashMap::default();
-        for result in results {
+        for (result, file) in results {
             match result {
                 Ok(None) => {}
-                Ok(Some(card)) => match first_files.get(&card.id) {
-                    Some(first) => {
-                        let reason = format!("{} has the same id as {first}", card.source_file);
-                        shelf.unreadable.push(Violation::of_card(
-                            Code::DuplicateCardId,
-                            &card,
-                            reason,
-                        ));
-                    }
-                    None => {
-                        first_files.insert(card.id.clone(), card.source_file.clone());
-                        shelf.cards.push(card);
-                    }
-                },
-                Err(violation) => shelf.unreadable.push(*violation),
+                Ok(Some(card)) if let Some(first) = first_files.get(&card.id) => {
+                    let reason = format!("{file} has the same id as {first}");
+                    unreadable.push(Violation::of_card(Code::DuplicateCardId, &card, reason));
+                }
+                Ok(Some(card)) => {
+                    first_files.insert(card.id.clone(), file);
+                    cards.push(card);
+                }
+                Err(malformed) => unreadable.push(violation_of(&malformed, file)),
             }
         }
-        Ok(shelf)
+        Ok(Shelf { cards, unreadable })
     }
 
     pub(super) fn is_archived(&self, card: &Card) -> bool {
@@ -157,9 +151,9 @@ impl Board<'_> {
     }
 }
 
-fn unreadable(malformed: &Malformed, file: String) -> Box<Violation> {
+fn violation_of(malformed: &Malformed, file: String) -> Violation {
     let code =
         if malformed.repeated { Code::DuplicateMetadataField } else { Code::MalformedMetadata };
     let violation = Violation::new(code, malformed.describe(&file));
-    Box::new(Violation { field: malformed.label.clone(), file: Some(file), ..violation })
+    Violation { field: malformed.label.clone(), file: Some(file), ..violation }
 }
