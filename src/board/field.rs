@@ -57,9 +57,9 @@ impl Field {
         self.names().1
     }
 
-    /// The field whose bullet has this label, in any case.
+    /// The field whose bullet has this label, however it is typed.
     pub(super) fn labelled(label: &str) -> Option<Self> {
-        Self::BULLETS.into_iter().find(|field| field.label().eq_ignore_ascii_case(label))
+        Self::BULLETS.into_iter().find(|field| same_label(field.label(), label))
     }
 
     /// The field that `requiredFieldsByLane` means by `key`.
@@ -97,4 +97,11 @@ impl Field {
             Self::Brief => ("Agent Task Brief", "taskBrief"),
         }
     }
+}
+
+/// Case, and the kind and number of blanks, do not matter.
+pub(super) fn same_label(known: &str, typed: &str) -> bool {
+    let mut typed = typed.split_whitespace();
+    known.split(' ').all(|word| typed.next().is_some_and(|it| it.eq_ignore_ascii_case(word)))
+        && typed.next().is_none()
 }

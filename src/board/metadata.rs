@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 
+use super::field::same_label;
 use super::outline::Outline;
 use super::{Fault, Prefix, config};
 use crate::store;
@@ -22,7 +23,7 @@ impl Metadata {
         let outline = Outline::of(&text);
         let value = |label: &str| {
             let mut bullets = outline.bullets.iter();
-            let bullet = bullets.find(|it| outline.text(&it.label).eq_ignore_ascii_case(label))?;
+            let bullet = bullets.find(|it| same_label(label, outline.text(&it.label)))?;
             let value = outline.text(&bullet.value).trim_matches(['`', '"', '\'', ' ']);
             (!value.is_empty()).then(|| value.to_owned())
         };

@@ -48,7 +48,7 @@ pub(super) struct Section {
 impl<'a> Outline<'a> {
     pub(super) fn of(text: &'a str) -> Self {
         let mut outline = Self { text, ..Self::default() };
-        let source = without_lone_cr(text);
+        let source = with_plain_blanks(without_lone_cr(text));
         let (mut depth, mut opening) = (0_usize, true);
         let parser = Parser::new_ext(&source, front_matter_option(&source));
         for (event, span) in parser.into_offset_iter() {
@@ -204,6 +204,15 @@ fn front_matter_option(text: &str) -> Options {
     } else {
         Options::empty()
     }
+}
+
+/// Some keyboards type a no-break space after `#` or `-`. Two blanks keep the offsets.
+fn with_plain_blanks(text: Cow<'_, str>) -> Cow<'_, str> {
+    if !text.contains('\u{A0}') {
+        return text;
+    }
+    let after = |text: String, mark| text.replace(&format!("{mark}\u{A0}"), &format!("{mark}  "));
+    ['#', '-', '*', '+'].into_iter().fold(text.into_owned(), after).into()
 }
 
 /// The parser knows LF and CRLF. Offsets stay as they are.

@@ -43,6 +43,7 @@ fn any_value() -> impl Strategy<Value = String> {
     let tokens = vec![
         "word",
         "Ü",
+        "\u{A0}",
         "日本",
         " ",
         "    ",

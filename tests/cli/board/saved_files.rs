@@ -20,13 +20,19 @@ const ENCODINGS: [(&str, Save); 7] = [
     ("no final line end", |text| text.trim_end().into()),
 ];
 
-const STYLES: [(&str, Save); 6] = [
+const STYLES: [(&str, Save); 7] = [
     ("trailing spaces", |text| text.replace("\n- ", "  \n- ").replace("nen\n", "nen \t\n").into()),
     ("label case", |text| {
         text.replace("Lane:", "LANE:").replace("Task Brief", "task brief").into()
     }),
     ("* bullets", |text| text.replace("\n- ", "\n* ").into()),
     ("loose, indented bullets", |text| text.replace("\n- ", "\n\n  -   ").into()),
+    ("no-break spaces", |text| {
+        let text = text.replace("# ", "#\u{A0}").replace("Project p", "Project\u{A0}p");
+        text.replace("\n- ", "\n-\u{A0}")
+            .replace("#\u{A0}Handoff / Context\n```", "# Handoff / Context\n```")
+            .into()
+    }),
     ("colon outside", |text| text.replace(":**", "**:").into()),
     ("front matter", |text| format!("---\ntags: fees\n---\n\n{text}").into()),
 ];
@@ -66,7 +72,7 @@ fn the_settings_read_the_same() {
         || [repo.run("board verify").has("Geprüft").to_string(), repo.ok("board summary").stdout];
     let expected = answers();
     let files = [CONFIG, "todo/board.md"].map(|file| (file, repo.read(file)));
-    for (name, save) in ENCODINGS.into_iter().chain(STYLES.into_iter().take(5)) {
+    for (name, save) in ENCODINGS.into_iter().chain(STYLES.into_iter().take(6)) {
         for (file, clean) in &files {
             repo.write(file, save(clean));
         }
