@@ -18,6 +18,14 @@ pub(crate) struct Config {
     version: Option<serde_json::Value>,
     pub(super) paths: Paths,
     pub(crate) policy: Policy,
+    pub(crate) recall: RecallSettings,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct RecallSettings {
+    /// Relative to the project root.
+    pub(crate) document_manifests: Vec<String>,
 }
 
 impl Config {

@@ -66,6 +66,13 @@ impl Layout {
         }
     }
 
+    /// What `recall` will be once the folder `learning` exists.
+    pub(crate) fn recall_with_learning_root(&self, root: &Utf8Path) -> Utf8PathBuf {
+        let moves = self.recall == root.join("recall")
+            && self.learning == root.join(STANDARD_LEARNING_ROOT);
+        if moves { self.learning.join("recall-output") } else { self.recall.clone() }
+    }
+
     pub(crate) fn contracts(&self) -> Utf8PathBuf {
         self.state.join("contracts")
     }

@@ -67,8 +67,11 @@ impl Project {
 
     /// `--by`, else `AGENT_LOOP_ACTOR`, else git's `user.name`.
     pub(crate) fn actor_if_known(&self, by: Option<&Actor>) -> Option<Actor> {
-        let named = || env::var("AGENT_LOOP_ACTOR").or_else(|| self.git()?.setting("user.name"));
-        by.cloned().or_else(|| named()?.parse().ok())
+        by.cloned().or_else(|| Self::default_actor(self.git().as_ref()))
+    }
+
+    pub(crate) fn default_actor(git: Option<&Git>) -> Option<Actor> {
+        env::var("AGENT_LOOP_ACTOR").or_else(|| git?.setting("user.name"))?.parse().ok()
     }
 
     /// Like [`Self::actor_if_known`], for a record that must name someone.
@@ -96,6 +99,11 @@ impl Project {
             refuse!("`{typed}` lies outside the project"; "name a path below {}", self.root);
         };
         Ok(entry)
+    }
+
+    /// Several typed entries. A blank one is dropped: it must not come to mean the whole folder.
+    pub(crate) fn typed_entries(&self, typed: &[String]) -> Result<Vec<String>> {
+        crate::text::tidy_list(typed).iter().map(|entry| self.typed_entry(entry)).collect()
     }
 
     /// `path` as it is shown and stored: relative to the root where it lies beneath it.

@@ -19,7 +19,7 @@ const JOURNAL: &str = "journal.json";
 const WRITE_HINT: &str =
     "nothing was changed; check the folder's permissions and free space, then run this again";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Change {
     Write { bytes: Vec<u8>, permissions: Option<Permissions> },
     MakeFolder,

@@ -102,6 +102,14 @@ impl Transaction {
         self.stage(path, Change::Remove)
     }
 
+    /// Runs `step` for its result alone: what it stages is forgotten.
+    pub(crate) fn rehearse<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
+        let staged = self.changes.clone();
+        let result = step(self);
+        self.changes = staged;
+        result
+    }
+
     /// Makes the changes, in the order in which each path was first named, and frees the lock.
     pub(crate) fn commit(self) -> Result<()> {
         self.journal.apply(&self.changes)
