@@ -1,0 +1,120 @@
+//! The point that a task's changes are measured from, and the branch that its work goes to.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::Observer;
+use crate::contract::{Baseline, Contract, ContractFiles, Receipt};
+use crate::error::refuse;
+use crate::git::{self, Change, Files, Git, ObjectId};
+use crate::project::Project;
+use crate::{json, text};
+
+/// Where a new baseline starts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Origin<'a> {
+    Head,
+    /// This commit, if it exists.
+    Commit(&'a str),
+    /// Where the checked-out branch left the base branch.
+    Fork,
+}
+
+/// Records the code as it is now. `branch` is the base branch, if someone named one.
+pub(crate) fn take_baseline(
+    project: &Project,
+    origin: Origin<'_>,
+    branch: Option<&str>,
+) -> Result<Baseline> {
+    let observer = Observer::new(project);
+    let snapshot = observer.snapshot()?;
+    let mut baseline = Baseline {
+        ignore_rules: snapshot.rules.clone(),
+        taken_at: project.now(),
+        ..Baseline::default()
+    };
+    let mut committed = Rc::new(Files::new());
+    if let Some(git) = &observer.git {
+        baseline.branch = match branch {
+            Some(name) if git.commit(name)?.is_none() => {
+                refuse!("there is no branch {name}"; "name the branch that this work will be merged into")
+            }
+            Some(name) => Some(name.to_owned()),
+            None => git.default_branch()?,
+        };
+        let start = match origin {
+            Origin::Head => None,
+            Origin::Commit(revision) => git.commit(revision)?,
+            Origin::Fork => merged_base(git, baseline.branch.as_deref())?,
+        };
+        baseline.commit = start.map_or_else(|| git.commit("HEAD"), |start| Ok(Some(start)))?;
+        if let Some(commit) = baseline.commit {
+            committed = observer.files(git, commit)?;
+            for (source, patterns) in &mut baseline.ignore_rules {
+                let known = committed_patterns(git, commit, source)?;
+                patterns.retain(|pattern| !known.contains(pattern));
+            }
+        }
+    }
+    baseline
+        .ignore_rules
+        .retain(|source, patterns| !patterns.is_empty() && !observer.state.contains(source));
+    let dirty = Change::between(&committed, &snapshot.files).into_iter();
+    baseline.dirty = dirty.map(|change| (change.path, change.after)).collect();
+    Ok(baseline)
+}
+
+/// Looks at the branch, not at the work tree: deleting a receipt does not bring an approval back.
+pub(super) fn receipt_on_base_branch(
+    project: &Project,
+    git: &Git,
+    contract: &Contract,
+) -> Result<Option<String>> {
+    let Some(branch) = base_branch(git, contract)? else { return Ok(None) };
+    let path = project.relative(&ContractFiles::of(project, &contract.task_id).receipt_path());
+    for name in with_upstream(git, &branch) {
+        let Some(tip) = git.commit(&name)? else { continue };
+        let stored = git
+            .file_at(tip, &path)?
+            .map(|bytes| json::parse::<Receipt>(&text::decode(&bytes), &path));
+        if stored.is_some_and(|receipt| receipt.is_ok_and(|receipt| receipt.is_for(contract))) {
+            return Ok(Some(name));
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn base_branch(git: &Git, contract: &Contract) -> Result<Option<String>> {
+    let recorded = contract.baseline.as_ref().and_then(|baseline| baseline.branch.clone());
+    recorded.map_or_else(|| git.default_branch(), |branch| Ok(Some(branch)))
+}
+
+/// The newest commit of the base branch that `HEAD` contains.
+/// On that branch itself only its upstream counts: its own commits are the task's.
+pub(super) fn merged_base(git: &Git, branch: Option<&str>) -> Result<Option<ObjectId>> {
+    let (Some(branch), Some(head)) = (branch, git.commit("HEAD")?) else { return Ok(None) };
+    let checked_out = git.branch()?;
+    let mut newest = None;
+    for name in with_upstream(git, branch).filter(|name| checked_out.as_ref() != Some(name)) {
+        let Some(tip) = git.commit(&name)? else { continue };
+        newest = match (newest, git.merge_base(head, tip)?) {
+            (Some(old), Some(new)) if git.merge_base(old, new)? == Some(old) => Some(new),
+            (old, new) => old.or(new),
+        };
+    }
+    Ok(newest)
+}
+
+pub(super) fn committed_patterns(git: &Git, commit: ObjectId, source: &str) -> Result<Vec<String>> {
+    if !source.ends_with(".gitignore") {
+        return Ok(Vec::new());
+    }
+    Ok(git::ignore_patterns(&git.file_at(commit, source)?.unwrap_or_default()))
+}
+
+/// A clone that never checked the branch out has it only under `origin/`.
+fn with_upstream(git: &Git, branch: &str) -> impl Iterator<Item = String> {
+    [branch.to_owned(), git.upstream(branch).unwrap_or_else(|| format!("origin/{branch}"))]
+        .into_iter()
+}
