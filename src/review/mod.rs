@@ -1,1 +1,117 @@
-//! The `review` module.
+//! Reviews of a task: findings from its records and its real diff, and prompts for a second reader.
+//!
+//! No model is called here, and nothing is approved.
+
+mod artifacts;
+mod diff;
+mod findings;
+mod prompts;
+mod report;
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::Serialize;
+
+pub(crate) use self::report::{Report, Severity, Status};
+use crate::error::refuse;
+use crate::ids::TaskId;
+use crate::project::Project;
+use crate::recall::{self, Compiled};
+use crate::store::Transaction;
+use crate::task::{Check, Observer, Task, Work};
+
+/// What a review looks at.
+pub(crate) struct Subject<'a> {
+    pub(crate) task: &'a Task,
+    /// Where the briefing lies. The results go to `reviews/` in it.
+    pub(crate) folder: Utf8PathBuf,
+    /// With no brief there is no diff to review.
+    pub(crate) work: Option<&'a Work>,
+    pub(crate) checks: &'a [Check],
+    pub(crate) owed_outcomes: &'a [String],
+    /// `finish` is reviewing, so nobody can have noted the review in a checkpoint yet.
+    pub(crate) is_closing: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Reviewed {
+    #[serde(flatten)]
+    pub(crate) report: Report,
+    /// The report as JSON, as Markdown, and as a prompt.
+    pub(crate) files: [String; 3],
+}
+
+/// `review blindspots`. The files are written whatever the status.
+pub(crate) fn run_blindspots(
+    project: &Project,
+    id: &TaskId,
+    folder: Option<&Utf8Path>,
+) -> Result<Reviewed> {
+    with_subject(project, id, folder, |tx, subject| blindspots(project, tx, subject))
+}
+
+/// `review code`. Gives the prompt's path.
+pub(crate) fn run_code(
+    project: &Project,
+    id: &TaskId,
+    folder: Option<&Utf8Path>,
+) -> Result<String> {
+    with_subject(project, id, folder, |tx, subject| {
+        let prompt = prompts::code(
+            id,
+            &diff::of(project, subject),
+            &artifacts::with_sources(project, subject),
+        );
+        let path = subject.folder.join(format!("reviews/{id}.code.prompt.md"));
+        tx.write(&path, prompt)?;
+        Ok(project.relative(&path))
+    })
+}
+
+/// Stages the blind-spot report, its readable copy and its prompt.
+pub(crate) fn blindspots(
+    project: &Project,
+    tx: &mut Transaction,
+    subject: &Subject<'_>,
+) -> Result<Reviewed> {
+    let report = Report::new(subject, findings::all(project, subject));
+    let json = Report::path(&subject.folder, &subject.task.id);
+    let paths = [json.clone(), json.with_extension("md"), json.with_extension("prompt.md")];
+    tx.write_json(&paths[0], &report)?;
+    tx.write(&paths[1], report.markdown())?;
+    tx.write(&paths[2], prompts::blindspots(&report, &artifacts::records(project, subject)))?;
+    Ok(Reviewed { report, files: paths.map(|path| project.relative(&path)) })
+}
+
+fn with_subject<T>(
+    project: &Project,
+    id: &TaskId,
+    folder: Option<&Utf8Path>,
+    review: impl FnOnce(&mut Transaction, &Subject<'_>) -> Result<T>,
+) -> Result<T> {
+    if let Some(folder) = folder.filter(|folder| !folder.starts_with(&project.root)) {
+        refuse!("{folder} lies outside the project"; "name the briefing's folder inside it, or leave --output-dir out");
+    }
+    let folder = folder.map_or_else(|| recall::folder_of(project, id.as_str()), Utf8Path::to_owned);
+    let mut tx = project.transaction()?;
+    let task = Task::load(project, id)?;
+    // Under `advise` a task may close although its changes are unknown; a finding says so.
+    let work = Work::observe(&Observer::new(project), &task).ok();
+    let checks = task.checks(work.as_ref().map(|work| work.snapshot.as_str()))?;
+    let compiled = Compiled::read(&folder).ok().flatten();
+    let owed = compiled
+        .map(|compiled| recall::owed_outcomes(project, &compiled.meta))
+        .transpose()?
+        .unwrap_or_default();
+    let subject = Subject {
+        task: &task,
+        folder,
+        work: work.as_ref(),
+        checks: &checks,
+        owed_outcomes: &owed,
+        is_closing: false,
+    };
+    let result = review(&mut tx, &subject)?;
+    tx.commit()?;
+    Ok(result)
+}

@@ -1,0 +1,233 @@
+//! Blind spots. Records and the diff are evidence; what a note or the briefing claims is not.
+
+use std::collections::BTreeSet;
+
+use super::report::{Finding, Severity};
+use super::{Subject, diff};
+use crate::ids::TaskId;
+use crate::project::Project;
+use crate::recall::{Compiled, Payload};
+use crate::store;
+use crate::task::Standing;
+
+const EVIDENCE_SHOWN: usize = 20;
+const REVIEW_MARKERS: [&str; 3] = ["review blindspots", "review-blindspots", "l2 blind-spot"];
+const NOISY_COMMANDS: [&str; 4] =
+    ["docker compose logs", "grep -r", "composer install", "npm install"];
+/// Each term, with the starts of longer words that mean it. `author` is none of them.
+const SECURITY_TERMS: [(&str, &[&str]); 8] = [
+    ("auth", &["authenticat", "authoriz", "authoris", "oauth", "unauthori", "unauthenticat"]),
+    ("login", &[]),
+    ("password", &[]),
+    ("csrf", &[]),
+    ("xss", &[]),
+    ("sql", &["mysql", "pgsql"]),
+    ("permission", &[]),
+    ("role", &[]),
+];
+
+pub(super) fn all(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
+    let compiled = Compiled::read(&subject.folder);
+    let stated = stated_texts(subject, compiled.as_ref().ok().and_then(Option::as_ref));
+    let mut findings = briefing(project, subject, &compiled);
+    findings.extend(validation(subject));
+    findings.extend(warning(
+        "missing_outcome_closeout",
+        "The selected guidance has no logged outcome.",
+        subject.owed_outcomes,
+    ));
+    findings.extend(review_checkpoint(subject, &stated.notes));
+    findings.extend(noise(&stated));
+    findings.extend(security(project, subject, &stated));
+    findings.extend(scope(subject));
+    findings
+}
+
+/// A finding, if there is any evidence for it.
+pub(super) fn warning(
+    id: &str,
+    message: &str,
+    evidence: impl IntoIterator<Item = impl ToString>,
+) -> Option<Finding> {
+    let mut evidence: Vec<_> = evidence.into_iter().map(|item| item.to_string()).collect();
+    if let Some(more @ 1..) = evidence.len().checked_sub(EVIDENCE_SHOWN) {
+        evidence.truncate(EVIDENCE_SHOWN);
+        evidence.push(format!("and {more} more"));
+    }
+    let finding =
+        Finding { id: id.into(), severity: Severity::Warn, message: message.into(), evidence };
+    Some(finding).filter(|finding| !finding.evidence.is_empty())
+}
+
+fn briefing(
+    project: &Project,
+    subject: &Subject<'_>,
+    compiled: &anyhow::Result<Option<Compiled>>,
+) -> Vec<Finding> {
+    let shown = |name| project.relative(&subject.folder.join(name));
+    let meta = shown("meta.json");
+    let fault = match compiled {
+        Ok(None) => Some(format!("{meta} does not exist")),
+        Err(error) => Some(project.describe(error)),
+        Ok(Some(found)) if found.meta.blocked => {
+            Some(format!("{meta} says that the compilation was blocked"))
+        }
+        Ok(Some(found)) if TaskId::for_label(&found.meta.task_id) != subject.task.id => {
+            Some(format!("{meta} is for {}", found.meta.task_id))
+        }
+        Ok(Some(_)) => None,
+    };
+    let plan = "validation-plan.md";
+    let no_plan =
+        (!subject.folder.join(plan).is_file()).then(|| format!("{} does not exist", shown(plan)));
+    let findings = [
+        warning("missing_recall_meta", "The task has no compiled briefing.", fault),
+        warning("missing_validation_plan", "The task has no validation plan.", no_plan),
+    ];
+    findings
+        .into_iter()
+        .flatten()
+        .map(|finding| Finding { severity: Severity::Fail, ..finding })
+        .collect()
+}
+
+fn validation(subject: &Subject<'_>) -> Option<Finding> {
+    let open = subject
+        .checks
+        .iter()
+        .filter(|check| !matches!(check.standing, Standing::Observed | Standing::Reported));
+    let no_brief = subject
+        .checks
+        .is_empty()
+        .then(|| "there is no brief, so no evidence can be recorded".to_owned());
+    let evidence =
+        open.map(|check| format!("{}: {}", check.standing.status(), check.command)).chain(no_brief);
+    warning("missing_validation_evidence", "No record shows that every check passes.", evidence)
+}
+
+fn review_checkpoint(subject: &Subject<'_>, notes: &str) -> Option<Finding> {
+    let notes = notes.to_lowercase();
+    let is_noted = subject.is_closing || REVIEW_MARKERS.iter().any(|marker| notes.contains(marker));
+    let evidence = (!is_noted).then_some("no session note mentions `review blindspots`");
+    warning("missing_review_checkpoint", "Nobody has noted what came of this review.", evidence)
+}
+
+fn noise(stated: &Stated) -> Option<Finding> {
+    let text = [stated.task.as_str(), &stated.notes].join("\n").to_lowercase();
+    let commands = NOISY_COMMANDS.into_iter().filter(|command| text.contains(command));
+    let finding = warning(
+        "token_noise_risk",
+        "These commands flood an agent's context; filter their output.",
+        commands,
+    )?;
+    Some(Finding { severity: Severity::Info, ..finding })
+}
+
+fn security(project: &Project, subject: &Subject<'_>, stated: &Stated) -> Option<Finding> {
+    let mut evidence = BTreeSet::new();
+    let mut search = |place: &str, text: &str| {
+        evidence.extend(security_terms(text).map(|term| format!("{term} in {place}")));
+    };
+    search("the task", &stated.task);
+    search("the session's notes", &stated.notes);
+    for (path, lines) in diff::changed_lines(project, subject) {
+        search(path, &[path, &lines].join("\n"));
+    }
+    warning(
+        "security_sensitive_context",
+        "The task touches on security; have a person read that part.",
+        evidence,
+    )
+}
+
+fn security_terms(text: &str) -> impl Iterator<Item = &'static str> {
+    let words = words(text);
+    let occurs = move |(term, starts): &(&str, &[&str])| {
+        words.iter().any(|word| {
+            word.strip_suffix('s') == Some(term)
+                || word == term
+                || starts.iter().any(|s| word.starts_with(s))
+        })
+    };
+    SECURITY_TERMS.into_iter().filter(occurs).map(|(term, _)| term)
+}
+
+/// Lower-case words, with `LoginForm`, `SQLQuery` and `user_role` taken apart.
+fn words(text: &str) -> BTreeSet<String> {
+    let mut words = BTreeSet::new();
+    for run in
+        text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).filter(|run| !run.is_empty())
+    {
+        let starts_word = |at: usize| {
+            run[at].is_ascii_uppercase()
+                && (run[at - 1].is_ascii_lowercase()
+                    || run.get(at + 1).is_some_and(u8::is_ascii_lowercase))
+        };
+        let mut start = 0;
+        for end in (1..run.len()).filter(|at| starts_word(*at)).chain([run.len()]) {
+            words.insert(String::from_utf8_lossy(&run[start..end]).to_lowercase());
+            start = end;
+        }
+    }
+    words
+}
+
+fn scope(subject: &Subject<'_>) -> Option<Finding> {
+    if let Some(work) = subject.work {
+        warning("changes_outside_scope", "Files outside the scope have changed.", &work.stray)
+    } else {
+        let evidence =
+            subject.task.contract.as_ref().map(|_| "`agent-loop workflow status` says why");
+        warning("unknown_changes", "The task's changes cannot be determined.", evidence)
+    }
+}
+
+/// What people and agents wrote about this task, without our own boilerplate.
+struct Stated {
+    task: String,
+    notes: String,
+}
+
+fn stated_texts(subject: &Subject<'_>, compiled: Option<&Compiled>) -> Stated {
+    let mut task = Vec::new();
+    for fact in compiled.and_then(|compiled| compiled.facts().ok()).into_iter().flatten() {
+        if let Payload::TaskContext(fact) = fact.payload {
+            task.extend(
+                [vec![fact.goal], fact.files, fact.validation, fact.tags, fact.behavior_anchors]
+                    .concat(),
+            );
+        }
+    }
+    task.extend(
+        subject
+            .task
+            .contract
+            .iter()
+            .flat_map(|contract| contract.brief.statements())
+            .map(|(_, text)| text),
+    );
+
+    let files = subject.task.sessions.all().iter().flat_map(crate::session::Session::text_files);
+    let texts = files.filter(|file| !matches!(file.extension(), Some("json" | "jsonl")));
+    let texts: Vec<_> = texts.filter_map(|file| store::read_text(&file).ok()?).collect();
+    let is_hint = |line: &str| {
+        let line = line.trim().trim_start_matches("- ");
+        line.starts_with('*') && line.ends_with('*') && !line.starts_with("**")
+    };
+    let notes: Vec<_> =
+        texts.iter().flat_map(|text| text.lines()).filter(|line| !is_hint(line)).collect();
+    Stated { task: task.join("\n"), notes: notes.join("\n") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn security_terms_are_whole_words() {
+        let found = |text| security_terms(text).collect::<Vec<_>>();
+        assert_eq!(found("@author Jo; the controller; sequel"), [""; 0]);
+        assert_eq!(found("LoginForm::SQLQuery($user_roles)"), ["login", "sql", "role"]);
+        assert_eq!(found("Authorization: a CSRF check"), ["auth", "csrf"]);
+    }
+}

@@ -1,0 +1,148 @@
+//! Each task's sessions, contract and receipt.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::{Check, Level, Log, Options, briefings};
+use crate::contract::{Approval, Contract, Receipt};
+use crate::ids::TaskId;
+use crate::session::{self, TaskSessions};
+use crate::task::Task;
+use crate::text::count;
+
+#[derive(Default)]
+struct Tally {
+    open_sessions: usize,
+    contracts: usize,
+    receipts: usize,
+}
+
+/// `known` names the tasks that have a task file.
+pub(super) fn check_all(
+    log: &mut Log<'_>,
+    options: Options<'_>,
+    known: &BTreeSet<String>,
+) -> Result<()> {
+    let project = log.project;
+    let mut tally = Tally::default();
+    let mut check = |log: &mut Log<'_>, task: Result<Task>, known| match task {
+        Ok(task) => {
+            check_sessions(log, &task, known, &mut tally);
+            log.guard(Check::WorkBrief, |log| check_contract(log, &task, &mut tally));
+        }
+        Err(error) => log.error(Check::WorkBrief, &error),
+    };
+    let none = BTreeSet::new();
+    if let Some(label) = options.task {
+        let sessions = TaskSessions::of(project, label)?;
+        check(log, Task::with_sessions(project, &TaskId::for_label(label), sessions), &none);
+    } else {
+        let listing = session::list(project)?;
+        listing.unreadable.iter().for_each(|error| log.error(Check::Sessions, error));
+        Task::load_all(project, listing.sessions)?.for_each(|(_, task)| check(log, task, known));
+    }
+
+    if project.layout.sessions.is_dir() {
+        log.conclude(Check::Sessions, count(tally.open_sessions, "open session"));
+    } else {
+        let what = format!("there is no {}/", project.relative(&project.layout.sessions));
+        log.absent(Check::Sessions, options.strict, &what);
+    }
+    log.conclude(
+        Check::WorkBrief,
+        format_args!("{}, none altered since approval", count(tally.contracts, "contract")),
+    );
+    log.conclude(
+        Check::Receipts,
+        format_args!("{}, none unearned", count(tally.receipts, "receipt")),
+    );
+    Ok(())
+}
+
+fn check_sessions(log: &mut Log<'_>, task: &Task, known: &BTreeSet<String>, tally: &mut Tally) {
+    // A briefing comes with the approval.
+    let awaits_approval =
+        task.contract.as_ref().is_some_and(|contract| contract.approval() == Approval::Candidate);
+    let needs_briefing = !awaits_approval && task.receipt.is_none();
+    for session in task.sessions.open() {
+        let (id, label) = (&session.id, &session.task_id);
+        if session.ephemeral {
+            log.add(Level::Skip, Check::Sessions, format_args!("{id} is ephemeral"));
+            continue;
+        }
+        tally.open_sessions += 1;
+        if !known.is_empty() && !known.contains(label) {
+            let file = log.project.relative(&log.project.layout.tasks.join(format!("{label}.md")));
+            log.add(
+                Level::Fail,
+                Check::Sessions,
+                format_args!("{id} is for {label}, which is unknown; write {file}"),
+            );
+        }
+        if needs_briefing && briefings::find(log.project, &task.id).is_none() {
+            let remedy = match task.contract {
+                Some(_) => format!("workflow start {}", task.id),
+                None => format!("recall compile --task {} --file PATH", task.id),
+            };
+            log.add(
+                Level::Fail,
+                Check::Recall,
+                format_args!("{id} has no briefing; run `agent-loop {remedy}`"),
+            );
+        }
+    }
+    if task.sessions.open().filter(|session| !session.ephemeral).count() > 1 {
+        log.add(
+            Level::Fail,
+            Check::Sessions,
+            format_args!("{} has several open sessions; close all but one", task.id),
+        );
+    }
+}
+
+fn check_contract(log: &mut Log<'_>, task: &Task, tally: &mut Tally) -> Result<()> {
+    let id = &task.id;
+    // What the PHP tool left in a closed session is history.
+    let is_history =
+        task.contract_path != task.files.contract_path() && task.open_session().is_none();
+    if let Some(contract) = task.contract.as_ref().filter(|_| !is_history) {
+        tally.contracts += 1;
+        if contract.approval() == Approval::Broken {
+            let path = log.project.relative(&task.contract_path);
+            let remedy = format!(
+                "restore it, or have a person run `agent-loop workflow approve {id} --by NAME`"
+            );
+            log.add(
+                Level::Fail,
+                Check::WorkBrief,
+                format_args!("{path} is not as it was approved; {remedy}"),
+            );
+        }
+    }
+    let Some(receipt) = task.files.receipt()? else { return Ok(()) };
+    tally.receipts += 1;
+    let path = log.project.relative(&task.files.receipt_path());
+    let faults = match contract_of(task, &receipt)? {
+        Some(contract) => receipt.faults(&contract),
+        None => vec![format!(
+            "is for revision {}, of which there is no contract",
+            receipt.contract_revision
+        )],
+    };
+    for fault in &faults {
+        log.add(
+            Level::Fail,
+            Check::Receipts,
+            format_args!("{path} {fault}; run `agent-loop workflow finish {id}`"),
+        );
+    }
+    Ok(())
+}
+
+fn contract_of(task: &Task, receipt: &Receipt) -> Result<Option<Contract>> {
+    if task.revision() == receipt.contract_revision {
+        return Ok(task.contract.clone());
+    }
+    task.files.past_contract(receipt.contract_revision)
+}
