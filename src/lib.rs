@@ -15,6 +15,7 @@ mod workflow;
 // 2: built from several kinds of state
 mod recall;
 mod review;
+mod task;
 mod verify;
 
 // 1: each alone owns its files, and none imports another
@@ -37,6 +38,7 @@ mod markdown;
 mod php;
 mod process;
 mod project;
+mod record;
 mod scope;
 mod store;
 mod text;

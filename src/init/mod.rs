@@ -1,1 +1,5 @@
-//! The `init` module.
+//! Setting a project up.
+
+mod scaffold;
+
+pub(crate) use self::scaffold::{Action, Scaffold, Scaffolded, scaffold};

@@ -1,18 +1,32 @@
 //! `agent-loop init`
 
+mod scaffold;
+
 use anyhow::Result;
 
 use super::{Exit, Output, Start};
 use crate::ui::Ui;
 
+/// Set a project up
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  agent-loop init scaffold --prefix SHOP --enforce")]
 pub(super) struct InitArgs {
+    #[command(subcommand)]
+    command: Command,
     #[command(flatten)]
     output: Output,
 }
 
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    Scaffold(scaffold::Args),
+}
+
 pub(super) fn run(ui: &mut Ui, start: &Start, args: &InitArgs) -> Result<Exit> {
     ui.use_format(args.output.format);
-    start.project(ui)?;
-    Ok(Exit::USAGE)
+    ui.label_errors("[FAIL]");
+    let project = start.project(ui)?;
+    match &args.command {
+        Command::Scaffold(args) => scaffold::run(ui, &project, args),
+    }
 }

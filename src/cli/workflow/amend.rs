@@ -1,0 +1,53 @@
+//! `agent-loop workflow amend`
+
+use anyhow::Result;
+
+use crate::cli::{Exit, non_blank};
+use crate::contract::Allowance;
+use crate::ids::{Actor, TaskId};
+use crate::project::Project;
+use crate::ui::Ui;
+use crate::workflow::{self, Amendment};
+
+/// Propose the next revision of a brief, keeping all that is not named
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  agent-loop workflow amend SHOP-1 --add-scope src/Money.php")]
+pub(super) struct Args {
+    /// The task's id
+    task: TaskId,
+    /// Replace the goal
+    #[arg(long, value_name = "TEXT", value_parser = non_blank, allow_hyphen_values = true)]
+    goal: Option<String>,
+    /// Add a file, folder or glob to the scope; repeatable
+    #[arg(long, value_name = "PATH", value_parser = non_blank)]
+    add_scope: Vec<String>,
+    /// Add a command that must pass; repeatable
+    #[arg(long, value_name = "COMMAND", value_parser = non_blank)]
+    add_validation: Vec<String>,
+    /// Add something the task must not do; repeatable
+    #[arg(long, value_name = "TEXT", value_parser = non_blank, allow_hyphen_values = true)]
+    non_goal: Vec<String>,
+    /// Ask to lift a gate; repeatable
+    #[arg(long, value_name = "WHAT")]
+    allow: Vec<Allowance>,
+    /// Take a new baseline, which excuses what lies outside the scope now
+    #[arg(long)]
+    rebase: bool,
+    /// Who amends [default: AGENT_LOOP_ACTOR, else git's user.name]
+    #[arg(long, value_name = "NAME")]
+    by: Option<Actor>,
+}
+
+pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
+    let amendment = Amendment {
+        goal: args.goal.as_deref(),
+        scope: project.typed_entries(&args.add_scope)?,
+        validation: &args.add_validation,
+        non_goals: &args.non_goal,
+        allow: &args.allow,
+        rebase: args.rebase,
+        by: args.by.as_ref(),
+    };
+    ui.show(&workflow::amend(project, &args.task, amendment)?)?;
+    Ok(Exit::SUCCESS)
+}

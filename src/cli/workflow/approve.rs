@@ -1,0 +1,65 @@
+//! `agent-loop workflow approve`
+
+use anyhow::Result;
+
+use crate::cli::Exit;
+use crate::ids::{Actor, TaskId};
+use crate::project::Project;
+use crate::ui::{Page, Render, Tag, Ui};
+use crate::workflow::{self, Approved, Briefs, TermChange};
+
+/// Approve and seal the current revision of a brief, and compile its briefing
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  agent-loop workflow approve SHOP-1 --by lead")]
+pub(super) struct Args {
+    /// The task's id
+    task: TaskId,
+    /// Who approves; there is no default
+    #[arg(long, value_name = "NAME")]
+    by: Actor,
+}
+
+pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
+    ui.show(&workflow::approve(project, &args.task, &args.by, Briefs::Yes)?)?;
+    Ok(Exit::SUCCESS)
+}
+
+impl Render for Approved {
+    fn render(&self, page: &mut Page) {
+        let (task, revision, by) = (&self.task_id, self.revision, &self.approved_by);
+        let verb = if self.already_approved { "was already" } else { "is" };
+        let compared =
+            self.compared_with.map(|last| format!("; + and - compare it with revision {last}"));
+        page.tagged(
+            Tag::Ok,
+            format_args!(
+                "{task}: revision {revision} {verb} approved by {by}{}",
+                compared.unwrap_or_default()
+            ),
+        );
+        for term in &self.terms {
+            let mark = match term.change {
+                TermChange::None => ' ',
+                TermChange::Added => '+',
+                TermChange::Removed => '-',
+            };
+            page.line(format_args!("{mark} {:<9} {}", term.label, term.text));
+        }
+        if !self.excused.is_empty() {
+            page.tagged(
+                Tag::Note,
+                "changed outside the scope before the plan, and excused while they stay so:",
+            );
+            for path in &self.excused {
+                page.line(format_args!("  {path}"));
+            }
+        }
+        self.remarks.render(page);
+        if let Some(folder) = &self.briefing {
+            page.tagged(Tag::Ok, format_args!("the agent's briefing is {folder}/system.md"));
+        }
+        page.heading("Next:");
+        page.line("  # first do the work");
+        page.line(format_args!("  agent-loop workflow finish {task} --learning none"));
+    }
+}

@@ -1,0 +1,47 @@
+//! `agent-loop workflow finish`
+
+use anyhow::Result;
+
+use super::shown::{Relay, Timeout};
+use crate::cli::{Exit, non_blank};
+use crate::ids::{Actor, TaskId};
+use crate::project::Project;
+use crate::recall::Stated;
+use crate::record::Learning;
+use crate::ui::Ui;
+use crate::workflow::{self, Finish};
+
+/// Run the checks, and close the task if they pass and the changes lie in the scope
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  agent-loop workflow finish SHOP-1 --learning none")]
+pub(super) struct Args {
+    /// The task's id
+    task: TaskId,
+    /// Whether the task taught anything worth keeping
+    #[arg(long, value_name = "DECISION")]
+    learning: Option<Learning>,
+    /// The reason for that decision
+    #[arg(long, requires = "learning", value_name = "TEXT", value_parser = non_blank, allow_hyphen_values = true)]
+    reason: Option<String>,
+    /// How a rule of the briefing did: helpful, irrelevant, harmful, not_used or unknown; repeatable
+    #[arg(long, value_name = "ID=VALUE")]
+    outcome: Vec<Stated>,
+    /// Who finishes [default: AGENT_LOOP_ACTOR, else git's user.name]
+    #[arg(long, value_name = "NAME")]
+    by: Option<Actor>,
+    #[command(flatten)]
+    timeout: Timeout,
+}
+
+pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
+    let request = Finish {
+        by: args.by.as_ref(),
+        learning: args.learning,
+        reason: args.reason.as_deref(),
+        outcomes: &args.outcome,
+        timeout: args.timeout.limit(),
+    };
+    let closing = workflow::finish(project, &args.task, &request, &mut Relay::to(ui))?;
+    ui.show(&closing)?;
+    Ok(Exit::success_if(closing.assessment.ok))
+}

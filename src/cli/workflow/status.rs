@@ -1,0 +1,87 @@
+//! `agent-loop workflow status`
+
+use anyhow::Result;
+
+use crate::cli::Exit;
+use crate::contract::GateStatus;
+use crate::ids::TaskId;
+use crate::project::Mode;
+use crate::project::Project;
+use crate::ui::{Page, Render, Tag, Ui};
+use crate::workflow::{self, Mover, Overview, State, Status};
+
+/// Show where a task stands and what comes next, or list all open tasks
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Example:\n  agent-loop workflow status\n  agent-loop workflow status SHOP-1 --format json"
+)]
+pub(super) struct Args {
+    /// The task's id [default: every open task]
+    task: Option<TaskId>,
+}
+
+pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
+    match &args.task {
+        Some(task) => ui.show(&workflow::status(project, task)?)?,
+        None => ui.show(&workflow::overview(project)?)?,
+    }
+    Ok(Exit::SUCCESS)
+}
+
+impl Render for Status {
+    fn render(&self, page: &mut Page) {
+        let task = &self.assessment.task_id;
+        page.heading(format_args!("Task {task}"));
+        for (label, state, detail) in &self.rows {
+            page.line(format!("  {:<13}{state:<10} {detail}", format!("{label}:")).trim_end());
+        }
+        // Until there is a brief, every gate would only repeat that.
+        for gate in self.assessment.gates.iter().filter(|_| self.goal.is_some()) {
+            if matches!(gate.status, GateStatus::Fail | GateStatus::Warn) {
+                let tag =
+                    if gate.status == GateStatus::Fail { Tag::Other("OPEN") } else { Tag::Warn };
+                page.tagged(tag, format_args!("{}: {}", gate.id, gate.detail));
+            }
+        }
+        let Some(next) = &self.assessment.next else {
+            return page.line(format_args!("{task} is {}.", self.state));
+        };
+        next.render(page);
+        if self.mode == Mode::Advise
+            && self.state == State::Open
+            && self.goal.is_some()
+            && next.actor == Mover::Agent
+        {
+            page.line(format_args!(
+                "The short way, after the work: agent-loop workflow finish {task} --learning none"
+            ));
+        }
+    }
+}
+
+impl Render for Overview {
+    fn render(&self, page: &mut Page) {
+        for warning in &self.warnings {
+            page.tagged(Tag::Warn, warning);
+        }
+        if self.tasks.is_empty() {
+            page.line("No task is open. Propose one with `agent-loop workflow plan`.");
+        }
+        for status in &self.tasks {
+            page.heading(format_args!(
+                "{}: {}",
+                status.assessment.task_id,
+                status.goal.as_deref().unwrap_or("(no brief)")
+            ));
+            if let Some(next) = &status.assessment.next {
+                let first = next.first.as_ref().map(|work| format!("{work}, then "));
+                page.line(format_args!(
+                    "  {}: {}{}",
+                    next.actor,
+                    first.unwrap_or_default(),
+                    next.command
+                ));
+            }
+        }
+    }
+}

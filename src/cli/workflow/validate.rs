@@ -1,0 +1,46 @@
+//! `agent-loop workflow validate`
+
+use anyhow::Result;
+
+use super::shown::{Relay, Timeout};
+use crate::cli::Exit;
+use crate::ids::{Actor, TaskId};
+use crate::project::Project;
+use crate::ui::{Tag, Ui};
+use crate::workflow::{self, Validation};
+
+/// Run the approved checks, and record what happens
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  agent-loop workflow validate SHOP-1 --timeout 600")]
+pub(super) struct Args {
+    /// The task's id
+    task: TaskId,
+    /// Also run the checks that have already passed on this code
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    timeout: Timeout,
+    /// Who runs them [default: AGENT_LOOP_ACTOR, else git's user.name]
+    #[arg(long, value_name = "NAME")]
+    by: Option<Actor>,
+}
+
+pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
+    let options =
+        Validation { force: args.force, timeout: args.timeout.limit(), by: args.by.as_ref() };
+    let validated = workflow::validate(project, &args.task, &options, &mut Relay::to(ui))?;
+    ui.show_as(&validated, |page| {
+        for command in &validated.commands {
+            let earlier =
+                if command.passed && !command.ran { " earlier, on this same code" } else { "" };
+            page.tagged(
+                if command.passed { Tag::Ok } else { Tag::Fail },
+                format_args!("{}{earlier}", command.detail),
+            );
+        }
+        if let Some(remedy) = &validated.remedy {
+            page.line(format_args!("  hint: {remedy}"));
+        }
+    })?;
+    Ok(Exit::success_if(validated.ok))
+}

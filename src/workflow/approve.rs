@@ -1,0 +1,181 @@
+//! A person approves a revision, and the approval is sealed.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::follow::{self, Event, Remarks};
+use super::{briefing, prepare};
+use crate::contract::{Approval, Conditions, Contract};
+use crate::error::refuse;
+use crate::ids::{Actor, TaskId};
+use crate::project::Project;
+use crate::scope::Scope;
+use crate::store::Transaction;
+use crate::task::{self, Origin, Task};
+
+/// Whether approving also compiles the briefing. `session brief approve` does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Briefs {
+    Yes,
+    No,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Approved {
+    pub(crate) task_id: TaskId,
+    pub(crate) revision: u32,
+    pub(crate) approved_by: String,
+    /// It was approved before, and nothing was sealed now.
+    pub(crate) already_approved: bool,
+    /// The revision that `terms` are compared with.
+    pub(crate) compared_with: Option<u32>,
+    pub(crate) terms: Vec<Term>,
+    /// Files outside the scope that were dirty at plan time, and pass while they stay as they were.
+    pub(crate) excused: Vec<String>,
+    /// The folder of the briefing.
+    pub(crate) briefing: Option<String>,
+    #[serde(flatten)]
+    pub(crate) remarks: Remarks,
+}
+
+/// One statement of what is approved.
+#[derive(Debug, Serialize)]
+pub(crate) struct Term {
+    pub(crate) label: &'static str,
+    pub(crate) text: String,
+    pub(crate) change: TermChange,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum TermChange {
+    None,
+    Added,
+    Removed,
+}
+
+/// Approval, session, briefing and card change together or not at all.
+pub(crate) fn approve(
+    project: &Project,
+    id: &TaskId,
+    by: &Actor,
+    briefs: Briefs,
+) -> Result<Approved> {
+    let mut tx = project.transaction()?;
+    let task = Task::load(project, id)?;
+    task.planned()?;
+    prepare::ensure_not_over(project, &task)?;
+    let agent_markers = task.policy(project)?.approvals.admit("approve a brief")?;
+    let mut remarks = Remarks::default();
+    let approval = briefing::approval(project, &task);
+    let already_approved = approval == Approval::Sealed;
+    if briefs == Briefs::No && approval.holds() {
+        refuse!("revision {} of {id} is already approved", task.revision(); "see `agent-loop workflow status {id}`");
+    }
+
+    let mut contract = approvable(project, &mut tx, &task, approval, &mut remarks)?;
+    let source = task.files.contract_path();
+    if !already_approved {
+        if !agent_markers.is_empty() {
+            let markers = agent_markers.join(", ");
+            remarks.warnings.push(format!(
+                "this is an agent's shell ({markers} set), and the approval says so"
+            ));
+        }
+        let compile = |tx: &mut Transaction| briefing::compile(project, tx, &contract, &source);
+        let constraints =
+            if briefs == Briefs::Yes { compile(&mut tx)? } else { tx.rehearse(compile)? };
+        let conditions =
+            Conditions { policy: project.config.policy.clone(), agent_markers, constraints };
+        contract.approve(by, conditions, project.now())?;
+        task.files.save(&mut tx, &contract)?;
+    } else if briefing::needs_compiling(project, &task) {
+        briefing::compile(project, &mut tx, &contract, &source)?;
+    }
+    if task.receipt.is_none() {
+        prepare::ensure_session(project, &mut tx, &task, None)?;
+        follow::move_card(project, &mut tx, Event::Approved, &contract, &mut remarks)?;
+    }
+    let last = task.files.last_approved()?.filter(|_| !already_approved);
+    tx.commit()?;
+
+    let scope = Scope::new(&contract.brief.scope)?;
+    let dirty = contract
+        .baseline
+        .iter()
+        .filter(|baseline| baseline.commit.is_some())
+        .flat_map(|b| b.dirty.keys());
+    Ok(Approved {
+        task_id: id.clone(),
+        revision: contract.revision,
+        approved_by: contract.approved_by.clone().unwrap_or_default(),
+        already_approved,
+        compared_with: last.as_ref().map(|last| last.revision),
+        terms: compare(last.as_ref(), &contract),
+        excused: dirty.filter(|path| !scope.contains(path)).cloned().collect(),
+        briefing: (briefs == Briefs::Yes).then(|| project.relative(&briefing::folder(project, id))),
+        remarks,
+    })
+}
+
+/// The contract as it will be sealed: with a baseline, and as a new revision if it was tampered with.
+fn approvable(
+    project: &Project,
+    tx: &mut Transaction,
+    task: &Task,
+    approval: Approval,
+    remarks: &mut Remarks,
+) -> Result<Contract> {
+    let mut contract = task.planned()?.clone();
+    contract.brief.clone().checked()?;
+    let baseline = contract.baseline.take().map_or_else(|| late_baseline(project, task), Ok)?;
+    if approval != Approval::Broken {
+        contract.baseline = Some(baseline);
+        return Ok(contract);
+    }
+    let revision = contract.revision;
+    remarks
+        .warnings
+        .push(format!("revision {revision} was edited after its approval: read all of it again"));
+    task.files.supersede(tx, task.planned()?)?;
+    let (brief, by) = (contract.brief.clone(), contract.planned_by.clone());
+    Ok(Contract::candidate(&task.id, brief, baseline, Some(&contract), by, project.now()))
+}
+
+/// For a brief of the PHP tool. Work may have begun, so what is dirty now is not excused.
+fn late_baseline(project: &Project, task: &Task) -> Result<crate::contract::Baseline> {
+    let in_session = task.sessions.current().and_then(|session| session.base_commit.as_deref());
+    let commit = in_session.or(task.planned()?.base_commit.as_deref());
+    let mut baseline =
+        task::take_baseline(project, commit.map_or(Origin::Head, Origin::Commit), None)?;
+    if baseline.commit.is_some() {
+        baseline.dirty.clear();
+    }
+    Ok(baseline)
+}
+
+fn compare(last: Option<&Contract>, contract: &Contract) -> Vec<Term> {
+    let new = statements(contract);
+    let old = last.map_or_else(|| new.clone(), statements);
+    let term =
+        |(label, text): &(&'static str, String), change| Term { label, text: text.clone(), change };
+    let kept_or_added = new
+        .iter()
+        .map(|s| term(s, if old.contains(s) { TermChange::None } else { TermChange::Added }));
+    let removed = old.iter().filter(|s| !new.contains(s)).map(|s| term(s, TermChange::Removed));
+    kept_or_added.chain(removed).collect()
+}
+
+fn statements(contract: &Contract) -> Vec<(&'static str, String)> {
+    let mut statements = contract.brief.statements();
+    for (id, commands) in contract.approved_under.iter().flat_map(|under| &under.constraints) {
+        statements.extend(
+            commands.iter().map(|command| ("check", format!("{command} (required by {id})"))),
+        );
+    }
+    if let Some(baseline) = &contract.baseline {
+        statements.extend(baseline.commit.map(|commit| ("from", format!("commit {commit:.12}"))));
+        statements.extend(baseline.branch.clone().map(|branch| ("into", branch)));
+    }
+    statements
+}

@@ -1,0 +1,156 @@
+//! What an agent needs to know about a task, within a budget. No note bodies and no source.
+
+mod budget;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+
+pub(crate) use self::budget::Budget;
+use self::budget::{Need, Section};
+use super::briefing::Briefing;
+use super::facts::Facts;
+use crate::contract::Approval;
+use crate::ids::TaskId;
+use crate::project::{Mode, Project};
+use crate::recall::{Compiled, Payload};
+use crate::record::version_one;
+use crate::session::{NoteKind, Session};
+use crate::task::{Standing, Task};
+
+const RECENT_CHECKPOINTS: usize = 5;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Context {
+    schema_version: String,
+    task_id: TaskId,
+    pub(crate) lines: Vec<String>,
+    /// How many items of each category the budget left out.
+    omitted: BTreeMap<&'static str, usize>,
+    /// The inputs that were missing or unusable.
+    skipped: Vec<String>,
+}
+
+/// Under any budget the goal, the scope and the required validation come first.
+pub(crate) fn context(project: &Project, id: &TaskId, budget: Budget) -> Result<Context> {
+    let facts = Facts::gather(project, Task::load(project, id)?)?;
+    let session = facts.task.sessions.current();
+    let mut skipped = Vec::new();
+    let mut sections = vec![
+        section(None, Need::Essential, "header", [format!("Task: {id}")]),
+        section(
+            None,
+            Need::Identifying,
+            "header",
+            [format!("Session: {}", session.map_or("none", |s| &s.id))],
+        ),
+    ];
+    sections.extend(brief_sections(&facts));
+    sections.extend(session.map(note_sections).transpose()?.into_iter().flatten());
+    match &facts.briefing {
+        Briefing::Compiled(compiled) => match briefing_sections(&facts, compiled) {
+            Ok(found) => sections.extend(found),
+            Err(error) => skipped.push(format!("recall: {}", project.describe(&error))),
+        },
+        Briefing::Missing => skipped.push("recall: there is no briefing".into()),
+        Briefing::Unusable(why) => skipped.push(format!("recall: {why}")),
+    }
+    skipped.push("map: there is no index; run `agent-loop map build`".into());
+
+    let fitted = budget::fit(&sections, &skipped, budget);
+    Ok(Context {
+        schema_version: version_one(),
+        task_id: id.clone(),
+        lines: fitted.lines,
+        omitted: fitted.omitted,
+        skipped,
+    })
+}
+
+fn brief_sections(facts: &Facts) -> Vec<Section> {
+    let Some(contract) = &facts.task.contract else {
+        return vec![section(None, Need::Identifying, "brief", ["Work brief: missing"])];
+    };
+    let standing = match (facts.approval, &contract.approved_by) {
+        (Approval::Broken, _) => "edited after its approval".into(),
+        (_, Some(by)) => format!("approved by {by}"),
+        (_, None) => "candidate, not approved".into(),
+    };
+    let checks = facts.checks.iter().map(|check| match check.standing {
+        Standing::Reported if facts.policy.mode == Mode::Enforce => {
+            format!("[reported] {}", check.command)
+        }
+        standing => format!("[{}] {}", standing.status(), check.command),
+    });
+    let brief = &contract.brief;
+    let scope_heading = if facts.approval.holds() { "Approved scope" } else { "Proposed scope" };
+    vec![
+        section(
+            None,
+            Need::Identifying,
+            "brief",
+            [format!("Work brief: revision {}, {standing}", contract.revision)],
+        ),
+        section(Some("Goal"), Need::Essential, "brief", [&brief.goal]),
+        section(Some(scope_heading), Need::Essential, "scope", &brief.scope),
+        section(Some("Required validation"), Need::Essential, "validation", checks),
+        section(Some("Non-goals"), Need::Useful, "brief", &brief.non_goals),
+        section(Some("Acceptance criteria"), Need::Useful, "brief", &brief.acceptance_criteria),
+    ]
+}
+
+fn note_sections(session: &Session) -> Result<[Section; 2]> {
+    let mut items = Vec::new();
+    for (kind, category) in [(NoteKind::Decision, "decision"), (NoteKind::Assumption, "assumption")]
+    {
+        let titles = session.note_titles(kind)?.into_iter();
+        items.extend(titles.map(|title| (category, format!("{title} ({})", kind.file_name()))));
+    }
+    let recent = session.checkpoints().rev().take(RECENT_CHECKPOINTS);
+    Ok([
+        Section { heading: Some("Session decisions and assumptions"), need: Need::Useful, items },
+        section(
+            Some("Recent checkpoints"),
+            Need::Useful,
+            "checkpoint",
+            recent.map(|c| format!("{} {}", c.id, c.title)),
+        ),
+    ])
+}
+
+fn briefing_sections(facts: &Facts, compiled: &Compiled) -> Result<[Section; 2]> {
+    let guidance = compiled
+        .meta
+        .selected_ids()
+        .map(|id| format!("{id} ({}/meta.json)", facts.briefing_folder));
+    let mut coordination = Vec::new();
+    for fact in compiled.facts()? {
+        if let Payload::Kanban { card, .. } = fact.payload {
+            let card = card.fields();
+            let status =
+                if card.status.is_empty() { String::new() } else { format!(" / {}", card.status) };
+            coordination.push(format!("{} ({}{status})", card.title, card.lane));
+            coordination.extend(
+                (!card.next_action.is_empty()).then(|| format!("Next: {}", card.next_action)),
+            );
+        }
+    }
+    Ok([
+        section(Some("Selected guidance"), Need::Useful, "guidance", guidance),
+        section(Some("Task coordination"), Need::Useful, "coordination", coordination),
+    ])
+}
+
+fn section(
+    heading: Option<&'static str>,
+    need: Need,
+    category: &'static str,
+    texts: impl IntoIterator<Item = impl ToString>,
+) -> Section {
+    Section {
+        heading,
+        need,
+        items: texts.into_iter().map(|text| (category, text.to_string())).collect(),
+    }
+}

@@ -1,0 +1,214 @@
+//! Everything that the gates depend on, read once.
+
+use std::cell::OnceCell;
+
+use anyhow::Result;
+use camino::Utf8Path;
+use serde::Deserialize;
+
+use super::briefing::{self, Briefing};
+use crate::contract::Approval;
+use crate::project::{Policy, Project};
+use crate::record::LearningDecision;
+use crate::scope::Scope;
+use crate::task::{Check, Observer, Task, Work};
+use crate::{json, recall, review, text, verify};
+
+#[derive(Debug)]
+pub(crate) struct Facts {
+    pub(super) task: Task,
+    pub(super) policy: Policy,
+    pub(super) approval: Approval,
+    /// The base branch, once this revision's receipt has reached it.
+    pub(super) spent_on: Option<String>,
+    /// `None` without a brief; `Err` says why the changes cannot be determined.
+    pub(super) work: Option<Result<Work, String>>,
+    pub(super) checks: Vec<Check>,
+    pub(super) briefing: Briefing,
+    pub(super) owed_outcomes: Vec<String>,
+    pub(super) review: Review,
+    pub(super) decision: Option<LearningDecision>,
+    pub(super) edit: EditBundle,
+    pub(super) verify_failures: Vec<verify::Line>,
+    pub(super) briefing_folder: String,
+    pub(super) edit_folder: String,
+    pub(super) head: Option<String>,
+    /// ` --by NAME` where commands would find no default name, else empty.
+    pub(super) by_flag: String,
+    /// The way from the working directory up to the root, such as `../../`.
+    to_root: String,
+}
+
+#[derive(Debug)]
+pub(super) enum Review {
+    Missing,
+    Invalid(String),
+    Outdated(review::Status),
+    Failed,
+    Passed { status: review::Status, warnings: Vec<String> },
+}
+
+#[derive(Debug)]
+pub(super) enum EditBundle {
+    None,
+    Unverified,
+    Rejected { status: String, why: String },
+    Verified,
+}
+
+/// What all tasks of a project have in common.
+pub(super) struct Shared<'a> {
+    observer: Observer<'a>,
+    verified: OnceCell<Vec<verify::Line>>,
+}
+
+impl<'a> Shared<'a> {
+    pub(super) fn new(project: &'a Project) -> Self {
+        Self { observer: Observer::new(project), verified: OnceCell::new() }
+    }
+}
+
+impl Facts {
+    pub(super) fn gather(project: &Project, task: Task) -> Result<Self> {
+        Self::gather_with(&Shared::new(project), task)
+    }
+
+    pub(super) fn gather_with(shared: &Shared<'_>, task: Task) -> Result<Self> {
+        let observer = &shared.observer;
+        let (project, git) = (observer.project, observer.git.as_ref());
+        let work = task
+            .contract
+            .as_ref()
+            .map(|_| Work::observe(observer, &task).map_err(|e| project.describe(&e)));
+        let briefing = Briefing::of(project, &task);
+        let owed =
+            briefing.compiled().map(|compiled| recall::owed_outcomes(project, &compiled.meta));
+        let briefing_folder = briefing::folder(project, &task.id);
+        let edit_folder = project.layout.edits().join(task.id.as_str());
+        let mut verify_failures = verify::for_closing(project, &task);
+        verify_failures
+            .extend_from_slice(shared.verified.get_or_init(|| verify::project_wide(project)));
+        verify_failures.retain(verify::Line::fails);
+        let depth = project.cwd.strip_prefix(&project.root).map_or(0, |below| below.iter().count());
+
+        let mut facts = Self {
+            policy: task.policy(project)?,
+            approval: briefing::approval(project, &task),
+            // A repository that cannot be read fails the `scope` gate.
+            spent_on: task.spent_on(project, git).ok().flatten(),
+            work,
+            checks: Vec::new(),
+            briefing,
+            owed_outcomes: owed.transpose()?.unwrap_or_default(),
+            review: match review::Report::read(&briefing_folder, &task.id) {
+                Ok(report) => report.map_or(Review::Missing, |report| Review::of(&report, &task)),
+                Err(error) => Review::Invalid(project.describe(&error)),
+            },
+            decision: task.learning_decision()?,
+            edit: EditBundle::in_folder(project, &edit_folder),
+            verify_failures,
+            briefing_folder: project.relative(&briefing_folder),
+            edit_folder: project.relative(&edit_folder),
+            head: git.and_then(|git| git.commit("HEAD").ok()?).map(|head| format!("{head:.12}")),
+            by_flag: by_flag(observer, &task),
+            to_root: "../".repeat(depth),
+            task,
+        };
+        let settled = facts.task.receipt.as_ref().filter(|_| !facts.has_new_work());
+        facts.checks = facts
+            .task
+            .checks(settled.map_or(facts.snapshot(), |receipt| receipt.snapshot.as_deref()))?;
+        Ok(facts)
+    }
+
+    /// Judges the checks on the code as it is, even for a task whose receipt still stands.
+    pub(super) fn for_closing(project: &Project, task: Task) -> Result<Self> {
+        let mut facts = Self::gather(project, task)?;
+        facts.checks = facts.task.checks(facts.snapshot())?;
+        Ok(facts)
+    }
+
+    pub(super) fn known_work(&self) -> Option<&Work> {
+        self.work.as_ref()?.as_ref().ok()
+    }
+
+    pub(super) fn snapshot(&self) -> Option<&str> {
+        Some(&self.known_work()?.snapshot)
+    }
+
+    pub(super) fn is_approved(&self) -> bool {
+        self.approval.holds() && self.spent_on.is_none() && self.task.closure().is_none()
+    }
+
+    pub(super) fn needs_briefing(&self) -> bool {
+        self.briefing.compiled().is_none()
+            || self.verify_failures.iter().any(verify::Line::is_about_briefing)
+    }
+
+    /// Whether a finished task's scope holds other content than its receipt records.
+    pub(super) fn has_new_work(&self) -> bool {
+        let (Some(contract), Some(receipt), Some(work), None) =
+            (&self.task.contract, &self.task.receipt, self.known_work(), &self.spent_on)
+        else {
+            return false;
+        };
+        let scope = Scope::new(&contract.brief.scope).unwrap_or_default();
+        let recorded = receipt.changes.iter().filter(|(path, _)| scope.contains(path));
+        recorded.into_iter().any(|(path, file)| work.files().get(path) != file.as_ref())
+            || work.changes.iter().any(|change| {
+                scope.contains(&change.path) && !receipt.changes.contains_key(&change.path)
+            })
+    }
+
+    /// A root-relative path as it must be typed in the working directory.
+    pub(super) fn typed(&self, path: &str) -> String {
+        let lead =
+            if self.to_root.is_empty() && path.starts_with('-') { "./" } else { &self.to_root };
+        format!("{lead}{path}")
+    }
+}
+
+impl Review {
+    /// The PHP tool's reports name no revision, and are trusted only for its own briefs, or a first one.
+    pub(super) fn of(report: &review::Report, task: &Task) -> Self {
+        let from_php = task.contract.as_ref().is_none_or(crate::contract::Contract::is_from_php);
+        let is_current = report
+            .revision
+            .map_or(from_php || task.revision() == 1, |r| r.max(1) == task.revision().max(1));
+        match report.status {
+            review::Status::Fail => Self::Failed,
+            status if !is_current => Self::Outdated(status),
+            status => Self::Passed { status, warnings: report.warnings() },
+        }
+    }
+}
+
+impl EditBundle {
+    fn in_folder(project: &Project, folder: &Utf8Path) -> Self {
+        #[derive(Deserialize)]
+        struct Verdict {
+            status: String,
+        }
+
+        match json::read::<Verdict>(&folder.join("verification-result.json")) {
+            Ok(None) if !folder.exists() => Self::None,
+            Ok(None) => Self::Unverified,
+            Ok(Some(Verdict { status })) if status == "passed" => Self::Verified,
+            Ok(Some(Verdict { status })) => {
+                Self::Rejected { why: format!("the edit's verdict is {status}"), status }
+            }
+            Err(error) => {
+                Self::Rejected { status: "unreadable".into(), why: project.describe(&error) }
+            }
+        }
+    }
+}
+
+fn by_flag(observer: &Observer<'_>, task: &Task) -> String {
+    if Project::default_actor(observer.git.as_ref()).is_some() {
+        return String::new();
+    }
+    let holder = task.sessions.current().and_then(|session| session.claimed_by.as_deref());
+    let name = holder.or_else(|| task.contract.as_ref()?.planned_by.as_deref());
+    format!(" --by {}", text::shell_word(name.unwrap_or("NAME")))
+}

@@ -1,0 +1,100 @@
+//! What people and agents report into a session, bound to the revision and code it is about.
+
+use anyhow::Result;
+
+use crate::error::refuse;
+use crate::ids::Actor;
+use crate::project::Project;
+use crate::record::{Evidence, Learning, LearningDecision, Outcome, Source, version_one};
+use crate::session;
+use crate::task::{Observer, Task, Work};
+
+/// A result that someone else saw.
+#[derive(Debug)]
+pub(crate) struct Reported<'a> {
+    pub(crate) revision: u32,
+    pub(crate) command: &'a str,
+    pub(crate) status: Outcome,
+    pub(crate) exit_code: u32,
+    pub(crate) duration_ms: Option<u64>,
+    pub(crate) by: Option<&'a Actor>,
+    pub(crate) note: Option<&'a str>,
+}
+
+/// Appends reported evidence. Says too whether the brief asks for that command.
+pub(crate) fn record_reported(
+    project: &Project,
+    session: &str,
+    reported: &Reported<'_>,
+) -> Result<(Evidence, bool)> {
+    let Reported { revision, exit_code, .. } = *reported;
+    if reported.status == Outcome::Passed && exit_code != 0 {
+        refuse!("a command that exits with {exit_code} has not passed"; "record it with --status failed");
+    }
+    let mut tx = project.transaction()?;
+    let session = session::resolve(project, session)?;
+    session.ensure_open()?;
+    let task = Task::load(project, &session.task())?;
+    let contract = task.planned()?;
+    if revision > contract.revision {
+        refuse!("{} has no revision {revision}", task.id; "its current one is {}", contract.revision);
+    }
+    let evidence = Evidence {
+        schema_version: version_one(),
+        task_id: session.task_id.clone(),
+        revision,
+        command: reported.command.to_owned(),
+        status: reported.status,
+        exit_code,
+        duration_ms: reported.duration_ms,
+        recorded_by: project.actor_if_known(reported.by).map(|actor| actor.to_string()),
+        note: reported.note.map(String::from),
+        executed_at: project.now(),
+        source: Source::Reported,
+        snapshot: Work::observe(&Observer::new(project), &task).ok().map(|work| work.snapshot),
+        output_sha256: None,
+        log: None,
+        changed_files: Vec::new(),
+    };
+    session.add_evidence(&mut tx, &evidence)?;
+    tx.commit()?;
+    let is_required = contract.required_commands().contains(&evidence.command);
+    Ok((evidence, is_required))
+}
+
+pub(crate) fn decide_learning(
+    project: &Project,
+    session: &str,
+    learning: Learning,
+    by: &Actor,
+    reason: Option<&str>,
+) -> Result<LearningDecision> {
+    let mut tx = project.transaction()?;
+    let session = session::resolve(project, session)?;
+    let task = Task::load(project, &session.task())?;
+    let decision = LearningDecision {
+        task_id: session.task_id.clone(),
+        ..decision(project, &task, learning, by, reason)
+    };
+    session.decide_learning(&mut tx, &decision)?;
+    tx.commit()?;
+    Ok(decision)
+}
+
+pub(super) fn decision(
+    project: &Project,
+    task: &Task,
+    learning: Learning,
+    by: &Actor,
+    reason: Option<&str>,
+) -> LearningDecision {
+    LearningDecision {
+        schema_version: version_one(),
+        task_id: task.id.to_string(),
+        decision: learning,
+        decided_by: by.to_string(),
+        reason: reason.map(String::from),
+        decided_at: project.now(),
+        revision: Some(task.revision()),
+    }
+}
