@@ -4,15 +4,19 @@
 
 // 5: parse and print
 mod cli;
+mod hook;
+mod mcp;
 mod ui;
 
-// 4: set-up
+// 4: set-up and supervised runs
 mod init;
+mod runner;
 
 // 3: gates and transitions
 mod workflow;
 
 // 2: built from several kinds of state
+mod edit;
 mod recall;
 mod review;
 mod task;
@@ -40,6 +44,7 @@ mod process;
 mod project;
 mod record;
 mod scope;
+mod signature;
 mod store;
 mod text;
 

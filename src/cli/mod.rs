@@ -1,12 +1,16 @@
 //! The command line: each command parses its flags, calls one function and shows the result.
 
 mod board;
+mod chat;
+mod edit;
 mod init;
 mod learn;
+mod machines;
 mod map;
 mod memory;
 mod recall;
 mod review;
+mod runner;
 mod session;
 mod usage;
 mod verify;
@@ -47,10 +51,14 @@ enum Command {
     BoardVerify(board::VerifyAliasArgs),
     Map(map::MapArgs),
     Recall(recall::RecallArgs),
+    #[command(flatten)]
+    Edit(edit::Command),
     Review(review::ReviewArgs),
     Learn(learn::LearnArgs),
     Memory(memory::MemoryArgs),
     Verify(verify::VerifyArgs),
+    #[command(flatten)]
+    Machines(machines::Command),
 }
 
 /// Runs the command that `args` spell; the first of them is the program's name.
@@ -80,6 +88,8 @@ fn dispatch(ui: &mut Ui, Cli { start, command }: &Cli) -> Result<Exit> {
         Command::Review(args) => review::run(ui, start, args),
         Command::Learn(args) => learn::run(ui, start, args),
         Command::Memory(args) => memory::run(ui, start, args),
+        Command::Edit(command) => edit::run(ui, start, command),
+        Command::Machines(command) => machines::run(ui, start, command),
         Command::Verify(args) => verify::run(ui, start, args),
     }
 }

@@ -7,6 +7,7 @@ mod diff;
 mod findings;
 mod prompts;
 mod report;
+pub(crate) mod suite;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};

@@ -12,6 +12,7 @@ mod next;
 mod plan;
 mod prepare;
 mod prune;
+pub(crate) mod pull_request;
 mod records;
 mod report;
 mod risk;

@@ -6,9 +6,13 @@
 )]
 
 mod board;
+mod edit;
+mod hosts;
 mod learn;
 mod map;
+mod pull_request;
 mod recall;
+mod runner;
 mod session;
 mod support;
 mod workflow;

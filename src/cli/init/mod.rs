@@ -1,6 +1,7 @@
 //! `agent-loop init`
 
 mod scaffold;
+mod trust;
 
 use anyhow::Result;
 
@@ -20,6 +21,8 @@ pub(super) struct InitArgs {
 #[derive(Debug, clap::Subcommand)]
 enum Command {
     Scaffold(scaffold::Args),
+    #[command(flatten)]
+    Trust(trust::Command),
 }
 
 pub(super) fn run(ui: &mut Ui, start: &Start, args: &InitArgs) -> Result<Exit> {
@@ -27,6 +30,7 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &InitArgs) -> Result<Exit> {
     ui.label_errors("[FAIL]");
     let project = start.project(ui)?;
     match &args.command {
+        Command::Trust(command) => trust::run(ui, &project, command),
         Command::Scaffold(args) => scaffold::run(ui, &project, args),
     }
 }

@@ -16,7 +16,7 @@ mod validation;
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
-use super::{Exit, Output, Start};
+use super::{Exit, Output, Start, chat};
 use crate::ui::Ui;
 
 /// Keep a task's working memory: claims, notes, evidence and handoffs
@@ -48,6 +48,8 @@ enum Command {
     List(list::Args),
     Show(show::Args),
     Prune(prune::Args),
+    #[command(flatten)]
+    Chat(chat::Command),
 }
 
 #[derive(Debug, clap::Args)]
@@ -75,6 +77,7 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &SessionArgs) -> Result<Exit
         Command::Close(args) => close::run(ui, &project, args),
         Command::List(args) => list::run(ui, &project, args),
         Command::Show(args) => show::run(ui, &project, args),
+        Command::Chat(command) => chat::run(ui, &project, command),
         Command::Prune(args) => prune::run(ui, &project, args),
     }
 }

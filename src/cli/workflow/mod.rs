@@ -15,7 +15,7 @@ mod validate;
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
-use super::{Exit, Output, Start};
+use super::{Exit, Output, Start, runner};
 use crate::error::refuse;
 use crate::ui::Ui;
 
@@ -47,6 +47,8 @@ enum Command {
     Report(report::Args),
     Start(start::Args),
     Close(close::Args),
+    #[command(flatten)]
+    Runner(runner::Command),
 }
 
 pub(super) fn run(ui: &mut Ui, start: &Start, args: &WorkflowArgs) -> Result<Exit> {
@@ -69,6 +71,7 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &WorkflowArgs) -> Result<Exi
         Command::Validate(args) => validate::run(ui, &project, args),
         Command::Report(args) => report::run(ui, &project, args),
         Command::Start(args) => start::run(ui, &project, args),
+        Command::Runner(command) => runner::run(ui, &project, command),
         Command::Close(args) => close::run(ui, &project, args),
     }
 }
@@ -86,6 +89,7 @@ impl Command {
             Self::Report(_) => "report",
             Self::Start(_) => "start",
             Self::Close(_) => "close",
+            Self::Runner(_) => "run",
         }
     }
 }

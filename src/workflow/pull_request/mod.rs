@@ -1,0 +1,1 @@
+//! The `workflow/pull_request` module.
