@@ -6,6 +6,9 @@ use super::lenient::{self, if_fits, or_default};
 use crate::clock::Time;
 use crate::json::display_as_json_name;
 
+/// What a finding puts before a task id that is not a ticket number.
+pub(super) const UNTICKETED: &str = "TODO@";
+
 /// The fields that commands act on. A rewrite starts from the file, so the others are kept.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(expecting = "an object")]
@@ -36,6 +39,15 @@ impl Finding {
         lenient::text(self.validated_conclusion.as_ref())
     }
 
+    pub(super) fn is_of_task(&self, task: &str) -> bool {
+        self.task_id == task || self.task_id.strip_prefix(UNTICKETED) == Some(task)
+    }
+
+    /// Whether it is taken to be true today.
+    pub(super) fn holds(&self) -> bool {
+        matches!(self.status, FindingStatus::Validated | FindingStatus::Consolidated)
+    }
+
     /// Whether a proposal may rest on it.
     pub(super) fn is_citable(&self) -> bool {
         use FindingStatus::{Archived, Consolidated, Validated};
@@ -51,6 +63,8 @@ pub(super) struct Cited {
     pub(super) kind: String,
     #[serde(default, deserialize_with = "if_fits")]
     pub(super) path: Option<String>,
+    #[serde(default, deserialize_with = "if_fits")]
+    pub(super) command: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -25,14 +25,14 @@ pub(super) enum Log {
 
 impl Log {
     pub(super) fn path(self, root: &Root) -> camino::Utf8PathBuf {
-        root.history(match self {
-            Self::Decisions => "decisions.jsonl",
-            Self::Rejections => "rejected-proposals.jsonl",
-            Self::Retirements => "retired-proposals.jsonl",
-            Self::Acknowledgements => "acknowledged-proposals.jsonl",
-            Self::Selections => "recall-selections.jsonl",
-            Self::Outcomes => "outcomes.jsonl",
-        })
+        match self {
+            Self::Decisions => root.history("decisions.jsonl"),
+            Self::Rejections => root.history("rejected-proposals.jsonl"),
+            Self::Retirements => root.history("retired-proposals.jsonl"),
+            Self::Acknowledgements => root.history("acknowledged-proposals.jsonl"),
+            Self::Selections => root.selection_log.clone(),
+            Self::Outcomes => root.outcome_log.clone(),
+        }
     }
 
     /// What the ids of its lines start with.

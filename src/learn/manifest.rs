@@ -38,6 +38,10 @@ impl Manifest {
         Ok(files)
     }
 
+    pub(super) fn read(path: &Utf8Path) -> Result<Self> {
+        Self::parse(&store::read_text(path)?.unwrap_or_default(), path)
+    }
+
     pub(super) fn parse(text: &str, path: &Utf8Path) -> Result<Self> {
         let manifest: Self = json::parse_versioned(text, path.as_str(), &[VERSION])?;
         let Self { id, engine, validation_commands: commands, .. } = &manifest;

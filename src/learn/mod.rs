@@ -1,29 +1,62 @@
 //! The learning root: findings, the proposals made from them, and the history of their use.
+//!
+//! `rules` is the quick reader that briefings use. All other commands read a checked `Ledger`,
+//! and change it through an `Editor`, which commits only a root that still validates.
 
+mod applied;
+mod check;
+mod constraints;
+mod create;
+mod dream;
+mod editor;
 mod events;
+mod evolve;
 mod finding;
 mod history;
+mod import;
+mod ledger;
 mod lenient;
+mod lineage;
 mod manifest;
+mod prepare;
+mod projection;
 mod proposal;
 mod record;
 mod root;
 mod rules;
 mod runs;
 mod secrets;
+mod transitions;
 mod validate;
 
+pub(crate) use self::applied::{Application, Support};
+pub(crate) use self::constraints::{
+    Activation, ConstraintLoop, Produced, activate_constraint, export_constraint,
+    run_constraint_loop,
+};
+pub(crate) use self::create::{
+    Created, Enforcement, Evidence, NewFinding, NewProposal, create_finding, create_proposal,
+    new_finding_id,
+};
+pub(crate) use self::dream::{Dream, DreamOptions, dream};
 pub(crate) use self::events::{
     Evaluated, EventLog, ExclusionReason, Outcome, OutcomeEvent, RunResult, SelectionEvent,
     SelectionReason, Summary, Verdict, guidance_with_outcome,
 };
+pub(crate) use self::evolve::{Evaluation, Written, evaluate};
+pub(crate) use self::finding::FindingStatus;
+pub(crate) use self::import::import_proposal;
 pub(crate) use self::lenient::{if_fits, or_default};
+pub(crate) use self::lineage::{Entry, Lineage, Listing, backlog, lineage, list};
 pub(crate) use self::manifest::{Engine, Manifest};
+pub(crate) use self::prepare::{Selectors, prepare};
+pub(crate) use self::projection::{rebuild_projections, stale_projections};
 pub(crate) use self::proposal::{Action, Proposal, Tier};
-pub(crate) use self::root::Root;
+pub(crate) use self::root::{Overrides, Root};
 pub(crate) use self::rules::{Closed, Guidance, Rules};
-pub(crate) use self::runs::{RunDecision, TaskCounts, run_decision, task_counts};
-pub(crate) use self::validate::{Problem, Validation, validate};
+pub(crate) use self::runs::{TaskCounts, run_decision, task_counts};
+pub(crate) use self::transitions::{Moved, Step, move_finding, move_proposal};
+pub(crate) use self::validate::{Validation, validate, validate_proposal, validate_root};
 
 /// The `schema_version` of every record that has one.
 pub(crate) const VERSION: &str = "1.0";

@@ -42,7 +42,7 @@ pub(crate) struct Proposal {
     #[serde(deserialize_with = "if_fits")]
     pub(super) retired_reason: Option<String>,
     #[serde(deserialize_with = "if_fits")]
-    pub(super) evolution_decision: Option<Unknown>,
+    pub(super) evolution_decision: Option<super::evolve::Origin>,
 }
 
 impl Proposal {
@@ -76,6 +76,20 @@ impl Proposal {
     /// The wording that it replaces or deletes.
     pub(crate) fn old_text(&self) -> Option<&str> {
         lenient::text(self.old.as_ref())
+    }
+
+    pub(super) fn has_status(&self, status: ProposalStatus) -> bool {
+        self.status == Some(status)
+    }
+
+    pub(super) fn is_active(&self) -> bool {
+        self.status.is_some_and(ProposalStatus::is_active)
+    }
+
+    /// What it says, in a line.
+    pub(crate) fn gist(&self) -> &str {
+        let violation = self.constraint.as_ref().map(|constraint| constraint.violation.as_str());
+        self.new_text().or(self.old_text()).or(violation).unwrap_or(&self.reason)
     }
 
     /// `None` if the target type is not known.

@@ -2,9 +2,34 @@
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::Value;
 use walkdir::WalkDir;
 
+use crate::clock::Time;
 use crate::error::Hint;
+use crate::ids;
+
+/// A record, and the file that it came from.
+#[derive(Clone, Debug)]
+pub(super) struct Stored<T> {
+    pub(super) path: Utf8PathBuf,
+    /// The whole object, with the keys that `record` leaves out.
+    pub(super) raw: Value,
+    pub(super) record: T,
+}
+
+impl<T> std::ops::Deref for Stored<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.record
+    }
+}
+
+/// `kind` is `finding` or `proposal`.
+pub(super) fn new_id(kind: &str, now: &Time) -> String {
+    format!("{kind}.{}.{}", now.date(), ids::random_hex(6))
+}
 
 /// Every `*.json` at any depth of `folder`, in path order. A missing folder is empty.
 pub(super) fn files_under(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {

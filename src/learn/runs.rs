@@ -28,7 +28,8 @@ pub(crate) struct TaskCounts {
 pub(crate) fn task_counts(project: &Project, task: &str) -> Result<TaskCounts> {
     let root = Root::of(project)?;
     let findings = readable::<Finding>(&root, FindingStatus::ALL.map(|s| format!("findings/{s}")))?;
-    let ids: HashSet<_> = findings.iter().filter(|f| f.task_id == task).map(|f| &f.id).collect();
+    let own = findings.iter().filter(|finding| finding.is_of_task(task));
+    let ids: HashSet<_> = own.map(|finding| &finding.id).collect();
     let folders = ProposalStatus::ALL.map(|status| format!("proposals/{status}"));
     let proposals = if ids.is_empty() { Vec::new() } else { readable::<Proposal>(&root, folders)? };
     let cites = |proposal: &&Proposal| proposal.source_findings.iter().any(|id| ids.contains(id));

@@ -16,6 +16,16 @@ static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
 });
 static KEY: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?:^|[^a-z0-9]){NAMES}$")));
 
+/// What the PHP tool looks for, in a record's compact JSON.
+static PLAIN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"(?:^|[^a-z0-9_]){NAMES}\s*[=:]\s*\S")));
+
+/// Whether a stored record is invalid for its match. One that only the wider search finds was
+/// valid when it was written, and merely earns a warning.
+pub(super) fn is_plain(record: &Value) -> bool {
+    PLAIN.is_match(&record.to_string())
+}
+
 pub(super) fn in_text(text: &str) -> bool {
     ASSIGNMENT.is_match(text)
 }
@@ -43,7 +53,6 @@ pub(super) fn refuse_in(record: &impl serde::Serialize, what: &str) -> Result<()
     Ok(())
 }
 
-#[expect(clippy::expect_used, reason = "the patterns are constants")]
 fn pattern(source: &str) -> Regex {
-    Regex::new(&format!("(?i){source}")).expect("a valid pattern")
+    super::check::constant_pattern(&format!("(?i){source}"))
 }

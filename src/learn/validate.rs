@@ -1,34 +1,93 @@
-//! Checking a whole learning root.
+//! Checking a whole learning root, or one proposal.
 
-use std::fmt;
-
+use anyhow::Result;
 use serde::Serialize;
 
-use super::{Root, Rules};
+use super::check::{Place, Problem, Problems, check_proposal};
+use super::ledger::{self, Findings, Ledger, Proposals, View};
+use super::proposal::ProposalStatus;
+use super::record::Stored;
+use super::{Manifest, Proposal, Root, Rules, applied};
+use crate::error::refuse;
 use crate::project::Project;
+use crate::store;
 
 /// Everything that is wrong with a root. It is valid if there are no faults.
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Validation {
+    pub(crate) findings: usize,
+    pub(crate) proposals: usize,
+    pub(crate) selections: usize,
+    pub(crate) guidance_outcomes: usize,
     pub(crate) faults: Vec<Problem>,
     pub(crate) warnings: Vec<Problem>,
 }
 
-/// Its `Display` is one line that names the file, relative to the project.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Problem {
-    message: String,
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+/// Checks the root at `project.layout.learning`. A missing one has no faults.
+pub(crate) fn validate(project: &Project) -> Validation {
+    let mut problems = Problems::new(project);
+    let config = project.layout.learning.join("config.json");
+    match problems.take(Place::file(&config), Root::of(project)) {
+        Some(root) => validate_root(project, &root),
+        None => Validation { faults: problems.faults, ..Validation::default() },
     }
 }
 
-/// Checks the root at `project.layout.learning`. A missing one has no faults.
-pub(crate) fn validate(project: &Project) -> Validation {
-    let failure = Root::of(project).and_then(|root| Rules::load(&root)).err();
-    let faults = failure.iter().map(|error| Problem { message: project.describe(error) });
-    Validation { faults: faults.collect(), warnings: Vec::new() }
+pub(crate) fn validate_root(project: &Project, root: &Root) -> Validation {
+    let mut problems = Problems::new(project);
+    let Ledger { findings, proposals, history } = Ledger::read(&View::of(root), &mut problems);
+    let manifests = problems.take(Place::file(&root.active_constraints), Manifest::files(root));
+    for path in manifests.into_iter().flatten() {
+        problems.take(Place::file(&path), Manifest::read(&path));
+    }
+    for proposal in proposals.iter().filter(|p| p.has_status(ProposalStatus::Applied)) {
+        // The target is a living file: that it has moved on is worth a look, not a failure.
+        let recorded = proposal.raw.get("applied_validation");
+        if let Some(drift) = recorded.and_then(|record| applied::drift(root, proposal, record)) {
+            problems.warn(Place::file(&proposal.path), drift);
+        }
+    }
+    if problems.faults.is_empty()
+        && let Err(error) = Rules::load(root)
+    {
+        let message = format!("no briefing can be compiled: {}", project.describe(&error));
+        problems.warn(Place::file(&root.path), message);
+    }
+    Validation {
+        findings: findings.iter().len(),
+        proposals: proposals.iter().len(),
+        selections: history.selections.len(),
+        guidance_outcomes: history.outcomes.len(),
+        faults: problems.faults,
+        warnings: problems.warnings,
+    }
+}
+
+/// Checks all findings, then the proposal that `typed` names. Gives its id.
+pub(crate) fn validate_proposal(project: &Project, root: &Root, typed: &str) -> Result<String> {
+    let findings = Findings::valid(project, root)?;
+    Ok(valid_proposal(project, root, &findings, typed)?.record.id)
+}
+
+/// The proposal that `typed` names: any file, or an id in the root.
+pub(super) fn valid_proposal(
+    project: &Project,
+    root: &Root,
+    findings: &Findings,
+    typed: &str,
+) -> Result<Stored<Proposal>> {
+    let mut path = project.typed_path(typed);
+    if !path.is_file() {
+        let others = &mut Problems::new(project);
+        path.clone_from(&Proposals::read(&View::of(root), findings, others).find(typed)?.path);
+    }
+    let raw = ledger::parse(&store::read_text(&path)?.unwrap_or_default(), &path)?;
+    let mut problems = Problems::new(project);
+    let breaches = check_proposal(&raw, findings);
+    let record = ledger::judge(Place::of(&path, None, &raw), &raw, breaches, &mut problems);
+    problems.require_none("the proposal is not valid")?;
+    match record {
+        Some(record) => Ok(Stored { path, raw, record }),
+        None => refuse!("{path} is no proposal"; "name a proposal's file or id"),
+    }
 }

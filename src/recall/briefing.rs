@@ -144,6 +144,7 @@ fn add_fact(page: &mut Document, fact: &Fact) {
 
 fn add_guidance(page: &mut Document, proposal: &Proposal, record: &str) {
     let violation = proposal.constraint.as_ref().map(|constraint| constraint.violation.as_str());
+    let violation = violation.filter(|_| proposal.new_text().is_none());
     page.add(format!("### {}", one_line(&proposal.id))).fields(&[
         ("Target", proposal.target().unwrap_or_default()),
         ("Scope", &paths(proposal.scope())),

@@ -161,10 +161,7 @@ pub(crate) fn compile(
     Ok(Compilation::Briefed(Box::new(Briefing { meta, constraints, files: names })))
 }
 
-pub(super) fn required_constraints(
-    selection: &Selection,
-    reach: &Reach,
-) -> Vec<RequiredConstraint> {
+fn required_constraints(selection: &Selection, reach: &Reach) -> Vec<RequiredConstraint> {
     let required = selection.constraints.iter().map(|manifest| RequiredConstraint {
         id: manifest.id.clone(),
         rule_identifier: manifest.rule_identifier.clone(),

@@ -7,6 +7,7 @@ mod compile;
 mod compiled;
 mod documents;
 mod draft;
+mod explain;
 mod facts;
 mod feedback;
 mod insights;
@@ -19,12 +20,13 @@ mod task;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-pub(crate) use self::compile::{Briefing, Compilation, Request, RequiredConstraint, compile};
-pub(crate) use self::compiled::{Compiled, Drift, Meta};
+pub(crate) use self::compile::{Compilation, Request, RequiredConstraint, compile};
+pub(crate) use self::compiled::{Compiled, Meta};
 pub(crate) use self::draft::DRAFT_FILE;
+pub(crate) use self::explain::{Explanation, explain};
 pub(crate) use self::facts::{Fact, Payload};
 pub(crate) use self::kanban::{Card, KanbanContext};
-pub(crate) use self::outcomes::{Logged, Recorder, Stated, log_draft, log_outcomes, owed_outcomes};
+pub(crate) use self::outcomes::{Recorder, Stated, log_draft, log_outcomes, owed_outcomes};
 pub(crate) use self::task::Task;
 use crate::ids::TaskId;
 use crate::project::Project;

@@ -104,7 +104,7 @@ fn task_of(project: &Project, args: &Args) -> Result<Task> {
 }
 
 /// Relative to the project's top. An entry that already is, stays as it was typed.
-pub(super) fn typed_files(project: &Project, typed: &[String]) -> Result<Vec<String>> {
+fn typed_files(project: &Project, typed: &[String]) -> Result<Vec<String>> {
     let entry = |typed: String| {
         let entry = if typed == "/" { typed.clone() } else { project.typed_entry(&typed)? };
         let as_typed = project.cwd == project.root && Utf8Path::new(&typed).is_relative();

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
+use crate::cli::learn::only_open_task;
 use crate::cli::{Exit, non_blank};
-use crate::error::refuse;
 use crate::ids::Actor;
 use crate::project::Project;
 use crate::recall::{self, DRAFT_FILE, Recorder, Stated};
@@ -42,7 +42,7 @@ pub(super) fn run(ui: &mut Ui, project: &Project, args: &Args) -> Result<Exit> {
     let draft = match (args.draft.as_ref().or(args.bare_draft.as_ref()), &args.task) {
         (Some(typed), _) => project.typed_path(typed),
         (None, Some(task)) => recall::folder_of(project, task).join(DRAFT_FILE),
-        (None, None) => refuse!("no draft is named"; "pass --task ID or --draft FILE"),
+        (None, None) => recall::folder_of(project, &only_open_task(project)?).join(DRAFT_FILE),
     };
     let recorder = Recorder { by: &project.actor(args.by.as_ref())?, commit: &args.commit };
     let logged = recall::log_draft(project, &draft, &args.outcomes, recorder)?;

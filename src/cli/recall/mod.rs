@@ -1,6 +1,7 @@
 //! `agent-loop recall`
 
 mod compile;
+mod explain;
 mod log_outcome;
 
 use anyhow::Result;
@@ -15,6 +16,7 @@ use crate::ui::Ui;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:
   agent-loop recall compile --task SHOP-1 --file src/Cart
+  agent-loop recall explain SHOP-1
   agent-loop recall log-outcome --task SHOP-1 --commit 4f2a9c1")]
 pub(super) struct RecallArgs {
     #[command(subcommand)]
@@ -29,6 +31,7 @@ pub(super) struct RecallArgs {
 #[derive(Debug, clap::Subcommand)]
 enum Command {
     Compile(compile::Args),
+    Explain(explain::Args),
     LogOutcome(log_outcome::Args),
 }
 
@@ -42,9 +45,12 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &RecallArgs) -> Result<Exit>
             refuse!("--root {typed} is no folder"; "name the learning root, or leave the option out");
         }
         project.layout.learning = Root::find_in(&folder).unwrap_or(folder);
+    } else if let Some(found) = Root::find_around(&project) {
+        project.layout.learning = found;
     }
     match &args.command {
         Command::Compile(args) => compile::run(ui, &project, args),
+        Command::Explain(args) => explain::run(ui, &project, args),
         Command::LogOutcome(args) => log_outcome::run(ui, &project, args),
     }
 }
