@@ -35,6 +35,14 @@ impl Page {
         self.text.extend([format!("{style}{}{style:#}\n", text::one_line(&line))]);
     }
 
+    /// One line of pieces, each tinted on a terminal.
+    pub(crate) fn styled(&mut self, pieces: &[(anstyle::Style, &str)]) {
+        for (style, piece) in pieces {
+            self.text.extend([format!("{style}{}{style:#}", text::one_line(piece))]);
+        }
+        self.text.push('\n');
+    }
+
     /// Text that is meant to have several lines, such as a document or source code.
     pub(crate) fn block(&mut self, block: &str) {
         self.text.push_str(&text::printable(block));

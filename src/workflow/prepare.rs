@@ -91,7 +91,7 @@ pub(super) fn ensure_session(
 }
 
 /// Refuses unless the task may be worked on under its current revision.
-pub(super) fn ensure_approved(project: &Project, task: &Task) -> Result<()> {
+pub(crate) fn ensure_approved(project: &Project, task: &Task) -> Result<()> {
     let (id, revision) = (&task.id, task.planned()?.revision);
     ensure_not_over(project, task)?;
     let fault = match briefing::approval(project, task) {
