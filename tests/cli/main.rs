@@ -8,6 +8,7 @@
 mod board;
 mod edit;
 mod hosts;
+mod layers;
 mod learn;
 mod map;
 mod pull_request;
