@@ -4,6 +4,7 @@ mod approval;
 mod bad_input;
 mod baseline;
 mod context;
+mod example;
 mod finish;
 mod php_state;
 mod property;
