@@ -206,7 +206,7 @@ pub(super) fn add_candidate(
     record: &Value,
 ) -> Result<Created> {
     secrets::refuse_in(record, "the proposal")?;
-    require_sound("proposal", &check_proposal(record, findings))?;
+    require_sound("proposal", &check_proposal(record, Some(findings)))?;
     let proposal = Proposal::deserialize(record)?;
     let others =
         Proposals::read(&View::of(editor.root), findings, &mut Problems::new(editor.project));

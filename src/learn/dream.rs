@@ -128,7 +128,8 @@ fn warnings(root: &Root, ledger: &Ledger, now: &Time, horizon_days: u32) -> Vec<
     let rootless = proposals.iter().filter(|proposal| {
         let mut earlier =
             proposal.supersedes_proposal_id.iter().chain(&proposal.corrects_proposal_id);
-        proposal.is_active() && earlier.any(|id| !proposals.has(id))
+        let lacks_source = proposal.source_findings.iter().any(|id| !findings.has(id));
+        proposal.is_active() && (lacks_source || earlier.any(|id| !proposals.has(id)))
     });
     let unanswered = history.selections.iter().filter(|event| event.selected && !event.has_outcome);
     let undecided = history.outcomes.iter().filter(|event| event.verdict == Verdict::Unknown);
@@ -156,8 +157,8 @@ fn warnings(root: &Root, ledger: &Ledger, now: &Time, horizon_days: u32) -> Vec<
         ),
         warn(
             "guidance_lineage_incomplete",
-            "Rules that supersede or correct a proposal that does not exist",
-            "Restore that proposal, or correct the reference.",
+            "Rules that name a finding or proposal that does not exist",
+            "Restore that record, or correct the reference.",
             rootless.map(|proposal| proposal.id.clone()).collect(),
         ),
         warn(

@@ -80,12 +80,19 @@ pub(super) struct Shelf<T> {
     by_id: HashMap<String, usize>,
     /// The ids and file stems of the records that could not be read.
     broken: HashSet<String>,
+    /// Whether the root has their folder at all.
+    is_kept: bool,
 }
 
 impl Findings {
     pub(super) fn read(view: &View, problems: &mut Problems) -> Self {
         let folders = FindingStatus::ALL.map(|status| status.to_string());
         Self::load("finding", &folders, view, problems, |record| check_finding(view.root, record))
+    }
+
+    /// `None` for a root that has only the rules, as one that is shared between projects may.
+    pub(super) fn if_kept(&self) -> Option<&Self> {
+        self.is_kept.then_some(self)
     }
 
     /// Refuses if any finding has a fault.
@@ -100,7 +107,13 @@ impl Findings {
 impl Proposals {
     pub(super) fn read(view: &View, findings: &Findings, problems: &mut Problems) -> Self {
         let folders = ProposalStatus::ALL.map(|status| status.to_string());
-        Self::load("proposal", &folders, view, problems, |record| check_proposal(record, findings))
+        let check = |record: &Value| check_proposal(record, findings.if_kept());
+        let proposals = Self::load("proposal", &folders, view, problems, check);
+        if !findings.is_kept && !proposals.records.is_empty() {
+            let message = "does not exist, so the findings that proposals cite were not checked";
+            problems.warn(Place::file(&view.root.path.join("findings")), message);
+        }
+        proposals
     }
 }
 
@@ -178,8 +191,9 @@ impl<T: DeserializeOwned> Shelf<T> {
                 }
             }
         }
+        let is_kept = view.root.path.join(format!("{kind}s")).is_dir();
         let by_id = records.keys().cloned().zip(0..).collect();
-        Self { kind, records: records.into_values().collect(), by_id, broken }
+        Self { kind, records: records.into_values().collect(), by_id, broken, is_kept }
     }
 }
 

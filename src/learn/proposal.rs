@@ -86,6 +86,13 @@ impl Proposal {
         self.status.is_some_and(ProposalStatus::is_active)
     }
 
+    /// The rule that it deletes, if `dream` proposed it for that.
+    pub(crate) fn deleted_rule(&self) -> Option<&str> {
+        let origin =
+            self.evolution_decision.as_ref().filter(|_| self.action == Some(Action::Delete))?;
+        Some(&origin.guidance_id)
+    }
+
     /// What it says, in a line.
     pub(crate) fn gist(&self) -> &str {
         let violation = self.constraint.as_ref().map(|constraint| constraint.violation.as_str());

@@ -77,9 +77,8 @@ fn after_approval(proposals: &Proposals, approved: &Proposal) -> Option<String> 
     if approved.constraint.is_some() {
         return Some(format!("agent-loop learn constraint-activate {}", approved.id));
     }
-    let judged = proposals.get(&approved.evolution_decision.as_ref()?.guidance_id)?;
-    (approved.action == Some(Action::Delete) && judged.is_active())
-        .then(|| format!("agent-loop learn proposal-retire {} --by NAME --reason TEXT", judged.id))
+    let rule = proposals.get(approved.deleted_rule()?).filter(|rule| rule.is_active())?;
+    Some(format!("agent-loop learn proposal-retire {} --by NAME --reason TEXT", rule.id))
 }
 
 /// Every approval of a proposal passes through here.

@@ -83,7 +83,7 @@ pub(super) fn valid_proposal(
     }
     let raw = ledger::parse(&store::read_text(&path)?.unwrap_or_default(), &path)?;
     let mut problems = Problems::new(project);
-    let breaches = check_proposal(&raw, findings);
+    let breaches = check_proposal(&raw, findings.if_kept());
     let record = ledger::judge(Place::of(&path, None, &raw), &raw, breaches, &mut problems);
     problems.require_none("the proposal is not valid")?;
     match record {

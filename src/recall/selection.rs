@@ -1,5 +1,7 @@
 //! Choosing the rules that concern a task.
 
+use std::collections::HashSet;
+
 use super::reach::{Match, Reach};
 use crate::learn::{
     Closed, Evaluated, ExclusionReason, Guidance, Manifest, Rules, SelectionReason, Tier,
@@ -33,12 +35,18 @@ pub(super) fn select<'a>(rules: &'a Rules, reach: &Reach, files: &[String]) -> S
         Match::Tag(_) => (SelectionReason::TagOverlap, Vec::new()),
     };
 
+    let retired: HashSet<_> = rules.retirements.iter().map(|c| c.proposal.id.as_str()).collect();
     for guidance @ Guidance { tier, proposal } in &rules.guidance {
-        let found = reach.matches(proposal.scope(), &proposal.tags);
-        if found.is_some() {
-            selection.guidance.push(guidance);
-        }
-        let verdict = found.map(reason_and_files).ok_or(ExclusionReason::NoScopeOverlap);
+        // A deletion has done its work once its rule is retired.
+        let is_spent = proposal.deleted_rule().is_some_and(|rule| retired.contains(rule));
+        let verdict = match reach.matches(proposal.scope(), &proposal.tags) {
+            None => Err(ExclusionReason::NoScopeOverlap),
+            Some(_) if is_spent => Err(ExclusionReason::Stale),
+            Some(found) => {
+                selection.guidance.push(guidance);
+                Ok(reason_and_files(found))
+            }
+        };
         selection.evaluated.push(evaluated(&proposal.id, *tier, verdict));
     }
     for manifest in &rules.constraints {

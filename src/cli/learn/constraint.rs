@@ -23,11 +23,11 @@ pub(super) struct Folders {
 }
 
 impl Folders {
-    pub(super) fn added_to<'a>(&'a self, others: Overrides<'a>) -> Overrides<'a> {
+    pub(super) fn added_to<'a>(&'a self, others: &Overrides<'a>) -> Overrides<'a> {
         Overrides {
             constraint_generation_dir: self.constraint_generation_dir.as_deref(),
             active_constraints_dir: self.active_constraints_dir.as_deref(),
-            ..others
+            ..*others
         }
     }
 }

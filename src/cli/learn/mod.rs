@@ -150,9 +150,9 @@ fn overrides(args: &LearnArgs) -> Overrides<'_> {
         ..Overrides::default()
     };
     match &args.command {
-        Command::ConstraintExport(args) => args.folders.added_to(common),
-        Command::ConstraintActivate(args) => args.folders.added_to(common),
-        Command::ConstraintLoop(args) => args.folders.added_to(common),
+        Command::ConstraintExport(args) => args.folders.added_to(&common),
+        Command::ConstraintActivate(args) => args.folders.added_to(&common),
+        Command::ConstraintLoop(args) => args.folders.added_to(&common),
         Command::GuidanceEvaluate(args) => Overrides {
             selection_history: args.selection_history.as_deref(),
             outcome_history: args.outcome_history.as_deref(),

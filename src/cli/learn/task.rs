@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use crate::contract::{Brief, ContractFiles};
+use crate::contract::Brief;
 use crate::error::refuse;
 use crate::ids::TaskId;
 use crate::project::Project;
+use crate::task::Task;
 use crate::{session, text};
 
 /// The task that has an open session, if there is exactly one.
@@ -22,6 +23,6 @@ pub(in crate::cli) fn only_open_task(project: &Project) -> Result<String> {
 }
 
 pub(in crate::cli) fn brief_of(project: &Project, task: &str) -> Result<Option<Brief>> {
-    let contract = ContractFiles::of(project, &TaskId::for_label(task)).contract()?;
+    let contract = Task::load(project, &TaskId::for_label(task))?.contract;
     Ok(contract.map(|contract| contract.brief))
 }

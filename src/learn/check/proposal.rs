@@ -10,8 +10,8 @@ use crate::learn::proposal::ProposalStatus as Status;
 
 const MAX_OVERLAP_PERCENT: f64 = 50.0;
 
-/// Every rule that `record` breaks.
-pub(in crate::learn) fn check_proposal(record: &Value, findings: &Findings) -> Vec<String> {
+/// Every rule that `record` breaks. Without `findings`, its sources are taken on trust.
+pub(in crate::learn) fn check_proposal(record: &Value, findings: Option<&Findings>) -> Vec<String> {
     let ((), breaches) = inspect(record, |proposal| {
         proposal.id("proposal");
         proposal.time("created_at");
@@ -25,7 +25,10 @@ pub(in crate::learn) fn check_proposal(record: &Value, findings: &Findings) -> V
         let durable = action.is_some_and(|action| action != Action::NoDurableLearning);
         let sources = proposal.some_texts("source_findings").unwrap_or_default();
         let scope = check_target(proposal, action, durable);
-        check_sources(proposal, &sources, &scope, findings);
+        proposal.optional("scope_justification", Fields::string);
+        if let Some(findings) = findings {
+            check_sources(proposal, &sources, &scope, findings);
+        }
         check_constraint(proposal, action, &sources);
         check_decision(proposal, action, durable);
         proposal
@@ -127,7 +130,6 @@ fn check_sources(proposal: &Fields, sources: &[&str], scope: &[&str], findings: 
             ),
         }
     }
-    proposal.optional("scope_justification", Fields::string);
     let is_covered = |entry: &&str| cited.iter().any(|f| f.scope.iter().any(|own| own == entry));
     let wider = cited.len() == sources.len() && !scope.iter().all(is_covered);
     proposal.require(

@@ -94,7 +94,7 @@ pub(in crate::learn) fn write_candidates<'a>(
         let mut ids = std::iter::repeat_with(|| record::new_id("proposal", &editor.now));
         let id = ids.find(|id| taken.insert(id.clone())).unwrap_or_default();
         let record = candidate(decision, &id, &editor.now);
-        let mut breaches = check_proposal(&record, findings);
+        let mut breaches = check_proposal(&record, findings.if_kept());
         if secrets::in_value(&record) {
             breaches.push("it would repeat what looks like a credential".into());
         }

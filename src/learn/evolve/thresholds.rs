@@ -8,7 +8,7 @@ use super::decision::{Decision, DecisionType};
 use super::usage::{Counters, Usage};
 use crate::learn::finding::Finding;
 use crate::learn::ledger::{Findings, Ledger};
-use crate::learn::proposal::ProposalStatus;
+use crate::learn::proposal::{Constraint, ProposalStatus};
 use crate::learn::record::Stored;
 use crate::learn::{Action, Proposal, Tier, lenient};
 use crate::text::{self, count};
@@ -17,15 +17,24 @@ pub(in crate::learn) fn decisions<'a>(
     ledger: &'a Ledger,
     usage: &BTreeMap<&'a str, Usage<'a>>,
 ) -> Vec<Decision<'a>> {
+    let retired = retired_ids(ledger);
     let by_use = usage.iter().filter_map(|(id, usage)| {
         let source = ledger.proposals.get(id);
+        let is_gone = retired.contains(*id);
         let decision = source
             .and_then(|source| promotion(source, usage))
-            .or_else(|| staleness(id, source, usage))?;
+            .or_else(|| staleness(id, source, usage).filter(|_| !is_gone))?;
         let (events, tasks) = (usage.events.iter().copied().collect(), usage.tasks.clone());
         Some(Decision { events, tasks, ..decision })
     });
     by_use.chain(finding_groups(&ledger.findings)).collect()
+}
+
+/// The ids of the rules and constraints that need no second retirement.
+fn retired_ids(ledger: &Ledger) -> BTreeSet<String> {
+    let retired = ledger.proposals.iter().filter(|p| p.has_status(ProposalStatus::Retired));
+    let ids = retired.map(|p| (p.id.clone(), p.constraint.as_ref().map(Constraint::manifest_id)));
+    ids.flat_map(|(own, manifest)| manifest.into_iter().chain([own])).collect()
 }
 
 fn promotion<'a>(source: &'a Stored<Proposal>, usage: &Usage) -> Option<Decision<'a>> {
@@ -92,9 +101,6 @@ fn staleness<'a>(
     let Counters { eligible, helpful, irrelevant, harmful, not_used, .. } = usage.counters;
     let unused = irrelevant + not_used;
     let (action, reason) = match usage.tier {
-        _ if source.is_some_and(|source| source.has_status(ProposalStatus::Retired)) => {
-            return None;
-        }
         // A constraint that never fires is doing its job.
         Tier::Constraint if harmful >= 1 => {
             (None, format!("It was harmful {}: review the constraint.", count(harmful, "time")))
