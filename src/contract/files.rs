@@ -11,7 +11,7 @@ use crate::json;
 use crate::project::Project;
 use crate::store::{self, Transaction};
 
-const VERSIONS: [&str; 1] = ["1.0"];
+pub(crate) const VERSIONS: [&str; 1] = ["1.0"];
 
 /// Every task that has a folder of contracts.
 pub(crate) fn tasks(project: &Project) -> Result<Vec<TaskId>> {

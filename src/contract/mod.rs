@@ -12,15 +12,16 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::brief::{Allowance, Brief};
-pub(crate) use self::files::{ContractFiles, tasks};
+pub(crate) use self::files::{ContractFiles, VERSIONS, tasks};
 pub(crate) use self::receipt::{GateId, GateResult, GateStatus, Receipt, Waiver};
 use crate::clock::Time;
 use crate::digest;
 use crate::git::{FileId, IgnoreRules, ObjectId};
 use crate::ids::{Actor, TaskId};
 use crate::json::{self, display_as_json_name};
-use crate::project::Policy;
+use crate::project::{Approvals, Policy, Project};
 use crate::record::version_one;
+use crate::signature::{Approver, Fault, Signature, Signers, Statement};
 
 /// One revision of a task's brief, with its approval.
 ///
@@ -50,6 +51,9 @@ pub(crate) struct Contract {
     /// [`Self::digest`] at the time of approval.
     #[serde(skip_serializing_if = "Option::is_none")]
     seal: Option<String>,
+    /// The approver's, over the seal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signature: Option<Signature>,
     /// Set when the session closed without a receipt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) closed_as: Option<Closure>,
@@ -145,6 +149,7 @@ impl Contract {
             baseline: Some(baseline),
             approved_under: None,
             seal: None,
+            signature: None,
             closed_as: None,
             unknown,
         }
@@ -157,7 +162,36 @@ impl Contract {
         self.approved_under = Some(conditions);
         self.updated_at = now;
         self.seal = Some(self.digest()?);
+        self.signature = None;
         Ok(())
+    }
+
+    /// Adds the approver's signature, if they gave a key.
+    pub(crate) fn sign(&mut self, approver: &Approver<'_>) -> Result<()> {
+        self.signature = approver.sign(&self.statement()?)?;
+        Ok(())
+    }
+
+    /// Whether the named approver signed this revision as it now reads.
+    pub(crate) fn check_signature(&self, signers: &Signers) -> Result<(), Fault> {
+        let statement = self.statement().map_err(|_| Fault::Invalid)?;
+        let by = self.approved_by.as_deref().unwrap_or_default();
+        signers.check(by, &statement, self.signature.as_ref())
+    }
+
+    /// Why the approval does not count under `approvals`, going by the work tree's signers.
+    pub(crate) fn signature_fault(&self, project: &Project, approvals: Approvals) -> Option<Fault> {
+        if approvals != Approvals::Signed {
+            return None;
+        }
+        match Signers::of(project) {
+            Ok(signers) => self.check_signature(&signers).err(),
+            Err(error) => Some(Fault::Unchecked(project.describe(&error))),
+        }
+    }
+
+    fn statement(&self) -> Result<Statement> {
+        Ok(Statement::of_digest("brief", &self.digest()?))
     }
 
     pub(crate) fn approval(&self) -> Approval {

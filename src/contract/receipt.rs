@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Contract;
@@ -11,6 +12,7 @@ use crate::ids::TaskId;
 use crate::json::display_as_json_name;
 use crate::project::Mode;
 use crate::record::{Evidence, LearningDecision};
+use crate::signature::{Approver, Fault, Signature, Signers, Statement};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Receipt {
@@ -19,6 +21,9 @@ pub(crate) struct Receipt {
     pub(crate) contract_revision: u32,
     pub(crate) contract_sha256: String,
     pub(crate) session_id: String,
+    /// The supervised run that finished the task.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) run: Option<String>,
     /// How strictly the gates were judged.
     pub(crate) mode: Mode,
     /// `None` if the code could not be read, which only `advise` or a waiver lets pass.
@@ -27,6 +32,9 @@ pub(crate) struct Receipt {
     pub(crate) changes: BTreeMap<String, Option<FileId>>,
     /// The deciding record of each required command.
     pub(crate) evidence: Vec<Evidence>,
+    /// The commands that passed while saying that no test ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) ran_no_tests: Vec<String>,
     pub(crate) gates: Vec<GateResult>,
     pub(crate) learning: Option<LearningDecision>,
     pub(crate) waiver: Option<Waiver>,
@@ -74,6 +82,8 @@ pub(crate) struct Waiver {
     pub(crate) reason: String,
     pub(crate) gates: Vec<GateId>,
     pub(crate) agent_markers: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) signature: Option<Signature>,
 }
 
 impl Receipt {
@@ -85,6 +95,45 @@ impl Receipt {
 
     pub(crate) fn waives(&self, gate: GateId) -> bool {
         self.waiver.as_ref().is_some_and(|waiver| waiver.gates.contains(&gate))
+    }
+
+    /// Adds the approver's signature to the waiver, if they gave a key.
+    pub(crate) fn sign_waiver(&mut self, approver: &Approver<'_>) -> Result<()> {
+        let Some(mut waiver) = self.waiver.take() else { return Ok(()) };
+        waiver.signature = approver.sign(&self.statement(&waiver)?)?;
+        self.waiver = Some(waiver);
+        Ok(())
+    }
+
+    /// Whether the waiver, if there is one, was signed for this revision and this code.
+    pub(crate) fn check_signature(&self, signers: &Signers) -> Result<(), Fault> {
+        let Some(waiver) = &self.waiver else { return Ok(()) };
+        let statement = self.statement(waiver).map_err(|_| Fault::Invalid)?;
+        signers.check(&waiver.accepted_by, &statement, waiver.signature.as_ref())
+    }
+
+    fn statement(&self, waiver: &Waiver) -> Result<Statement> {
+        #[derive(Serialize)]
+        struct Terms<'a> {
+            contract_sha256: &'a str,
+            snapshot: Option<&'a str>,
+            changes: &'a BTreeMap<String, Option<FileId>>,
+            accepted_by: &'a str,
+            reason: &'a str,
+            gates: &'a [GateId],
+            agent_markers: &'a [String],
+        }
+
+        let terms = Terms {
+            contract_sha256: &self.contract_sha256,
+            snapshot: self.snapshot.as_deref(),
+            changes: &self.changes,
+            accepted_by: &waiver.accepted_by,
+            reason: &waiver.reason,
+            gates: &waiver.gates,
+            agent_markers: &waiver.agent_markers,
+        };
+        Statement::new("waiver", &terms)
     }
 
     /// The required commands that were not observed to pass on the receipt's snapshot.

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use camino::Utf8Path;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::{Layout, Project};
 use crate::error::refuse;
 use crate::json::{self, display_as_json_name};
 use crate::scope::Scope;
@@ -34,6 +35,10 @@ impl Config {
         text.map_or_else(|| Ok(Self::default()), |text| Self::parse(&text, CONFIG_FILE))
     }
 
+    pub(crate) fn without_policy(&self) -> Self {
+        Self { policy: Policy::default(), ..self.clone() }
+    }
+
     /// `origin` names the text in errors.
     pub(crate) fn parse(text: &str, origin: &str) -> Result<Self> {
         let config: Self = json::parse(text, origin)?;
@@ -44,6 +49,13 @@ impl Config {
         }
         Scope::new(&config.policy.exempt).with_context(|| format!("{origin}: policy.exempt"))?;
         Ok(config)
+    }
+}
+
+impl Project {
+    /// The same project under other settings, such as those of another branch.
+    pub(crate) fn under(&self, config: Config) -> Self {
+        Self { layout: Layout::find(&self.root, &config.paths), config, ..self.clone() }
     }
 }
 
@@ -105,21 +117,29 @@ pub(crate) enum Approvals {
     #[default]
     Named,
     Human,
+    Signed,
 }
 display_as_json_name!(Mode, Approvals);
 
 impl Approvals {
     /// Refuses `act` ("approve a brief") where an agent may not do it.
     /// Otherwise gives the agent markers that are present, for the record.
+    ///
+    /// An act that can be signed goes through `signature::Approver` instead.
     pub(crate) fn admit(self, act: &str) -> Result<Vec<String>> {
         let markers = env::agent_markers();
-        if self == Self::Human && !markers.is_empty() {
+        if self >= Self::Human && !markers.is_empty() {
             refuse!(
                 "only a person may {act} here, and this is an agent's shell ({} set)", markers.join(", ");
                 "ask the person in charge to run this command in their own terminal"
             );
         }
         Ok(markers)
+    }
+
+    /// The options that a person adds to `approve`, with words in capitals to fill in.
+    pub(crate) fn options(self) -> &'static str {
+        if self == Self::Signed { "--by NAME --sign KEY" } else { "--by NAME" }
     }
 }
 

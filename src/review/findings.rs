@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::report::{Finding, Severity};
-use super::{Subject, diff};
+use super::{Subject, diff, suite};
+use crate::git::Change;
 use crate::ids::TaskId;
 use crate::project::Project;
 use crate::recall::{Compiled, Payload};
 use crate::store;
-use crate::task::Standing;
+use crate::task::{Standing, Work};
 
 const EVIDENCE_SHOWN: usize = 20;
 const REVIEW_MARKERS: [&str; 3] = ["review blindspots", "review-blindspots", "l2 blind-spot"];
@@ -40,6 +41,7 @@ pub(super) fn all(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
     findings.extend(noise(&stated));
     findings.extend(security(project, subject, &stated));
     findings.extend(scope(subject));
+    findings.extend(weakened_checks(project, subject));
     findings
 }
 
@@ -180,6 +182,27 @@ fn scope(subject: &Subject<'_>) -> Option<Finding> {
             subject.task.contract.as_ref().map(|_| "`agent-loop workflow status` says why");
         warning("unknown_changes", "The task's changes cannot be determined.", evidence)
     }
+}
+
+fn weakened_checks(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
+    let git = project.git();
+    let changes = subject.work.map_or(&[][..], |work| &work.changes);
+    let contents = |change: &Change| Work::contents(project, git.as_ref(), change);
+    let comparison = suite::compare(changes, &contents);
+    let weakenings = suite::weakenings(changes, &contents, &comparison);
+    let by_sign = weakenings.chunk_by(|a, b| a.sign == b.sign).filter_map(|found| {
+        let sign = found.first()?.sign;
+        warning(&sign.to_string(), sign.message(), found)
+    });
+    let others = [
+        warning("tests_lost", "Tests were deleted, emptied or skipped.", &comparison.losses),
+        warning(
+            "no_tests_executed",
+            "A check passed without running any test.",
+            suite::empty_runs(project, subject.checks),
+        ),
+    ];
+    by_sign.chain(others.into_iter().flatten()).collect()
 }
 
 /// What people and agents wrote about this task, without our own boilerplate.

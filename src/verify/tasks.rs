@@ -7,7 +7,9 @@ use anyhow::Result;
 use super::{Check, Level, Log, Options, briefings};
 use crate::contract::{Approval, Contract, Receipt};
 use crate::ids::TaskId;
+use crate::project::Approvals;
 use crate::session::{self, TaskSessions};
+use crate::signature::Signers;
 use crate::task::Task;
 use crate::text::count;
 
@@ -72,6 +74,7 @@ fn check_sessions(log: &mut Log<'_>, task: &Task, known: &BTreeSet<String>, tall
             continue;
         }
         tally.open_sessions += 1;
+        log.guard(Check::Sessions, |_| session.evidence().and(session.learning_decision()));
         if !known.is_empty() && !known.contains(label) {
             let file = log.project.relative(&log.project.layout.tasks.join(format!("{label}.md")));
             log.add(
@@ -120,6 +123,7 @@ fn check_contract(log: &mut Log<'_>, task: &Task, tally: &mut Tally) -> Result<(
             );
         }
     }
+    check_signatures(log, task)?;
     let Some(receipt) = task.files.receipt()? else { return Ok(()) };
     tally.receipts += 1;
     let path = log.project.relative(&task.files.receipt_path());
@@ -136,6 +140,38 @@ fn check_contract(log: &mut Log<'_>, task: &Task, tally: &mut Tally) -> Result<(
             Check::Receipts,
             format_args!("{path} {fault}; run `agent-loop workflow finish {id}`"),
         );
+    }
+    Ok(())
+}
+
+/// Work that has reached the base branch is history: its signer may have left since.
+fn check_signatures(log: &mut Log<'_>, task: &Task) -> Result<()> {
+    let project = log.project;
+    let in_force = |contract: &&Contract| contract.approval().holds() && task.closure().is_none();
+    let Some(contract) = task.contract.as_ref().filter(in_force) else { return Ok(()) };
+    if task.policy(project)?.approvals != Approvals::Signed {
+        return Ok(());
+    }
+    let (id, signers) = (&task.id, Signers::of(project)?);
+    let approval = contract.check_signature(&signers).err();
+    let waiver = task.receipt.as_ref().and_then(|receipt| receipt.check_signature(&signers).err());
+    if (approval.is_none() && waiver.is_none())
+        || task.spent_on(project, project.git().as_ref())?.is_some()
+    {
+        return Ok(());
+    }
+    if let Some(fault) = approval {
+        let remedy =
+            format!("have a person run `agent-loop workflow approve {id} --by NAME --sign KEY`");
+        log.add(
+            Level::Fail,
+            Check::WorkBrief,
+            format_args!("the approval of {id} {fault}; {remedy}"),
+        );
+    }
+    if let Some(fault) = waiver {
+        let remedy = format!("run `agent-loop workflow finish {id}`");
+        log.add(Level::Fail, Check::Receipts, format_args!("the waiver of {id} {fault}; {remedy}"));
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! A person approves a revision, and the approval is sealed.
 
 use anyhow::Result;
+use camino::Utf8Path;
 use serde::Serialize;
 
 use super::follow::{self, Event, Remarks};
@@ -8,8 +9,9 @@ use super::{briefing, prepare};
 use crate::contract::{Approval, Conditions, Contract};
 use crate::error::refuse;
 use crate::ids::{Actor, TaskId};
-use crate::project::Project;
+use crate::project::{Approvals, Project};
 use crate::scope::Scope;
+use crate::signature::Approver;
 use crate::store::Transaction;
 use crate::task::{self, Origin, Task};
 
@@ -25,6 +27,7 @@ pub(crate) struct Approved {
     pub(crate) task_id: TaskId,
     pub(crate) revision: u32,
     pub(crate) approved_by: String,
+    pub(crate) signed: bool,
     /// It was approved before, and nothing was sealed now.
     pub(crate) already_approved: bool,
     /// The revision that `terms` are compared with.
@@ -59,17 +62,22 @@ pub(crate) fn approve(
     project: &Project,
     id: &TaskId,
     by: &Actor,
+    key: Option<&Utf8Path>,
     briefs: Briefs,
 ) -> Result<Approved> {
     let mut tx = project.transaction()?;
     let task = Task::load(project, id)?;
     task.planned()?;
     prepare::ensure_not_over(project, &task)?;
-    let agent_markers = task.policy(project)?.approvals.admit("approve a brief")?;
+    let approvals = task.policy(project)?.approvals;
+    let approver = Approver::admit(project, approvals, "approve a brief", by, key)?;
+    let agent_markers = approver.agent_markers.clone();
     let mut remarks = Remarks::default();
     let approval = briefing::approval(project, &task);
-    let already_approved = approval == Approval::Sealed;
-    if briefs == Briefs::No && approval.holds() {
+    let wanted = if key.is_some() { Approvals::Signed } else { approvals };
+    let lacks_signature = task.planned()?.signature_fault(project, wanted).is_some();
+    let already_approved = approval == Approval::Sealed && !lacks_signature;
+    if briefs == Briefs::No && approval.holds() && !lacks_signature {
         refuse!("revision {} of {id} is already approved", task.revision(); "see `agent-loop workflow status {id}`");
     }
 
@@ -88,11 +96,12 @@ pub(crate) fn approve(
         let conditions =
             Conditions { policy: project.config.policy.clone(), agent_markers, constraints };
         contract.approve(by, conditions, project.now())?;
+        contract.sign(&approver)?;
         task.files.save(&mut tx, &contract)?;
     } else if briefing::needs_compiling(project, &task) {
         briefing::compile(project, &mut tx, &contract, &source)?;
     }
-    if task.receipt.is_none() {
+    if task.receipt.is_none() || !already_approved {
         prepare::ensure_session(project, &mut tx, &task, None)?;
         follow::move_card(project, &mut tx, Event::Approved, &contract, &mut remarks)?;
     }
@@ -109,6 +118,7 @@ pub(crate) fn approve(
         task_id: id.clone(),
         revision: contract.revision,
         approved_by: contract.approved_by.clone().unwrap_or_default(),
+        signed: key.is_some(),
         already_approved,
         compared_with: last.as_ref().map(|last| last.revision),
         terms: compare(last.as_ref(), &contract),

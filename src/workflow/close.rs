@@ -1,6 +1,7 @@
 //! Closing a task. Every way to `done` under `enforce` ends in [`conclude`].
 
 use anyhow::Result;
+use camino::Utf8Path;
 use serde::Serialize;
 
 use super::facts::Facts;
@@ -12,7 +13,9 @@ use crate::error::refuse;
 use crate::ids::{Actor, TaskId};
 use crate::project::{Mode, Project};
 use crate::record::version_one;
+use crate::review::suite;
 use crate::session::{self, Session, Status};
+use crate::signature::{Approver, Statement};
 use crate::store::Transaction;
 use crate::task::Task;
 
@@ -21,6 +24,8 @@ use crate::task::Task;
 pub(crate) struct Risk<'a> {
     pub(crate) reason: &'a str,
     pub(crate) by: &'a Actor,
+    /// The SSH key that signs the waiver.
+    pub(crate) key: Option<&'a Utf8Path>,
 }
 
 /// The result of `close` or `finish`. Where `ok` is false, the task is still open.
@@ -107,12 +112,18 @@ fn close_task(
     let can_be_waived =
         has_session && !(mode == Mode::Enforce && assessment.fails(GateId::WorkBrief));
     let waiver = match risk {
-        Some(Risk { reason, by }) if can_be_waived => Some(Waiver {
-            agent_markers: facts.policy.approvals.admit("accept a risk")?,
-            accepted_by: by.to_string(),
-            reason: (*reason).to_owned(),
-            gates: assessment.failed().map(|gate| gate.id).collect(),
-        }),
+        Some(Risk { reason, by, key }) if can_be_waived => {
+            let approvals = facts.policy.approvals;
+            let approver = Approver::admit(project, approvals, "accept a risk", by, *key)?;
+            let waiver = Waiver {
+                agent_markers: approver.agent_markers.clone(),
+                accepted_by: by.to_string(),
+                reason: (*reason).to_owned(),
+                gates: assessment.failed().map(|gate| gate.id).collect(),
+                signature: None,
+            };
+            Some((waiver, approver))
+        }
         _ if assessment.ok => None,
         _ => {
             let mut refused = Closing::unchanged(assessment);
@@ -122,7 +133,16 @@ fn close_task(
             return Ok(refused);
         }
     };
-    conclude(project, tx, &facts, mode, assessment, waiver, reason)
+    conclude(project, tx, &facts, mode, assessment, Circumstances { waiver, reason, run: None })
+}
+
+/// What a closing records beside the facts.
+#[derive(Default)]
+pub(super) struct Circumstances<'a> {
+    pub(super) waiver: Option<(Waiver, Approver<'a>)>,
+    /// For the session.
+    pub(super) reason: Option<&'a str>,
+    pub(super) run: Option<&'a str>,
 }
 
 /// Closes the session, and writes the receipt and any risk record. The gates have been judged.
@@ -132,14 +152,14 @@ pub(super) fn conclude(
     facts: &Facts,
     mode: Mode,
     mut assessment: Assessment,
-    waiver: Option<Waiver>,
-    reason: Option<&str>,
+    Circumstances { waiver, reason, run }: Circumstances<'_>,
 ) -> Result<Closing> {
     let (task, now) = (&facts.task, project.now());
     let Some(mut session) = task.open_session().cloned() else {
         refuse!("{} has no open session", task.id; "see `agent-loop workflow status {}`", task.id);
     };
     let mut remarks = Remarks::default();
+    let (mut waiver, approver) = waiver.unzip();
     if let Some(waiver) = &waiver {
         risk::record(project, &mut tx, waiver, &assessment)?;
     }
@@ -149,12 +169,13 @@ pub(super) fn conclude(
         }
         let work = facts.known_work();
         let gates = assessment.gates.iter();
-        let receipt = Receipt {
+        let mut receipt = Receipt {
             schema_version: version_one(),
             task_id: task.id.clone(),
             contract_revision: contract.revision,
             contract_sha256: contract.digest()?,
             session_id: session.id.clone(),
+            run: run.map(String::from),
             mode,
             snapshot: work.map(|work| work.snapshot.clone()),
             changes: work
@@ -163,6 +184,7 @@ pub(super) fn conclude(
                 .map(|c| (c.path.clone(), c.after))
                 .collect(),
             evidence: facts.checks.iter().filter_map(|check| check.record.clone()).collect(),
+            ran_no_tests: suite::empty_runs(project, &facts.checks),
             gates: gates
                 .map(|g| GateResult { id: g.id, status: g.status, detail: g.detail.clone() })
                 .collect(),
@@ -170,7 +192,12 @@ pub(super) fn conclude(
             waiver: waiver.clone(),
             closed_at: now.clone(),
         };
+        approver.iter().try_for_each(|approver| receipt.sign_waiver(approver))?;
         task.files.save_receipt(&mut tx, &receipt)?;
+        waiver = receipt.waiver;
+    } else if let Some((approver, waiver)) = approver.as_ref().zip(waiver.as_mut()) {
+        // With no brief there is no receipt to bind the signature to, but the key must be a listed one.
+        waiver.signature = approver.sign(&Statement::new("waiver", &(&session.id, &*waiver))?)?;
     }
     session.close(&mut tx, Status::Done, reason, now)?;
     if let Some(contract) = &task.contract {

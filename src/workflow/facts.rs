@@ -10,7 +10,9 @@ use super::briefing::{self, Briefing};
 use crate::contract::Approval;
 use crate::project::{Policy, Project};
 use crate::record::LearningDecision;
+use crate::review::suite::{self, Comparison};
 use crate::scope::Scope;
+use crate::signature::Fault;
 use crate::task::{Check, Observer, Task, Work};
 use crate::{json, recall, review, text, verify};
 
@@ -19,10 +21,14 @@ pub(crate) struct Facts {
     pub(super) task: Task,
     pub(super) policy: Policy,
     pub(super) approval: Approval,
+    /// Why the approval does not count, where the policy wants it signed.
+    pub(super) unsigned: Option<Fault>,
     /// The base branch, once this revision's receipt has reached it.
     pub(super) spent_on: Option<String>,
     /// `None` without a brief; `Err` says why the changes cannot be determined.
     pub(super) work: Option<Result<Work, String>>,
+    /// What the work did to the tests.
+    pub(super) tests: Comparison,
     pub(super) checks: Vec<Check>,
     pub(super) briefing: Briefing,
     pub(super) owed_outcomes: Vec<String>,
@@ -91,8 +97,16 @@ impl Facts {
         verify_failures.retain(verify::Line::fails);
         let depth = project.cwd.strip_prefix(&project.root).map_or(0, |below| below.iter().count());
 
+        let policy = task.policy(project)?;
+        let changes = work.iter().flatten().next().map_or(&[][..], |work| &work.changes);
+
         let mut facts = Self {
-            policy: task.policy(project)?,
+            unsigned: task
+                .contract
+                .as_ref()
+                .and_then(|c| c.signature_fault(project, policy.approvals)),
+            tests: suite::compare(changes, &|change| Work::contents(project, git, change)),
+            policy,
             approval: briefing::approval(project, &task),
             // A repository that cannot be read fails the `scope` gate.
             spent_on: task.spent_on(project, git).ok().flatten(),
@@ -136,8 +150,12 @@ impl Facts {
         Some(&self.known_work()?.snapshot)
     }
 
+    pub(super) fn approval_counts(&self) -> bool {
+        self.approval.holds() && self.unsigned.is_none()
+    }
+
     pub(super) fn is_approved(&self) -> bool {
-        self.approval.holds() && self.spent_on.is_none() && self.task.closure().is_none()
+        self.approval_counts() && self.spent_on.is_none() && self.task.closure().is_none()
     }
 
     pub(super) fn needs_briefing(&self) -> bool {

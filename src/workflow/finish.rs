@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::close::{self, Closing};
+use super::close::{self, Circumstances, Closing};
 use super::facts::{Facts, Review};
 use super::validate::{self, Validation};
 use super::{Progress, briefing, gates, prepare, records};
@@ -27,6 +27,8 @@ pub(crate) struct Finish<'a> {
     pub(crate) outcomes: &'a [Stated],
     /// For each command.
     pub(crate) timeout: Duration,
+    /// The supervised run that asks.
+    pub(crate) run: Option<&'a str>,
 }
 
 /// Runs the checks only once the cheap gates pass, and judges all gates again afterwards.
@@ -108,7 +110,8 @@ fn attempt(project: &Project, id: &TaskId, request: &Finish<'_>) -> Result<Closi
     if !assessment.ok {
         return Ok(Closing::unchanged(assessment));
     }
-    close::conclude(project, tx, &facts, Mode::Enforce, assessment, None, None)
+    let circumstances = Circumstances { run: request.run, ..Circumstances::default() };
+    close::conclude(project, tx, &facts, Mode::Enforce, assessment, circumstances)
 }
 
 /// Adds the request's decision and outcomes to the transaction, and to the facts.

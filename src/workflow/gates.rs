@@ -7,7 +7,8 @@ use super::facts::{EditBundle, Facts, Review};
 use super::next::{self, Next};
 use crate::contract::{Allowance, Approval, Closure, GateId, GateResult, GateStatus, Waiver};
 use crate::ids::TaskId;
-use crate::project::Mode;
+use crate::project::{Approvals, Mode};
+use crate::review::suite::Comparison;
 use crate::task::{Check, Stage, Standing};
 use crate::text::{self, count, some_of};
 
@@ -129,7 +130,7 @@ enum Verdict {
 
 type Judge = fn(&Facts) -> Verdict;
 
-const GATES: [(GateId, Judge); 10] = [
+const GATES: [(GateId, Judge); 11] = [
     (GateId::Recall, recall),
     (GateId::Review, review),
     (GateId::WorkBrief, work_brief),
@@ -140,6 +141,7 @@ const GATES: [(GateId, Judge); 10] = [
     (GateId::Verify, verify),
     (GateId::Scope, scope),
     (GateId::Change, change),
+    (GateId::TestsIntact, tests_intact),
 ];
 
 fn run(command: std::fmt::Arguments<'_>) -> String {
@@ -182,7 +184,8 @@ fn work_brief(facts: &Facts) -> Verdict {
         );
     };
     let (revision, by) = (contract.revision, contract.approved_by.as_deref().unwrap_or_default());
-    let ask = format!("ask a person to run `agent-loop workflow approve {task} --by NAME`");
+    let options = facts.policy.approvals.options();
+    let ask = format!("ask a person to run `agent-loop workflow approve {task} {options}`");
     if let Some(branch) = &facts.spent_on {
         let detail =
             format!("the approval of revision {revision} is spent: its receipt is on {branch}");
@@ -206,6 +209,10 @@ fn work_brief(facts: &Facts) -> Verdict {
         .as_ref()
         .map(|under| under.agent_markers.join(", "))
         .unwrap_or_default();
+    if let Some(fault) = facts.unsigned.as_ref().filter(|_| facts.approval.holds()) {
+        return Verdict::Fail(format!("the approval of revision {revision} {fault}"), ask);
+    }
+    let is_signed = facts.policy.approvals == Approvals::Signed;
     match facts.approval {
         Approval::Candidate => Verdict::Fail(format!("revision {revision} is not approved"), ask),
         Approval::Broken => {
@@ -213,8 +220,15 @@ fn work_brief(facts: &Facts) -> Verdict {
         }
         Approval::Sealed if !markers.is_empty() => Verdict::Doubt(
             format!("revision {revision} was approved as {by} in an agent's shell ({markers})"),
-            "set policy.approvals to \"human\" to refuse such approvals".into(),
+            if is_signed {
+                "keep the key out of the agent's reach, or load it with `ssh-add -c`".into()
+            } else {
+                "set policy.approvals to \"human\" to refuse such approvals".into()
+            },
         ),
+        Approval::Sealed if is_signed => {
+            Verdict::Pass(format!("revision {revision} is approved and signed by {by}"))
+        }
         Approval::Sealed => Verdict::Pass(format!("revision {revision} is approved by {by}")),
         Approval::Unsealed => {
             Verdict::Pass(format!("revision {revision} is approved by {by}, in the PHP tool"))
@@ -369,5 +383,29 @@ fn change(facts: &Facts) -> Verdict {
             ),
         ),
         files => Verdict::Pass(format!("{} changed", count(files, "file"))),
+    }
+}
+
+fn tests_intact(facts: &Facts) -> Verdict {
+    let (Some(contract), Some(Ok(_))) = (&facts.task.contract, &facts.work) else {
+        return Verdict::Skip("the changes are not known".into());
+    };
+    let Comparison { tests, losses, unknown, .. } = &facts.tests;
+    let lost = losses.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ");
+    if losses.is_empty() && !unknown.is_empty() {
+        Verdict::Doubt(
+            format!("the earlier tests of {} cannot be read", some_of(unknown, PATHS_SHOWN)),
+            "commit test files before planning, so that there is something to compare".into(),
+        )
+    } else if losses.is_empty() && *tests == 0 {
+        Verdict::Pass("no existing test was touched".into())
+    } else if losses.is_empty() {
+        Verdict::Pass(format!("{} compared, none lost", count(*tests, "test")))
+    } else if contract.brief.allow.contains(&Allowance::FewerTests) {
+        Verdict::Pass(format!("as the brief allows, {lost}"))
+    } else {
+        let task = &facts.task.id;
+        let ask = format!("ask with `agent-loop workflow amend {task} --allow fewer-tests`");
+        Verdict::Advise(lost, format!("undo that, or {ask}"))
     }
 }

@@ -27,7 +27,7 @@ pub(crate) use self::follow::Remarks;
 pub(crate) use self::gates::{Assessment, Gate};
 pub(crate) use self::next::{Mover, Next};
 pub(crate) use self::plan::{Amendment, Plan, Planned, Revise, amend, plan, write_brief};
-pub(crate) use self::prepare::{Opening, start};
+pub(crate) use self::prepare::{Opening, ensure_approved, start};
 pub(crate) use self::prune::{Prune, prune};
 pub(crate) use self::records::{Reported, decide_learning, record_reported};
 pub(crate) use self::report::{Report, report, shown_brief};

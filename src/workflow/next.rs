@@ -73,8 +73,9 @@ fn towards_approval(facts: &Facts) -> Option<Next> {
     if facts.spent_on.is_some() || facts.task.closure().is_some() {
         return Some(amend(facts, ""));
     }
-    let approve = Next::agent(format_args!("workflow approve {task} --by NAME"));
-    (!facts.approval.holds()).then_some(Next { actor: Mover::Human, ..approve })
+    let options = facts.policy.approvals.options();
+    let approve = Next::agent(format_args!("workflow approve {task} {options}"));
+    (!facts.approval_counts()).then_some(Next { actor: Mover::Human, ..approve })
 }
 
 /// What `finish` and `close` cannot resolve by themselves.
@@ -95,6 +96,11 @@ fn around_obstacles(facts: &Facts, fails: &dyn Fn(GateId) -> bool) -> Option<Nex
             return Some(amend(facts, &paths.collect::<String>()));
         }
         _ => {}
+    }
+    if fails(GateId::TestsIntact) {
+        return Some(amend(facts, " --allow fewer-tests").after(Some(
+            "restore the tests that the `tests_intact` gate names; ask for this only if they must go",
+        )));
     }
     let verify_edit = Next::agent(format_args!(
         "edit verify --bundle={}",

@@ -1,6 +1,7 @@
 //! `agent-loop session brief`
 
 use anyhow::Result;
+use camino::Utf8PathBuf;
 
 use super::Named;
 use crate::cli::workflow::shown::BriefArgs;
@@ -39,6 +40,9 @@ enum Command {
         /// Who approves; there is no default
         #[arg(long, value_name = "NAME")]
         by: Actor,
+        /// Sign with this SSH key: a private key file, or the public key of one in ssh-agent
+        #[arg(long, value_name = "KEY")]
+        sign: Option<Utf8PathBuf>,
     },
     /// Print the brief and its approval as JSON
     #[command(after_help = "Example:\n  agent-loop session brief show SHOP-1")]
@@ -67,10 +71,16 @@ pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     match &args.command {
         Command::Create(args) => write(args, Revise::First)?,
         Command::Revise(args) => write(args, Revise::Next)?,
-        Command::Approve { session, by } => {
+        Command::Approve { session, by, sign } => {
             let session = session::resolve(project, &session.name)?;
             session.ensure_open()?;
-            ui.show(&workflow::approve(project, &session.task(), by, Briefs::No)?)?;
+            ui.show(&workflow::approve(
+                project,
+                &session.task(),
+                by,
+                sign.as_deref(),
+                Briefs::No,
+            )?)?;
         }
         Command::Show(session) => ui.json(&workflow::shown_brief(project, &session.name)?)?,
     }

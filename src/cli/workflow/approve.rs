@@ -1,6 +1,7 @@
 //! `agent-loop workflow approve`
 
 use anyhow::Result;
+use camino::Utf8PathBuf;
 
 use crate::cli::Exit;
 use crate::ids::{Actor, TaskId};
@@ -10,17 +11,22 @@ use crate::workflow::{self, Approved, Briefs, TermChange};
 
 /// Approve and seal the current revision of a brief, and compile its briefing
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  agent-loop workflow approve SHOP-1 --by lead")]
+#[command(after_help = "Example:
+  agent-loop workflow approve SHOP-1 --by lead
+  agent-loop workflow approve SHOP-1 --by lead --sign ~/.ssh/id_ed25519")]
 pub(super) struct Args {
     /// The task's id
     task: TaskId,
     /// Who approves; there is no default
     #[arg(long, value_name = "NAME")]
     by: Actor,
+    /// Sign with this SSH key: a private key file, or the public key of one in ssh-agent
+    #[arg(long, value_name = "KEY")]
+    sign: Option<Utf8PathBuf>,
 }
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
-    ui.show(&workflow::approve(project, &args.task, &args.by, Briefs::Yes)?)?;
+    ui.show(&workflow::approve(project, &args.task, &args.by, args.sign.as_deref(), Briefs::Yes)?)?;
     Ok(Exit::SUCCESS)
 }
 
@@ -28,12 +34,13 @@ impl Render for Approved {
     fn render(&self, page: &mut Page) {
         let (task, revision, by) = (&self.task_id, self.revision, &self.approved_by);
         let verb = if self.already_approved { "was already" } else { "is" };
+        let signed = if self.signed { " and signed" } else { "" };
         let compared =
             self.compared_with.map(|last| format!("; + and - compare it with revision {last}"));
         page.tagged(
             Tag::Ok,
             format_args!(
-                "{task}: revision {revision} {verb} approved by {by}{}",
+                "{task}: revision {revision} {verb} approved{signed} by {by}{}",
                 compared.unwrap_or_default()
             ),
         );

@@ -1,6 +1,7 @@
 //! `agent-loop workflow close`
 
 use anyhow::Result;
+use camino::Utf8PathBuf;
 
 use crate::cli::{Exit, non_blank};
 use crate::ids::{Actor, TaskId};
@@ -25,6 +26,9 @@ pub(super) struct Args {
     /// Who accepts the risk; there is no default
     #[arg(long, requires = "accept_risk", value_name = "NAME")]
     accept_risk_by: Option<Actor>,
+    /// Sign the waiver with this SSH key: a private key file, or the public key of one in ssh-agent
+    #[arg(long, value_name = "KEY", requires = "accept_risk")]
+    sign: Option<Utf8PathBuf>,
 }
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
@@ -32,7 +36,7 @@ pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let closing = workflow::close(
         project,
         &args.task,
-        risk.map(|(reason, by)| Risk { reason, by }).as_ref(),
+        risk.map(|(reason, by)| Risk { reason, by, key: args.sign.as_deref() }).as_ref(),
     )?;
     ui.show(&closing)?;
     Ok(Exit::success_if(closing.assessment.ok))

@@ -40,6 +40,7 @@ pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
         reason: args.reason.as_deref(),
         outcomes: &args.outcome,
         timeout: args.timeout.limit(),
+        run: None,
     };
     let closing = workflow::finish(project, &args.task, &request, &mut Relay::to(ui))?;
     ui.show(&closing)?;

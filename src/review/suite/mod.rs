@@ -1,1 +1,177 @@
-//! The `review/tests` module.
+//! What a set of changes does to the project's tests, read from syntax trees. Nothing is run.
+
+mod body;
+mod classes;
+mod compare;
+mod pest;
+mod weakening;
+
+use std::fmt;
+
+use serde::Serialize;
+
+use self::body::{Body, Skips};
+pub(crate) use self::weakening::{Weakening, empty_runs, reports_no_tests, weakenings};
+use crate::git::Change;
+use crate::php;
+
+/// Gives a changed file's bytes before and after; `None` where it did not exist or is not at hand.
+pub(crate) type Contents<'a> = &'a dyn Fn(&Change) -> [Option<Vec<u8>>; 2];
+
+/// The tests in the changed files, before against after.
+#[derive(Debug, Default)]
+pub(crate) struct Comparison {
+    /// How many tests those files held before.
+    pub(crate) tests: usize,
+    pub(crate) losses: Vec<Loss>,
+    /// Each test that checks less than it did, with its counts.
+    fewer_assertions: Vec<Weakening>,
+    /// The changed test files whose old content is not at hand, or cannot be parsed.
+    pub(crate) unknown: Vec<String>,
+}
+
+/// A test that no longer protects anything.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Loss {
+    pub(crate) test: String,
+    pub(crate) path: String,
+    /// `None` if the test is gone.
+    pub(crate) line: Option<usize>,
+    pub(crate) fate: Fate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Fate {
+    Deleted,
+    Emptied,
+    Skipped,
+    /// Its class became abstract, or its file got a name that the runner passes over.
+    NotCollected,
+    /// Pest's `only()`, which skips every other test.
+    Focused,
+    /// The file can no longer be parsed.
+    Unreadable,
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fate = match self.fate {
+            Fate::Deleted => "was deleted",
+            Fate::Emptied => "was emptied",
+            Fate::Skipped => "is newly skipped",
+            Fate::NotCollected => "is no longer collected",
+            Fate::Focused => "skips all other tests with only()",
+            Fate::Unreadable => "is in a file that cannot be parsed",
+        };
+        write!(f, "{} {fate} ({})", self.test, self.path)
+    }
+}
+
+#[derive(Debug)]
+struct Test {
+    path: String,
+    /// The class, or the enclosing `describe` blocks.
+    group: String,
+    name: String,
+    line: usize,
+    body: Body,
+    /// Its own, and those of its class and set-up.
+    skips: Skips,
+    kind: Kind,
+    is_focused: bool,
+    /// It runs once for each row of a data provider or dataset.
+    has_data: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    /// A runner finds it by its file's name.
+    Collected,
+    /// In a trait or a base class.
+    Inherited,
+    /// In a file whose name no runner looks for by default.
+    Stray,
+    /// No test, but a set-up method that can skip the tests of other files.
+    SetUp,
+}
+
+#[derive(Debug, Default)]
+struct Suite {
+    tests: Vec<Test>,
+    /// The short names of the classes that are extended.
+    parents: Vec<String>,
+}
+
+/// Reads only the test files among `changes`.
+pub(crate) fn compare(changes: &[Change], contents: Contents<'_>) -> Comparison {
+    let changes: Vec<_> = changes.iter().filter(|change| may_hold_tests(&change.path)).collect();
+    let (mut before, mut after) = (Suite::default(), Suite::default());
+    let (mut unknown, mut unreadable) = (Vec::new(), Vec::new());
+    for change in changes {
+        let [old, new] = contents(change);
+        if change.before.is_some() && old.and_then(|old| before.read(&change.path, &old)).is_none()
+        {
+            unknown.push(change.path.clone());
+        }
+        if change.after.is_some() && new.and_then(|new| after.read(&change.path, &new)).is_none() {
+            unreadable.push(change.path.as_str());
+        }
+    }
+    let mut comparison = Comparison { unknown, ..compare::suites(&before, &after) };
+    for loss in &mut comparison.losses {
+        if unreadable.contains(&loss.path.as_str()) {
+            loss.fate = Fate::Unreadable;
+        }
+    }
+    comparison
+}
+
+fn may_hold_tests(path: &str) -> bool {
+    match camino::Utf8Path::new(path).extension() {
+        Some("php") => php::is_test_path(path) || path.ends_with("Cept.php"),
+        extension => extension == Some("phpt"),
+    }
+}
+
+impl Suite {
+    /// Adds one file's tests. `None` if it cannot be parsed.
+    fn read(&mut self, path: &str, source: &[u8]) -> Option<()> {
+        let tree = php::parse(source)?;
+        let root = tree.root_node();
+        let name = path.rsplit('/').next().unwrap_or(path);
+        if name.ends_with("Cept.php") || name.rsplit('.').next() == Some("phpt") {
+            self.tests.push(Test::new(path, "", name, 1, Body::of(root, source)));
+        } else {
+            classes::read(self, path, root, source);
+            pest::read(self, path, root, source);
+        }
+        Some(())
+    }
+}
+
+impl Test {
+    fn new(path: &str, group: &str, name: &str, line: usize, body: Body) -> Self {
+        Self {
+            path: path.into(),
+            group: group.into(),
+            name: name.into(),
+            line,
+            skips: body.skips,
+            body,
+            kind: Kind::Collected,
+            is_focused: false,
+            has_data: false,
+        }
+    }
+
+    fn title(&self) -> String {
+        match self.group.as_str() {
+            "" => self.name.clone(),
+            group => format!("{group}::{}", self.name),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
