@@ -94,11 +94,17 @@ impl Project {
                 path.ancestors().find(|up| up.canonicalize_utf8().is_ok_and(|up| up == self.root));
             path.strip_prefix(entry?).ok()
         };
-        let inside = path.strip_prefix(&self.root).ok().or_else(through_link);
+        // The PHP tool reads `/src` as `src`.
+        let from_root = || {
+            let below = Utf8Path::new(typed.trim().strip_prefix('/')?);
+            self.root.join(below).exists().then_some(below)
+        };
+        let inside = path.strip_prefix(&self.root).ok().or_else(through_link).or_else(from_root);
         let Some(entry) = inside.and_then(|inside| scope::normalize(inside.as_str())) else {
             refuse!("`{typed}` lies outside the project"; "name a path below {}", self.root);
         };
-        Ok(entry)
+        let keeps_slash = typed.trim().ends_with('/') && entry != ".";
+        Ok(if keeps_slash { entry + "/" } else { entry })
     }
 
     /// Several typed entries. A blank one is dropped: it must not come to mean the whole folder.

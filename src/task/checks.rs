@@ -9,6 +9,8 @@ pub(crate) struct Check {
     pub(crate) standing: Standing,
     /// The record that decides the standing.
     pub(crate) record: Option<Evidence>,
+    /// That record is of a run on exactly this code.
+    pub(crate) is_current: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +50,8 @@ impl Check {
                 Some(record) if record.source == Source::Observed => Standing::Outdated,
                 Some(_) => Standing::Reported,
             };
-            Self { command, standing, record: record.cloned() }
+            let is_current = record.is_some_and(|record| record.observed_on(snapshot));
+            Self { command, standing, record: record.cloned(), is_current }
         };
         contract.required_commands().into_iter().map(judge).collect()
     }

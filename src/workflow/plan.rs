@@ -8,6 +8,7 @@ use crate::contract::{Allowance, Baseline, Brief, Contract};
 use crate::error::refuse;
 use crate::ids::{Actor, TaskId};
 use crate::project::Project;
+use crate::scope::normalize;
 use crate::session::{Opening, Session};
 use crate::store::Transaction;
 use crate::task::{self, Origin, Stage, Task};
@@ -95,7 +96,9 @@ pub(crate) fn amend(project: &Project, id: &TaskId, amendment: Amendment<'_>) ->
     let old = task.planned()?;
     let mut brief = old.brief.clone();
     brief.goal = amendment.goal.map_or(brief.goal, String::from);
-    brief.scope.extend(amendment.scope);
+    let is_listed =
+        |new: &String| old.brief.scope.iter().any(|entry| normalize(entry) == normalize(new));
+    brief.scope.extend(amendment.scope.into_iter().filter(|entry| !is_listed(entry)));
     brief.validation.extend_from_slice(amendment.validation);
     brief.non_goals.extend_from_slice(amendment.non_goals);
     brief.allow.extend_from_slice(amendment.allow);

@@ -6,7 +6,10 @@ const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/basic-loop/r
 
 #[track_caller]
 fn assert_shows_two_refusals_and_a_finish(run: &Run) {
-    run.exits(0).has("[FAIL] validation").has("outside the scope: debug.php").has("[OK] SHOP-1 is done");
+    run.exits(0)
+        .has("[FAIL] validation")
+        .has("outside the scope: debug.php")
+        .has("[OK] SHOP-1 is done");
 }
 
 #[test]
