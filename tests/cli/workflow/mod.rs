@@ -6,6 +6,7 @@ mod baseline;
 mod context;
 mod example;
 mod finish;
+mod killed;
 mod php_state;
 mod property;
 mod repositories;
