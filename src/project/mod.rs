@@ -39,9 +39,25 @@ impl Project {
         Self::at(root, cwd)
     }
 
+    /// Like [`Self::open`], but unreadable settings give way to the defaults, and their error comes along.
+    pub(crate) fn open_leniently(
+        directory: Option<&Utf8Path>,
+    ) -> Result<(Self, Option<anyhow::Error>)> {
+        let cwd = root::resolve(directory)?;
+        let root = root::find(&cwd, directory.is_some());
+        match Config::load(&root) {
+            Ok(config) => Ok((Self::with(root, cwd, config)?, None)),
+            Err(error) => Ok((Self::with(root, cwd, Config::default())?, Some(error))),
+        }
+    }
+
     /// The project whose root is exactly the existing folder `root`.
     pub(crate) fn at(root: Utf8PathBuf, cwd: Utf8PathBuf) -> Result<Self> {
         let config = Config::load(&root)?;
+        Self::with(root, cwd, config)
+    }
+
+    fn with(root: Utf8PathBuf, cwd: Utf8PathBuf, config: Config) -> Result<Self> {
         let layout = Layout::find(&root, &config.paths);
         let project = Self { root, cwd, config, layout, pinned_time: Time::pinned()? };
         // So that readers, too, never see half of a killed command's change.

@@ -51,6 +51,11 @@ impl Page {
         }
     }
 
+    /// The text without its tints.
+    pub(crate) fn plain(&self) -> String {
+        anstream::adapter::strip_str(&self.text).to_string()
+    }
+
     pub(crate) fn blank(&mut self) {
         self.text.push('\n');
     }
