@@ -73,5 +73,5 @@ fn cells(line: &str) -> Vec<String> {
         }
     }
     cells.extend((!cell.is_empty()).then_some(cell));
-    cells.iter().map(|cell| cell.trim().to_owned()).collect()
+    cells.iter().map(|cell| cell.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
 }

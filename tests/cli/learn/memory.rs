@@ -21,7 +21,10 @@ const MEMORY: &str = r"# Memory
 #[test]
 fn an_escaped_pipe_does_not_end_a_table() {
     let repo = TestRepo::new();
-    repo.write("MEMORY.md", MEMORY.replace('\n', "\r\n"));
+    repo.write(
+        "MEMORY.md",
+        MEMORY.replace('\n', "\r\n").replace("Promoted to", "Promoted\u{a0}to"),
+    );
     insta::assert_snapshot!(repo.refused(0, "memory").stdout, @r"
     Durable rules: 3
     Archived rows: 3
