@@ -1,1 +1,30 @@
-//! The `map` module.
+//! The map: what a project's PHP declares, and who calls whom.
+//!
+//! A file goes three steps. [`extract`] reads it alone, into declarations ([`model`]) and the
+//! expressions behind its calls ([`code`]). [`resolve`] evaluates those against all declarations,
+//! into [`links`]. [`index`] stores each step and repeats only those that a change reaches.
+//! [`query`] answers from the store.
+
+mod code;
+mod extract;
+mod index;
+mod key;
+mod links;
+mod model;
+mod query;
+mod resolve;
+mod types;
+
+use anyhow::Result;
+
+pub(crate) use self::index::{
+    Freshness, Index, NO_PROGRESS, Place, Progress, Selection, StaleFile, Totals,
+};
+pub(crate) use self::links::{Diagnostic, Severity};
+pub(crate) use self::model::label_of;
+pub(crate) use self::query::*;
+
+/// Runs `work` where it, and whatever it hands to rayon, has the stack for deeply nested code.
+fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    Ok(rayon::ThreadPoolBuilder::new().stack_size(extract::STACK_BYTES).build()?.install(work))
+}

@@ -1,0 +1,294 @@
+//! The SQLite file: a few rows for each source file, so that a refresh replaces only those.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use camino::Utf8Path;
+use rusqlite::{
+    Connection, ErrorCode, OpenFlags, OptionalExtension, Row, params, params_from_iter,
+};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::tree::Tree;
+use crate::map::key::Key;
+use crate::map::model::Outline;
+
+/// Any change to what is stored, or to how source is understood, needs a new one.
+const FORMAT: &str = concat!("1/", env!("CARGO_PKG_VERSION"));
+/// How long to wait for another process's build.
+const PATIENCE: Duration = Duration::from_mins(10);
+
+/// Each table's name and columns.
+const TABLES: [(&str, &str); 9] = [
+    ("meta", "(name TEXT PRIMARY KEY, data BLOB)"),
+    (
+        "files",
+        "(id INTEGER PRIMARY KEY, path TEXT, is_indexed, sha256, digest, relations, diagnostics)",
+    ),
+    ("names", "(key INTEGER, id INTEGER, PRIMARY KEY (key, id)) WITHOUT ROWID"),
+    ("packages", "(path TEXT PRIMARY KEY, data BLOB)"),
+    ("outlines", "(id INTEGER PRIMARY KEY, data BLOB)"),
+    ("code", "(id INTEGER PRIMARY KEY, data BLOB)"),
+    ("links", "(id INTEGER PRIMARY KEY, data BLOB)"),
+    ("keys", "(id INTEGER PRIMARY KEY, data BLOB)"),
+    ("terms", "(id INTEGER PRIMARY KEY, data BLOB)"),
+];
+
+pub(in crate::map) type FileId = i64;
+
+/// The tables that hold one blob for each file.
+#[derive(Clone, Copy)]
+pub(in crate::map) enum Table {
+    Outlines,
+    Code,
+    Links,
+    /// The sorted keys that a file's links depend on or lead to, four bytes each.
+    Keys,
+    /// What `query` searches.
+    Terms,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(in crate::map) struct FileRow {
+    pub(in crate::map) id: FileId,
+    pub(in crate::map) path: String,
+    pub(in crate::map) is_indexed: bool,
+    /// Empty if the file could not be read.
+    pub(in crate::map) sha256: String,
+    /// Of its path, content and links.
+    pub(super) digest: String,
+    pub(super) relations: u32,
+    pub(in crate::map) diagnostics: u32,
+}
+
+pub(in crate::map) struct Database(Connection);
+
+impl Database {
+    pub(super) fn open(path: &Utf8Path, may_create: bool) -> Result<Self> {
+        let create = if may_create { OpenFlags::SQLITE_OPEN_CREATE } else { OpenFlags::empty() };
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX | create;
+        let connection = Connection::open_with_flags(path, flags)?;
+        connection.busy_timeout(PATIENCE)?;
+        // The journal makes a killed process harmless. What a power cut damages is rebuilt.
+        connection.execute_batch(
+            "PRAGMA page_size = 16384; PRAGMA synchronous = OFF; PRAGMA mmap_size = 1073741824",
+        )?;
+        Ok(Self(connection))
+    }
+
+    pub(super) fn in_memory() -> Result<Self> {
+        Ok(Self(Connection::open_in_memory()?))
+    }
+
+    /// From now on, every read sees one and the same state.
+    pub(super) fn begin_reading(&self) -> Result<()> {
+        Ok(self.0.execute_batch("BEGIN")?)
+    }
+
+    /// Waits for any other writer. Dropping the database without [`Self::end`] changes nothing.
+    pub(super) fn begin_writing(&self) -> Result<()> {
+        Ok(self.0.execute_batch("BEGIN IMMEDIATE")?)
+    }
+
+    pub(super) fn end(&self) -> Result<()> {
+        Ok(self.0.execute_batch("COMMIT")?)
+    }
+
+    /// Changes whenever another process commits.
+    pub(super) fn version(&self) -> Result<i64> {
+        Ok(self.0.query_row("PRAGMA data_version", [], |row| row.get(0))?)
+    }
+
+    /// `None` if the database is empty, or another release made it.
+    pub(super) fn tree(&self) -> Result<Option<Tree>> {
+        let is_ours = self.0.table_exists(None, "meta")?
+            && self.meta::<String>("format")?.as_deref() == Some(FORMAT);
+        if is_ours { self.meta("tree") } else { Ok(None) }
+    }
+
+    pub(super) fn clear(&self) -> Result<()> {
+        for (name, columns) in TABLES {
+            self.0.execute_batch(&format!(
+                "DROP TABLE IF EXISTS {name}; CREATE TABLE {name} {columns}"
+            ))?;
+        }
+        self.set_meta("format", &FORMAT)
+    }
+
+    /// Replaces everything by the content of `other`.
+    pub(super) fn copy_from(&self, other: &Self) -> Result<()> {
+        self.clear()?;
+        for (name, _) in TABLES {
+            let mut select = other.0.prepare(&format!("SELECT * FROM {name}"))?;
+            let width = select.column_count();
+            let places = vec!["?"; width].join(", ");
+            let mut insert = self.0.prepare(&format!("REPLACE INTO {name} VALUES ({places})"))?;
+            let mut rows = select.query([])?;
+            while let Some(row) = rows.next()? {
+                let cells = (0..width).map(|at| row.get_ref(at));
+                insert.execute(params_from_iter(cells.collect::<Result<Vec<_>, _>>()?))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn meta<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        self.decoded("SELECT data FROM meta WHERE name = ?", name)
+    }
+
+    pub(super) fn set_meta(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.run("REPLACE INTO meta VALUES (?, ?)", params![name, encode(value)?])
+    }
+
+    /// All files, scanned ones too, in no order.
+    pub(super) fn files(&self) -> Result<Vec<FileRow>> {
+        let mut select = self.0.prepare("SELECT * FROM files")?;
+        Ok(select.query_map([], file_row)?.collect::<Result<_, _>>()?)
+    }
+
+    pub(in crate::map) fn file(&self, id: FileId) -> Result<FileRow> {
+        Ok(self.0.prepare("SELECT * FROM files WHERE id = ?")?.query_row([id], file_row)?)
+    }
+
+    pub(super) fn put_file(&self, file: &FileRow) -> Result<()> {
+        let FileRow { id, path, is_indexed, sha256, digest, relations, diagnostics } = file;
+        let row = params![id, path, is_indexed, sha256, digest, relations, diagnostics];
+        self.run("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    }
+
+    /// `outline` is the one that is stored for the file.
+    pub(super) fn remove_file(&self, id: FileId, outline: &Outline) -> Result<()> {
+        for key in outline.symbols.iter().flat_map(|symbol| symbol.keys()) {
+            self.run("DELETE FROM names WHERE key = ? AND id = ?", params![key.short(), id])?;
+        }
+        let mut by_file = TABLES.iter().filter(|(_, columns)| columns.starts_with("(id "));
+        by_file
+            .try_for_each(|(name, _)| self.run(&format!("DELETE FROM {name} WHERE id = ?"), [id]))
+    }
+
+    pub(super) fn put_name(&self, key: u32, id: FileId) -> Result<()> {
+        self.run("REPLACE INTO names VALUES (?, ?)", params![key, id])
+    }
+
+    /// The files that may hold a symbol with this key.
+    pub(super) fn declaring(&self, key: Key) -> Result<Vec<FileId>> {
+        let mut select = self.0.prepare("SELECT id FROM names WHERE key = ?")?;
+        Ok(select.query_map([key.short()], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub(in crate::map) fn get<T: DeserializeOwned>(&self, table: Table, id: FileId) -> Result<T> {
+        let found = self.decoded(&format!("SELECT data FROM {} WHERE id = ?", table.name()), id)?;
+        found.context(Damaged)
+    }
+
+    pub(super) fn put(&self, table: Table, id: FileId, data: &[u8]) -> Result<()> {
+        self.run(&format!("REPLACE INTO {} VALUES (?, ?)", table.name()), params![id, data])
+    }
+
+    /// Shows every blob of a table to `see`.
+    pub(in crate::map) fn scan(
+        &self,
+        table: Table,
+        mut see: impl FnMut(FileId, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut select = self.0.prepare(&format!("SELECT id, data FROM {}", table.name()))?;
+        let mut rows = select.query([])?;
+        while let Some(row) = rows.next()? {
+            see(row.get(0)?, row.get_ref(1)?.as_blob().context(Damaged)?)?;
+        }
+        Ok(())
+    }
+
+    /// The files whose keys satisfy `wanted`, which gets a test for one key.
+    pub(in crate::map) fn files_by_keys(
+        &self,
+        wanted: impl Fn(&Keys) -> bool,
+    ) -> Result<Vec<FileId>> {
+        let mut found = Vec::new();
+        self.scan(Table::Keys, |id, data| {
+            found.extend(wanted(&Keys(data.as_chunks().0)).then_some(id));
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    pub(super) fn package(&self, path: &str) -> Result<Option<Outline>> {
+        self.decoded("SELECT data FROM packages WHERE path = ?", path)
+    }
+
+    pub(super) fn put_package(&self, path: &str, outline: &Outline) -> Result<()> {
+        self.run("REPLACE INTO packages VALUES (?, ?)", params![path, encode(outline)?])
+    }
+
+    pub(super) fn forget_packages(&self) -> Result<()> {
+        self.run("DELETE FROM packages", [])
+    }
+
+    fn run(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<()> {
+        self.0.prepare(sql)?.execute(parameters)?;
+        Ok(())
+    }
+
+    fn decoded<T: DeserializeOwned>(
+        &self,
+        sql: &str,
+        key: impl rusqlite::ToSql,
+    ) -> Result<Option<T>> {
+        let read = |row: &Row| Ok(row.get_ref(0)?.as_blob().context(Damaged).and_then(decode));
+        self.0.prepare(sql)?.query_row([key], read).optional()?.transpose()
+    }
+}
+
+/// One file's row of [`Table::Keys`].
+pub(in crate::map) struct Keys<'a>(&'a [[u8; 4]]);
+
+impl Keys<'_> {
+    pub(super) fn encode(keys: &[u32]) -> Vec<u8> {
+        keys.iter().flat_map(|key| key.to_le_bytes()).collect()
+    }
+
+    pub(in crate::map) fn has(&self, key: u32) -> bool {
+        self.0.binary_search_by_key(&key, |bytes| u32::from_le_bytes(*bytes)).is_ok()
+    }
+
+    pub(in crate::map) fn iter(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().map(|bytes| u32::from_le_bytes(*bytes))
+    }
+}
+
+impl Table {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Outlines => "outlines",
+            Self::Code => "code",
+            Self::Links => "links",
+            Self::Keys => "keys",
+            Self::Terms => "terms",
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the map's database is damaged; `agent-loop map build` makes a new one")]
+struct Damaged;
+
+/// Whether the file is no longer a database of ours, as opposed to out of reach.
+pub(super) fn is_damage(error: &anyhow::Error) -> bool {
+    let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
+    error.is::<Damaged>()
+        || matches!(code, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+}
+
+pub(super) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+    Ok(postcard::to_stdvec(value)?)
+}
+
+pub(in crate::map) fn decode<'a, T: serde::Deserialize<'a>>(data: &'a [u8]) -> Result<T> {
+    postcard::from_bytes(data).context(Damaged)
+}
+
+fn file_row(row: &Row) -> rusqlite::Result<FileRow> {
+    let (id, path, is_indexed, sha256, digest, relations, diagnostics) = row.try_into()?;
+    Ok(FileRow { id, path, is_indexed, sha256, digest, relations, diagnostics })
+}

@@ -1,0 +1,350 @@
+//! The stored map: building it, keeping it fresh, and reading it.
+//!
+//! SQLite's transactions keep processes apart. A reader sees the state before a refresh or the one
+//! after, and a killed writer leaves the one before.
+
+mod database;
+mod header;
+mod ignores;
+mod ripple;
+mod selection;
+mod stamp;
+mod survey;
+mod tree;
+mod update;
+
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use anyhow::{Context, Result};
+use camino::Utf8Path;
+
+use self::database::{Database, is_damage};
+pub(super) use self::database::{FileId, FileRow, Table, decode};
+pub(super) use self::header::BACKEND;
+pub(crate) use self::header::{Place, Totals};
+pub(crate) use self::selection::Selection;
+pub(super) use self::selection::is_always_skipped;
+pub(super) use self::stamp::{Watched, read_source};
+pub(crate) use self::survey::StaleFile;
+use self::survey::Survey;
+use self::tree::Tree;
+use super::key::Key;
+use super::links::{Diagnostic, Links};
+use super::model::Outline;
+use super::resolve::Declaration;
+use crate::error::{Hint, refuse};
+use crate::git::Git;
+use crate::store;
+
+/// Is told how many of how many files have been parsed, from any thread.
+pub(crate) type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+pub(crate) const NO_PROGRESS: Progress = &|_, _| {};
+
+/// What to do about source that has changed since the map was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Freshness {
+    /// Update the map on disk; where that cannot be written, in memory.
+    Refresh,
+    /// Answer for the source as it is, and write no file.
+    InMemory,
+    /// Answer from the map as it is. [`Index::stale`] tells what has changed.
+    AsIs,
+}
+
+/// One state of a map. Another process's refresh waits for it, so do not keep it for long.
+pub(crate) struct Index {
+    pub(super) place: Place,
+    database: Mutex<Database>,
+    files: OnceLock<Vec<FileRow>>,
+    /// The files that this state does not show as they are. Empty unless opened as it is.
+    pub(crate) stale: Vec<StaleFile>,
+    /// The files that were taken in on opening.
+    pub(crate) refreshed: Vec<StaleFile>,
+}
+
+/// What a write starts from.
+enum Start<'a> {
+    Nothing,
+    Own,
+    Copy(&'a Database),
+}
+
+/// A database that is being read, and how the source differs from it.
+struct Surveyed {
+    database: Database,
+    version: i64,
+    survey: Option<Survey>,
+}
+
+impl Surveyed {
+    fn at(place: &Place, selection: &Selection) -> Result<Self> {
+        let database = Database::open(&place.database(), false)?;
+        database.begin_reading()?;
+        let tree = database.tree()?.context("the map was made by another release")?;
+        let survey = Survey::take(&place.root, selection, &database, &tree)?;
+        Ok(Self { version: database.version()?, database, survey })
+    }
+}
+
+impl Index {
+    /// Reads every file anew. A first build starts from the map of another worktree, if one has one.
+    pub(crate) fn build(place: &Place, selection: &Selection, progress: Progress) -> Result<Self> {
+        let sibling = (!place.database().exists()).then(|| sibling_of(place)).flatten();
+        let seeded =
+            sibling.map(|sibling| Self::write(place, selection, &Start::Copy(&sibling), progress));
+        match seeded {
+            Some(Ok(index)) => Ok(index),
+            _ => Self::write(place, selection, &Start::Nothing, progress),
+        }
+    }
+
+    /// Fails if there is no map; [`Place::exists`] tells that apart from a bad one.
+    pub(crate) fn open(place: &Place, freshness: Freshness, progress: Progress) -> Result<Self> {
+        let Some(selection) = place.selection()? else {
+            refuse!("there is no map at {}", place.header; "run `agent-loop map build`");
+        };
+        let in_memory = || match Surveyed::at(place, &selection) {
+            Ok(found) if found.survey.as_ref().is_some_and(Survey::is_stale) => {
+                Self::imagine(place, &selection, &Start::Copy(&found.database), progress)
+            }
+            Ok(found) => Ok(Self::new(place, found.database, Vec::new())),
+            Err(_) => Self::imagine(place, &selection, &Start::Nothing, progress),
+        };
+        if freshness == Freshness::AsIs
+            && let Ok(Surveyed { database, survey, .. }) = Surveyed::at(place, &selection)
+        {
+            let stale = survey.map(|survey| survey.stale_files()).unwrap_or_default();
+            return Ok(Self { stale, ..Self::new(place, database, Vec::new()) });
+        }
+        match freshness {
+            Freshness::InMemory => in_memory(),
+            _ => Self::refresh(place, &selection, progress).or_else(|_| in_memory()),
+        }
+    }
+
+    /// Makes the map on disk show the source that `selection` covers. Writes nothing if it does.
+    pub(crate) fn refresh(
+        place: &Place,
+        selection: &Selection,
+        progress: Progress,
+    ) -> Result<Self> {
+        let quickly =
+            Surveyed::at(place, selection).and_then(|Surveyed { database, version, survey }| {
+                match survey.filter(|survey| survey.is_worth_saving) {
+                    Some(survey) => Self::continue_from(place, database, version, survey, progress),
+                    None => Ok(Self::new(place, database, Vec::new())),
+                }
+            });
+        quickly.or_else(|_| Self::write(place, selection, &Start::Own, progress))
+    }
+
+    /// Writes a refreshed copy of this map at another `place`, with its own scope or `selection`.
+    pub(crate) fn copy_to(
+        &self,
+        place: &Place,
+        selection: Option<&Selection>,
+        progress: Progress,
+    ) -> Result<Self> {
+        anyhow::ensure!(place.header != self.place.header, "a map cannot be copied onto itself");
+        let own = self.tree()?.selection;
+        Self::write(place, selection.unwrap_or(&own), &Start::Copy(&self.database()), progress)
+    }
+
+    /// Stores a survey that was taken at `version`, unless another process has written since.
+    fn continue_from(
+        place: &Place,
+        mut database: Database,
+        version: i64,
+        survey: Survey,
+        progress: Progress,
+    ) -> Result<Self> {
+        database.end()?;
+        database.begin_writing()?;
+        anyhow::ensure!(database.version()? == version, "the map has changed meanwhile");
+        let (selection, stale) = (survey.tree.selection.clone(), survey.stale_files());
+        let totals = update::apply(&place.root, &mut database, survey, progress)?;
+        Self::commit(place, database, &selection, &totals, stale)
+    }
+
+    fn write(
+        place: &Place,
+        selection: &Selection,
+        start: &Start,
+        progress: Progress,
+    ) -> Result<Self> {
+        let attempt = |start| {
+            let mut database = Database::open(&place.database(), true)?;
+            let (totals, stale) = catch_up(&place.root, selection, &mut database, start, progress)?;
+            Self::commit(place, database, selection, &totals, stale)
+        };
+        place.make_folder()?;
+        let written = attempt(start).or_else(|error| {
+            if !is_damage(&error) {
+                return Err(error);
+            }
+            store::if_exists(fs_err::remove_file(place.database()))?;
+            attempt(&Start::Nothing)
+        });
+        written
+            .with_context(|| format!("cannot write the map at {}", place.header))
+            .hint("check that you may write there and that the disk has room")
+    }
+
+    /// The header goes first: it holds the scope, from which a later run can finish the job.
+    fn commit(
+        place: &Place,
+        database: Database,
+        selection: &Selection,
+        totals: &Totals,
+        stale: Vec<StaleFile>,
+    ) -> Result<Self> {
+        place.write_header(selection, totals)?;
+        database.end()?;
+        database.begin_reading()?;
+        Ok(Self::new(place, database, stale))
+    }
+
+    fn imagine(
+        place: &Place,
+        selection: &Selection,
+        start: &Start,
+        progress: Progress,
+    ) -> Result<Self> {
+        let mut database = Database::in_memory()?;
+        match catch_up(&place.root, selection, &mut database, start, progress) {
+            Ok((_, stale)) => Ok(Self::new(place, database, stale)),
+            Err(error) if is_damage(&error) && matches!(start, Start::Copy(_)) => {
+                Self::imagine(place, selection, &Start::Nothing, progress)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn new(place: &Place, database: Database, refreshed: Vec<StaleFile>) -> Self {
+        let (database, files) = (Mutex::new(database), OnceLock::new());
+        Self { place: place.clone(), database, files, stale: Vec::new(), refreshed }
+    }
+
+    /// The digest and the counts.
+    pub(crate) fn totals(&self) -> Result<Totals> {
+        Ok(self.database().meta("totals")?.unwrap_or_default())
+    }
+
+    /// All that was skipped, partly read or declared twice, by path.
+    pub(crate) fn diagnostics(&self) -> Result<Vec<Diagnostic>> {
+        let mut diagnostics = self.tree()?.skipped();
+        for file in self.files()?.iter().filter(|file| file.diagnostics > 0) {
+            diagnostics.extend(self.links(file.id)?.diagnostics);
+        }
+        diagnostics.sort_by(|a, b| a.file.cmp(&b.file));
+        Ok(diagnostics)
+    }
+
+    fn tree(&self) -> Result<Tree> {
+        Ok(self.database().tree()?.unwrap_or_default())
+    }
+
+    pub(super) fn database(&self) -> MutexGuard<'_, Database> {
+        self.database.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The indexed files, by path.
+    pub(super) fn files(&self) -> Result<&[FileRow]> {
+        if let Some(files) = self.files.get() {
+            return Ok(files);
+        }
+        let mut files = self.database().files()?;
+        files.retain(|file| file.is_indexed);
+        files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Ok(self.files.get_or_init(|| files))
+    }
+
+    pub(super) fn file_at(&self, path: &str) -> Result<Option<&FileRow>> {
+        let files = self.files()?;
+        Ok(files
+            .binary_search_by(|file| file.path.as_str().cmp(path))
+            .ok()
+            .and_then(|at| files.get(at)))
+    }
+
+    pub(super) fn outline(&self, file: FileId) -> Result<Outline> {
+        self.database().get(Table::Outlines, file)
+    }
+
+    pub(super) fn links(&self, file: FileId) -> Result<Links> {
+        self.database().get(Table::Links, file)
+    }
+
+    /// The symbols with this key, scanned ones too, by path.
+    pub(super) fn declarations(&self, key: Key) -> Result<Vec<Declaration>> {
+        let mut found = stored_declarations(&self.database(), key)?;
+        found.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(found)
+    }
+}
+
+/// The files that a build with this scope would index, by path.
+pub(super) fn source_files(root: &Utf8Path, selection: &Selection) -> Result<Vec<String>> {
+    let tree = Tree::default().walk(root, selection, None)?;
+    let mut paths: Vec<_> =
+        tree.entries().filter(|entry| entry.is_indexed).map(|entry| entry.path).collect();
+    paths.sort_unstable();
+    Ok(paths)
+}
+
+/// Begins a write and makes the database show the source. The caller commits.
+fn catch_up(
+    root: &Utf8Path,
+    selection: &Selection,
+    database: &mut Database,
+    start: &Start,
+    progress: Progress,
+) -> Result<(Totals, Vec<StaleFile>)> {
+    database.begin_writing()?;
+    if let Start::Copy(other) = start {
+        database.copy_from(other)?;
+    }
+    let known = if matches!(start, Start::Nothing) { None } else { database.tree()? };
+    if known.is_none() {
+        database.clear()?;
+    }
+    match Survey::take(root, selection, database, &known.unwrap_or_default())? {
+        Some(survey) => {
+            let stale = survey.stale_files();
+            Ok((update::apply(root, database, survey, progress)?, stale))
+        }
+        None => Ok((database.meta("totals")?.unwrap_or_default(), Vec::new())),
+    }
+}
+
+/// The database of the worktree whose map was written last, ready to be read.
+fn sibling_of(place: &Place) -> Option<Database> {
+    let roots = Git::around(&place.root)?.worktree_roots().ok()?;
+    let own = place.header.strip_prefix(&place.root).ok()?;
+    let places = roots.into_iter().map(|root| Place { header: root.join(own), root });
+    let mut files: Vec<_> = places.map(|sibling| sibling.database()).collect();
+    files.sort_by_cached_key(|file| fs_err::metadata(file).and_then(|file| file.modified()).ok());
+    files.iter().rev().find_map(|file| {
+        let database = Database::open(file, false).ok()?;
+        database.begin_reading().ok()?;
+        database.tree().ok().flatten().map(|_| database)
+    })
+}
+
+fn stored_declarations(database: &Database, key: Key) -> Result<Vec<Declaration>> {
+    let mut found = Vec::new();
+    for id in database.declaring(key)? {
+        let (row, outline) = (database.file(id)?, database.get(Table::Outlines, id)?);
+        found.extend(
+            declarations_in(&row, &outline)
+                .filter(|found| found.symbol.keys().any(|own| own == key)),
+        );
+    }
+    Ok(found)
+}
+
+fn declarations_in(row: &FileRow, outline: &Outline) -> impl Iterator<Item = Declaration> {
+    let (path, file, is_indexed) = (Arc::<str>::from(row.path.as_str()), row.id, row.is_indexed);
+    let declare = move |symbol| Declaration { file, path: Arc::clone(&path), is_indexed, symbol };
+    outline.symbols.iter().cloned().map(declare)
+}

@@ -1,0 +1,193 @@
+//! What could belong in a method's context, the most needed first.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use super::Role;
+use crate::map::query::related::TestNames;
+use crate::map::query::{Relation, Target};
+use crate::map::{Index, label_of};
+use crate::php::is_test_path;
+
+const MAX_TYPE_LINES: usize = 31;
+/// Of a test that is known only by its name.
+const SAMPLE_METHODS: usize = 3;
+
+pub(super) struct Candidate {
+    priority: u8,
+    pub(super) role: Role,
+    pub(super) symbol_id: String,
+    pub(super) path: String,
+    pub(super) lines: (usize, usize),
+    pub(super) is_mandatory: bool,
+    pub(super) reasons: BTreeSet<String>,
+    pub(super) evidence_ids: BTreeSet<String>,
+}
+
+/// Each symbol has one entry for each of its roles.
+#[derive(Default)]
+struct Candidates(BTreeMap<(Role, String, (usize, usize), String), Candidate>);
+
+impl Index {
+    pub(super) fn context_candidates(
+        &self,
+        target: &Target,
+        outgoing: &[Relation],
+    ) -> Result<Vec<Candidate>> {
+        let (mut all, id) = (Candidates::default(), target.id());
+        all.add(0, Role::Primary, target, "the target".into()).is_mandatory = true;
+
+        let family = self.family(target)?;
+        for (relatives, is_overridden) in [(&family.overridden, true), (&family.overriding, false)]
+        {
+            let reason =
+                if is_overridden { "the target overrides it" } else { "it overrides the target" };
+            for (id, relation) in relatives {
+                if let Some(method) = self.declared_as(id)?.first() {
+                    all.add(10, Role::Contract, method, reason.into())
+                        .cite(relation)
+                        .is_mandatory = is_overridden;
+                }
+            }
+        }
+
+        let mut incoming = self.relations_to(&family.ids().chain([&id]).cloned().collect())?;
+        incoming.retain(|relation| relation.source_id != id);
+        let callers = incoming.iter().filter(|relation| !is_test_path(&relation.file));
+        let indirect =
+            self.relations_to(&callers.map(|relation| relation.source_id.clone()).collect())?;
+        let tests = indirect
+            .iter()
+            .filter(|relation| is_test_path(&relation.file) && relation.source_id != id);
+        self.add_callers(&mut all, incoming.iter().chain(tests))?;
+
+        for relation in outgoing.iter().filter(|relation| relation.kind == "calls") {
+            let is_wanted = |callee: &&String| {
+                **callee != id && (callee.starts_with("method:") || target.method().is_none())
+            };
+            for callee in relation.target_ids.iter().filter(is_wanted) {
+                if let Some(callee) = self.declared_as(callee)?.first() {
+                    all.add(30, Role::Dependency, callee, "the target calls it".into())
+                        .cite(relation);
+                }
+            }
+        }
+        self.add_types(&mut all, target)?;
+        if !all.0.values().any(|candidate| candidate.role == Role::Verification) {
+            self.add_likely_tests(&mut all, target)?;
+        }
+        let mut ordered: Vec<_> = all.0.into_values().collect();
+        ordered.sort_by_cached_key(|c| (c.priority, !c.is_mandatory, c.path.clone(), c.lines));
+        Ok(ordered)
+    }
+
+    fn add_callers<'a>(
+        &self,
+        all: &mut Candidates,
+        calls: impl Iterator<Item = &'a Relation>,
+    ) -> Result<()> {
+        let mut declared = BTreeMap::new();
+        for call in calls {
+            let role =
+                if is_test_path(&call.file) { Role::Verification } else { Role::ChangeCandidate };
+            let called: Vec<_> = call.target_ids.iter().map(|id| label_of(id)).collect();
+            let reason = format!("it calls {}", crate::text::some_of(&called, 3));
+            if !declared.contains_key(&call.source_id) {
+                declared.insert(&call.source_id, self.declared_as(&call.source_id)?);
+            }
+            let copies = declared.get(&call.source_id).into_iter().flatten();
+            match copies.into_iter().find(|caller| caller.path() == call.file) {
+                Some(caller) => drop(all.add(20, role, caller, reason).cite(call)),
+                // A test in Pest's style has no method around it.
+                None if role == Role::Verification => {
+                    let lines = (call.line_start, call.line_end);
+                    all.add_lines(20, role, (&call.source_id, &call.file, lines), reason)
+                        .cite(call);
+                }
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn add_types(&self, all: &mut Candidates, target: &Target) -> Result<()> {
+        for class in target.signature().classes() {
+            let Some(class) = self.declared_as(&format!("class:{class}"))?.into_iter().next()
+            else {
+                continue;
+            };
+            let (first, last) = class.lines();
+            let last =
+                class.methods().next().map_or(last, |method| method.lines().0.saturating_sub(1));
+            let lines = (first, last.clamp(first, first + MAX_TYPE_LINES - 1));
+            let mention = Relation::structural(
+                "references_type",
+                &target.id(),
+                &class.id(),
+                target.path(),
+                target.lines(),
+            );
+            let reason = "it is in the target's signature".into();
+            all.add_lines(40, Role::TypeDefinition, (&class.id(), class.path(), lines), reason)
+                .cite(&mention);
+        }
+        Ok(())
+    }
+
+    fn add_likely_tests(&self, all: &mut Candidates, target: &Target) -> Result<()> {
+        let names = TestNames::for_files([target.path()]);
+        for file in self
+            .files()?
+            .iter()
+            .filter(|file| file.path != target.path() && names.suggest(&file.path))
+        {
+            for class in self.targets_in(file.id, &file.path)? {
+                for method in class.methods().take(SAMPLE_METHODS) {
+                    all.add(
+                        50,
+                        Role::Verification,
+                        &method,
+                        "its file is named like a test of the target".into(),
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Candidates {
+    fn add(&mut self, priority: u8, role: Role, symbol: &Target, reason: String) -> &mut Candidate {
+        self.add_lines(priority, role, (&symbol.id(), symbol.path(), symbol.lines()), reason)
+    }
+
+    fn add_lines(
+        &mut self,
+        priority: u8,
+        role: Role,
+        (id, path, lines): (&str, &str, (usize, usize)),
+        reason: String,
+    ) -> &mut Candidate {
+        let candidate =
+            self.0.entry((role, path.into(), lines, id.into())).or_insert_with(|| Candidate {
+                priority,
+                role,
+                symbol_id: id.into(),
+                path: path.into(),
+                lines,
+                is_mandatory: false,
+                reasons: BTreeSet::new(),
+                evidence_ids: BTreeSet::new(),
+            });
+        candidate.reasons.insert(reason);
+        candidate
+    }
+}
+
+impl Candidate {
+    fn cite(&mut self, relation: &Relation) -> &mut Self {
+        self.evidence_ids.insert(relation.id.clone());
+        self
+    }
+}

@@ -1,0 +1,221 @@
+//! The type of each expression of a routine.
+
+use std::sync::Arc;
+
+use super::Resolver;
+use super::generics::bind_static;
+use super::members::Found;
+use crate::map::code::{Expr, Owner, Routine, Value};
+use crate::map::model::{Outline, Symbol, SymbolKind};
+use crate::map::types::Ty;
+
+/// The types found so far in one routine.
+pub(super) struct Values {
+    pub(super) this: Ty,
+    types: Vec<Ty>,
+    /// The routine itself, unless it is top-level code.
+    own: Option<Found>,
+}
+
+impl Values {
+    /// What a loop has yet to bring around counts as nothing.
+    pub(super) fn get(&self, value: Value) -> &Ty {
+        match value {
+            Value::Unknown => &Ty::Unknown,
+            Value::Plain => &Ty::Plain,
+            Value::This => &self.this,
+            Value::At(at) => self.types.get(at).unwrap_or(&Ty::Plain),
+        }
+    }
+
+    /// The trait whose method this is.
+    pub(super) fn own_trait(&self) -> Option<&Arc<Symbol>> {
+        self.own.as_ref().map(|own| &own.owner).filter(|owner| owner.kind == SymbolKind::Trait)
+    }
+}
+
+impl Resolver<'_> {
+    pub(super) fn routine(&mut self, outline: &Outline, routine: &Routine) {
+        let found = |owner: Owner| {
+            let symbol = Arc::clone(outline.symbols.get(owner.symbol()?)?);
+            let position =
+                if let Owner::Method(_, position) = owner { Some(position) } else { None };
+            Some(Found::routine(symbol, position))
+        };
+        let source =
+            found(routine.source).map_or_else(|| format!("file:{}", self.path), |own| own.id());
+        let source = self.text(&source);
+        let own = found(routine.owner);
+        let class = own.as_ref().map(|own| &own.owner).filter(|owner| !owner.is_function());
+        let this = class.map_or(Ty::Unknown, |class| self.this_in(class));
+        let mut values = Values { this, types: Vec::with_capacity(routine.expressions.len()), own };
+
+        // A first round finds what the loops bring around, for the second to start from.
+        let has_loop = routine.expressions.iter().any(|e| matches!(e, Expr::Loop(_, Value::At(_))));
+        for source in has_loop.then_some(None).into_iter().chain([Some(source)]) {
+            for (at, expression) in routine.expressions.iter().enumerate() {
+                let ty = match expression {
+                    Expr::Call(call) => self.call(call, &values, source),
+                    expression => self.evaluate(expression, &values),
+                };
+                match values.types.get_mut(at) {
+                    Some(earlier) => *earlier = ty.bounded(),
+                    None => values.types.push(ty.bounded()),
+                }
+            }
+        }
+    }
+
+    fn evaluate(&mut self, expression: &Expr, values: &Values) -> Ty {
+        let get = |value: &Value| values.get(*value);
+        match expression {
+            Expr::Known(ty) => bind_static(ty.clone(), &values.this),
+            Expr::Parent => values.this.map(&mut |this| self.parent_of(this)),
+            Expr::Parameter(position) => {
+                bind_static(self.parameter(values, *position), &values.this)
+            }
+            Expr::Property(owner, name) => self.field(get(owner), name, true),
+            Expr::Constant(owner, name) => self.field(get(owner), name, false),
+            Expr::Offset(array, key) => self.offset(get(array), key.as_deref()),
+            Expr::Element(array) => self.element(get(array)),
+            Expr::ArrayOf(values) => get(values).clone().array_of(),
+            Expr::Shape(entries) => Ty::Shape(
+                entries.iter().map(|(key, value)| (key.clone(), get(value).clone())).collect(),
+            ),
+            Expr::Either(one, other) | Expr::Loop(one, other) => {
+                Ty::union([get(one).clone(), get(other).clone()])
+            }
+            Expr::Preferably(first, second) => match (get(first), get(second)) {
+                (Ty::Object(class, none), declared @ Ty::Object(same, _))
+                    if none.is_empty() && class == same =>
+                {
+                    declared.clone()
+                }
+                (Ty::Unknown | Ty::Plain, declared) => declared.clone(),
+                (first, declared) => {
+                    first.map(&mut |ty| if *ty == Ty::Unknown { declared } else { ty }.clone())
+                }
+            },
+            Expr::Is(value, class) => get(class).map(&mut |class| self.narrow(get(value), class)),
+            Expr::IsNot(value, class) => get(value).map(&mut |ty| match (ty, get(class)) {
+                (Ty::Object(own, _), Ty::Object(class, _)) if self.is_a(own, class) => Ty::Plain,
+                _ => ty.clone(),
+            }),
+            Expr::NameOf(object) => Ty::ClassName(Box::new(get(object).clone())),
+            Expr::Named(value) => get(value).map(&mut |ty| match ty {
+                Ty::ClassName(class) => (**class).clone(),
+                Ty::Object(..) | Ty::Intersection(_) => ty.clone(),
+                _ => Ty::Unknown,
+            }),
+            Expr::Closure(result) => Ty::Callable(Vec::new(), Box::new(get(result).clone())),
+            Expr::ResultOf(callable) => result_of(get(callable)),
+            Expr::CallbackParameter { call, argument, parameter } => {
+                self.callback_parameter(call, values, *argument, *parameter)
+            }
+            Expr::Call(call) => self.call(call, values, None),
+        }
+    }
+
+    fn parameter(&mut self, values: &Values, position: usize) -> Ty {
+        let Some(own) = &values.own else { return Ty::Unknown };
+        let ty = self.type_in(own, |signature| Some(&signature.parameters.get(position)?.declared));
+        let is_variadic = own.signature().parameters.get(position).is_some_and(|p| p.variadic);
+        if is_variadic { ty.array_of() } else { ty }
+    }
+
+    fn parent_of(&mut self, this: &Ty) -> Ty {
+        let Ty::Object(class, arguments) = this else { return Ty::Unknown };
+        let lineage = self.lineage(class);
+        let parent = lineage.ancestors.first().and_then(|own| own.class.heritage.extends.first());
+        parent.map_or(Ty::Plain, |parent| {
+            Ty::Object(parent.clone(), self.seen_as(class, arguments, parent).unwrap_or_default())
+        })
+    }
+
+    /// What is left of `value` once it is known to be a `class`.
+    fn narrow(&mut self, value: &Ty, class: &Ty) -> Ty {
+        let Ty::Object(name, _) = class else { return value.clone() };
+        let related = value.map(&mut |ty| match ty {
+            Ty::Object(own, _) if self.is_a(own, name) => ty.clone(),
+            Ty::Object(own, _) if !self.is_a(name, own) => Ty::Plain,
+            Ty::Intersection(parts) => {
+                Ty::Intersection([parts, std::slice::from_ref(class)].concat())
+            }
+            Ty::Object(..) | Ty::Unknown => class.clone(),
+            _ => Ty::Plain,
+        });
+        match related {
+            // Unrelated types can still meet in one object, by way of an interface.
+            Ty::Plain => match value.map(&mut Ty::clone) {
+                object @ Ty::Object(..) => Ty::Intersection(vec![object, class.clone()]),
+                _ => class.clone(),
+            },
+            related => related,
+        }
+    }
+
+    /// What `foreach` yields.
+    pub(super) fn element(&mut self, iterable: &Ty) -> Ty {
+        self.contents(iterable, None, |this, object| {
+            let direct = this.iterated(object);
+            if direct != Ty::Unknown {
+                return direct;
+            }
+            match this.result_of_method(object, "getIterator") {
+                Ty::Unknown => this.result_of_method(object, "current"),
+                iterator => this.contents(&iterator, None, Self::iterated),
+            }
+        })
+    }
+
+    fn iterated(&mut self, object: &Ty) -> Ty {
+        let Ty::Object(class, arguments) = object else { return Ty::Unknown };
+        // Of a class that is not installed, `Collection<int, Item>` still says enough.
+        let is_known = !self.lineage(class).ancestors.is_empty();
+        let arguments = if is_known {
+            self.seen_as(class, arguments, "Traversable")
+        } else {
+            Some(arguments.clone())
+        };
+        arguments.and_then(|mut arguments| arguments.pop()).unwrap_or_default()
+    }
+
+    fn offset(&mut self, array: &Ty, key: Option<&str>) -> Ty {
+        self.contents(array, key, |this, object| this.result_of_method(object, "offsetGet"))
+    }
+
+    /// The values of an array, or what `of_object` finds in an object.
+    fn contents(
+        &mut self,
+        container: &Ty,
+        key: Option<&str>,
+        of_object: fn(&mut Self, &Ty) -> Ty,
+    ) -> Ty {
+        // In `Collection|Item[]` the array is there to describe the object.
+        let is_described = container.alternatives().iter().any(|ty| matches!(ty, Ty::Array(_)));
+        container.map(&mut |ty| match ty {
+            Ty::Array(values) => (**values).clone(),
+            Ty::Shape(entries) => {
+                let chosen = entries.iter().filter(|(own, _)| key.is_none_or(|key| key == own));
+                Ty::union(chosen.map(|(_, ty)| ty.clone()))
+            }
+            Ty::Object(..) => match of_object(self, ty) {
+                Ty::Unknown if is_described => Ty::Plain,
+                contents => contents,
+            },
+            Ty::Intersection(parts) => {
+                let mut each = parts.iter().map(|part| self.contents(part, key, of_object));
+                each.find(|ty| *ty != Ty::Unknown).unwrap_or_default()
+            }
+            Ty::Unknown => Ty::Unknown,
+            _ => Ty::Plain,
+        })
+    }
+}
+
+pub(super) fn result_of(callable: &Ty) -> Ty {
+    callable.map(&mut |ty| match ty {
+        Ty::Callable(_, result) => (**result).clone(),
+        _ => Ty::Unknown,
+    })
+}

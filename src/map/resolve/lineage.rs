@@ -1,0 +1,169 @@
+//! A class with all that it inherits from.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::Resolver;
+use super::generics::{Bindings, substitute};
+use super::world::is_built_in;
+use crate::map::key::Part;
+use crate::map::model::{Symbol, SymbolKind};
+use crate::map::types::Ty;
+
+/// More ancestors than this are ignored.
+const MAX_ANCESTORS: usize = 250;
+/// `$this` in a trait stands for this many of its users at most.
+const MAX_USERS: usize = 100;
+
+#[derive(Default)]
+pub(super) struct Lineage {
+    /// In the order in which PHP looks for a member: the class, its traits, its parent likewise,
+    /// and at last the interfaces. Empty if the class is unknown.
+    pub(super) ancestors: Vec<Ancestor>,
+    /// The names that lead nowhere.
+    missing: Vec<String>,
+    /// The first ancestor whose members are not all known.
+    pub(super) opaque: Option<String>,
+}
+
+pub(super) struct Ancestor {
+    pub(super) class: Arc<Symbol>,
+    /// Its generic arguments, in terms of the first class's templates.
+    pub(super) arguments: Vec<Ty>,
+}
+
+impl Lineage {
+    pub(super) fn ancestor(&self, name: &str) -> Option<&Ancestor> {
+        self.ancestors.iter().find(|ancestor| ancestor.class.fqn.eq_ignore_ascii_case(name))
+    }
+
+    pub(super) fn includes(&self, name: &str) -> bool {
+        self.ancestor(name).is_some() || self.missing.iter().any(|m| m.eq_ignore_ascii_case(name))
+    }
+
+    /// Whether every ancestor is known.
+    pub(super) fn is_complete(&self) -> bool {
+        self.missing.is_empty()
+    }
+
+    /// The ancestor's generic arguments, for an object of the first class that has `arguments`.
+    pub(super) fn arguments_of(&self, ancestor: &[Ty], arguments: &[Ty]) -> Vec<Ty> {
+        let Some(first) = self.ancestors.first() else { return Vec::new() };
+        let bindings = Bindings::of(&first.class, arguments);
+        ancestor.iter().map(|ty| substitute(ty, &bindings)).collect()
+    }
+}
+
+impl Resolver<'_> {
+    pub(super) fn lineage(&mut self, class: &str) -> Rc<Lineage> {
+        let key = Part::Class.key(class);
+        if let Some(known) = self.lineages.get(&key) {
+            return Rc::clone(known);
+        }
+        let mut lineage = Lineage::default();
+        let mut interfaces = Vec::new();
+        self.add_ancestor(&mut lineage, &mut interfaces, class, None);
+        // A missing interface of a class adds no method that the class could not show.
+        let first = lineage.ancestors.first().map(|first| &first.class);
+        let is_concrete = first.is_some_and(|c| c.kind != SymbolKind::Interface && !c.is_abstract);
+        let opaque = lineage.opaque.clone();
+        let mut next = 0;
+        while let Some((name, arguments)) = interfaces.get(next).cloned() {
+            self.add_ancestor(&mut lineage, &mut interfaces, &name, Some(arguments));
+            next += 1;
+        }
+        if is_concrete {
+            lineage.opaque = opaque;
+        }
+        Rc::clone(self.lineages.entry(key).or_insert(Rc::new(lineage)))
+    }
+
+    fn add_ancestor(
+        &mut self,
+        lineage: &mut Lineage,
+        interfaces: &mut Vec<(String, Vec<Ty>)>,
+        name: &str,
+        arguments: Option<Vec<Ty>>,
+    ) {
+        if lineage.ancestors.len() >= MAX_ANCESTORS || lineage.includes(name) {
+            return;
+        }
+        let Some(class) = self.symbol(Part::Class, name) else {
+            lineage.missing.push(name.into());
+            lineage.opaque.get_or_insert_with(|| name.into());
+            return;
+        };
+        if class.kind == SymbolKind::Class && is_built_in(&class) {
+            lineage.opaque.get_or_insert_with(|| class.fqn.clone());
+        }
+        let heritage = &class.heritage;
+        let arguments = arguments.unwrap_or_else(|| heritage.templates.clone());
+        let bindings = Bindings::of(&class, &arguments);
+        let arguments_for = |parent: &str| {
+            let given = heritage.generic_parents.iter().find_map(|generic| match generic {
+                Ty::Object(name, arguments) if name.eq_ignore_ascii_case(parent) => Some(arguments),
+                _ => None,
+            });
+            given.into_iter().flatten().map(|ty| substitute(ty, &bindings).bounded()).collect()
+        };
+        lineage
+            .ancestors
+            .push(Ancestor { class: Arc::clone(&class), arguments: arguments.clone() });
+        let (parents, more_interfaces) = match class.kind {
+            SymbolKind::Interface => (&[][..], &heritage.extends),
+            _ => (&heritage.extends[..], &heritage.implements),
+        };
+        interfaces.extend(more_interfaces.iter().map(|name| (name.clone(), arguments_for(name))));
+        if class.kind == SymbolKind::Enum {
+            interfaces.push(("BackedEnum".into(), Vec::new()));
+        }
+        for parent in heritage.uses.iter().chain(parents) {
+            self.add_ancestor(lineage, interfaces, parent, Some(arguments_for(parent)));
+        }
+    }
+
+    pub(super) fn is_a(&mut self, class: &str, ancestor: &str) -> bool {
+        class.eq_ignore_ascii_case(ancestor) || self.lineage(class).includes(ancestor)
+    }
+
+    /// The generic arguments that an object has when it is seen as its `ancestor`.
+    pub(super) fn seen_as(
+        &mut self,
+        class: &str,
+        arguments: &[Ty],
+        ancestor: &str,
+    ) -> Option<Vec<Ty>> {
+        let lineage = self.lineage(class);
+        let found = lineage.ancestor(ancestor)?;
+        let arguments = lineage.arguments_of(&found.arguments, arguments);
+        Some(Bindings::of(&found.class, &arguments).into_types())
+    }
+
+    /// The type of `$this`. In a trait it is any of the classes that use it.
+    pub(super) fn this_in(&mut self, class: &Symbol) -> Ty {
+        let object =
+            |class: &Symbol| Ty::Object(class.fqn.clone(), class.heritage.templates.clone());
+        if class.kind != SymbolKind::Trait {
+            return object(class);
+        }
+        if let Some(known) = self.receivers.get(&class.key()) {
+            return known.clone();
+        }
+        let (mut traits, mut users) = (vec![class.fqn.clone()], Vec::new());
+        let mut next = 0;
+        while let Some(name) = traits.get(next).cloned() {
+            for user in self.world.declarations(self.note(Part::Parent, &name)).iter() {
+                match user.symbol.kind {
+                    SymbolKind::Trait if traits.contains(&user.symbol.fqn) => {}
+                    SymbolKind::Trait => traits.push(user.symbol.fqn.clone()),
+                    _ if user.symbol.is_anonymous() => {}
+                    _ => users.push(object(&user.symbol)),
+                }
+            }
+            next += 1;
+        }
+        users.truncate(MAX_USERS);
+        let this = if users.is_empty() { object(class) } else { Ty::union(users) };
+        self.receivers.entry(class.key()).or_insert(this).clone()
+    }
+}

@@ -1,0 +1,250 @@
+//! Finding a method or property, and its type.
+
+use std::sync::Arc;
+
+use super::Resolver;
+use super::generics::{Bindings, bind_static, substitute, translate};
+use crate::map::key::Part;
+use crate::map::model::{Declared, Field, FieldKind, Method, Signature, Symbol, SymbolKind};
+use crate::map::types::Ty;
+
+/// How many trait aliases or `@mixin`s in a row are followed.
+const MAX_DETOURS: usize = 4;
+
+/// A method or a function.
+#[derive(Clone)]
+pub(in crate::map) struct Found {
+    /// The class that declares the method, or the function itself.
+    pub(in crate::map) owner: Arc<Symbol>,
+    /// Among the owner's methods, followed by its magic ones.
+    position: Option<usize>,
+    /// The owner's generic arguments.
+    pub(super) arguments: Vec<Ty>,
+    /// The class behind `@mixin` that the call is passed to.
+    pub(super) mixin: Option<Ty>,
+}
+
+impl Found {
+    pub(super) fn routine(owner: Arc<Symbol>, position: Option<usize>) -> Self {
+        Self { arguments: owner.heritage.templates.clone(), owner, position, mixin: None }
+    }
+
+    pub(in crate::map) fn method(&self) -> Option<&Method> {
+        let (position, Symbol { methods, magic_methods, .. }) = (self.position?, &*self.owner);
+        methods.get(position).or_else(|| magic_methods.get(position - methods.len()))
+    }
+
+    pub(in crate::map) fn is_magic(&self) -> bool {
+        self.position.is_some_and(|position| position >= self.owner.methods.len())
+    }
+
+    pub(super) fn signature(&self) -> &Signature {
+        self.method().map_or(&self.owner.signature, |method| &method.signature)
+    }
+
+    pub(in crate::map) fn id(&self) -> String {
+        self.method().map_or_else(|| self.owner.id(), |method| self.owner.method_id(method))
+    }
+}
+
+impl Resolver<'_> {
+    /// The method that an object of `class` with these generic `arguments` runs for `name`.
+    pub(in crate::map) fn method(
+        &mut self,
+        class: &str,
+        arguments: &[Ty],
+        name: &str,
+    ) -> Option<Found> {
+        self.method_within(class, arguments, name, MAX_DETOURS)
+    }
+
+    fn method_within(
+        &mut self,
+        class: &str,
+        arguments: &[Ty],
+        name: &str,
+        detours: usize,
+    ) -> Option<Found> {
+        let key = (Part::Class.key(class), self.note(Part::Member, name));
+        let mut found = match self.methods.get(&key) {
+            Some(known) => known.clone(),
+            None => {
+                // Whoever asks again before this is answered has gone in a circle.
+                self.methods.insert(key, None);
+                let found = self.search(class, name, detours);
+                self.methods.insert(key, found.clone());
+                found
+            }
+        };
+        if let Some(found) = found.as_mut().filter(|found| !found.arguments.is_empty()) {
+            found.arguments = self.lineage(class).arguments_of(&found.arguments, arguments);
+        }
+        found.or_else(|| {
+            self.mixins(class, arguments, detours).into_iter().find_map(|mixin| {
+                let Ty::Object(class, arguments) = &mixin else { return None };
+                let found = self.method_within(class, arguments, name, detours - 1)?;
+                Some(Found { mixin: Some(mixin), ..found })
+            })
+        })
+    }
+
+    /// The generic arguments come in terms of the templates of `class`.
+    fn search(&mut self, class: &str, name: &str, detours: usize) -> Option<Found> {
+        let lineage = self.lineage(class);
+        let is_named = |method: &Method| method.name.eq_ignore_ascii_case(name);
+        let mut required = None;
+        for ancestor in &lineage.ancestors {
+            let owner = &ancestor.class;
+            let found = |position| Found {
+                arguments: ancestor.arguments.clone(),
+                ..Found::routine(Arc::clone(owner), Some(position))
+            };
+            if let Some((position, method)) =
+                owner.methods.iter().enumerate().find(|(_, m)| is_named(m))
+            {
+                // A trait's abstract method only demands one, which a parent may have.
+                if owner.kind == SymbolKind::Trait && method.modifiers.is_abstract {
+                    required.get_or_insert_with(|| found(position));
+                } else if owner.kind == SymbolKind::Interface && required.is_some() {
+                    break;
+                } else {
+                    return Some(found(position));
+                }
+            }
+            let rules = owner.heritage.adaptations.iter().filter(|_| detours > 0);
+            for rule in rules.filter(|rule| rule.name.eq_ignore_ascii_case(name)) {
+                let traits =
+                    rule.from.as_ref().map_or(&owner.heritage.uses[..], std::slice::from_ref);
+                for name in traits {
+                    let arguments = lineage.ancestor(name).map_or(&[][..], |used| &used.arguments);
+                    if let Some(found) =
+                        self.method_within(name, arguments, &rule.method, detours - 1)
+                    {
+                        return Some(found);
+                    }
+                }
+            }
+        }
+        required.or_else(|| {
+            lineage.ancestors.iter().find_map(|ancestor| {
+                let position = ancestor.class.magic_methods.iter().position(is_named)?;
+                let position = Some(ancestor.class.methods.len() + position);
+                let found = Found::routine(Arc::clone(&ancestor.class), position);
+                Some(Found { arguments: ancestor.arguments.clone(), ..found })
+            })
+        })
+    }
+
+    fn mixins(&mut self, class: &str, arguments: &[Ty], detours: usize) -> Vec<Ty> {
+        let lineage = self.lineage(class);
+        let mut mixins = Vec::new();
+        for ancestor in lineage.ancestors.iter().filter(|_| detours > 0) {
+            for mixin in &ancestor.class.heritage.mixins {
+                let arguments = lineage.arguments_of(&ancestor.arguments, arguments);
+                let mixin = substitute(mixin, &Bindings::of(&ancestor.class, &arguments));
+                mixins.extend_from_slice(mixin.map(&mut Ty::clone).alternatives());
+            }
+        }
+        mixins
+    }
+
+    /// The type of a result or parameter, in terms of the owner's templates.
+    /// A method without a docblock for it inherits the one of the method that it overrides.
+    pub(super) fn type_in(
+        &mut self,
+        found: &Found,
+        pick: impl Fn(&Signature) -> Option<&Declared>,
+    ) -> Ty {
+        let Some(own) = pick(found.signature()) else { return Ty::Unknown };
+        let native = own.native.as_ref().map(|native| &native.ty);
+        let mut doc = own.doc.as_ref().map(|doc| doc.ty.clone());
+        if let (None, Some(method)) = (&doc, found.method().filter(|_| native != Some(&Ty::Plain)))
+        {
+            self.note(Part::Member, &method.name);
+            doc = self.lineage(&found.owner.fqn).ancestors.iter().skip(1).find_map(|ancestor| {
+                let inherited = pick(&ancestor.class.method(&method.name)?.signature)?;
+                let inherited =
+                    if native.is_some() { inherited.doc.as_deref() } else { inherited.best() };
+                Some(translate(&inherited?.ty, &Bindings::of(&ancestor.class, &ancestor.arguments)))
+            });
+        }
+        self.reconcile(native, doc)
+    }
+
+    /// A docblock counts where it refines the native type, not where it is vaguer or wrong.
+    fn reconcile(&mut self, native: Option<&Ty>, doc: Option<Ty>) -> Ty {
+        let (Some(native), Some(doc)) = (native, &doc) else {
+            return doc.or_else(|| native.cloned()).unwrap_or_default();
+        };
+        let refines = match (native, doc) {
+            (_, Ty::Unknown | Ty::Plain) | (Ty::Plain, Ty::Object(..)) => false,
+            (Ty::Static(_), doc) => matches!(doc, Ty::Static(_)),
+            (Ty::Object(class, _), doc) => doc.alternatives().iter().all(|part| match part {
+                Ty::Object(named, _) => {
+                    let lineage = self.lineage(named);
+                    lineage.includes(class)
+                        || (!lineage.is_complete() && !lineage.ancestors.is_empty())
+                }
+                Ty::Template(_, bound) => {
+                    !matches!(&**bound, Ty::Object(bound, _) if !self.is_a(bound, class))
+                }
+                part => *part != Ty::Unknown,
+            }),
+            _ => true,
+        };
+        if refines { doc.clone() } else { native.clone() }
+    }
+
+    /// The type of a property, or else of a constant or case.
+    pub(super) fn field(&mut self, receiver: &Ty, name: &str, is_property: bool) -> Ty {
+        self.note(Part::Member, name);
+        receiver.map(&mut |receiver| match receiver {
+            Ty::Object(class, arguments) => {
+                let mixins = |this: &mut Self| {
+                    this.mixins(class, arguments, 1).iter().find_map(|mixin| match mixin {
+                        Ty::Object(class, arguments) => {
+                            this.field_of(class, arguments, name, is_property)
+                        }
+                        _ => None,
+                    })
+                };
+                let ty =
+                    self.field_of(class, arguments, name, is_property).or_else(|| mixins(self));
+                bind_static(ty.unwrap_or_default(), receiver)
+            }
+            Ty::Intersection(parts) => {
+                let mut types = parts.iter().map(|part| self.field(part, name, is_property));
+                types.find(|ty| *ty != Ty::Unknown).unwrap_or_default()
+            }
+            Ty::Unknown => Ty::Unknown,
+            _ => Ty::Plain,
+        })
+    }
+
+    fn field_of(
+        &mut self,
+        class: &str,
+        arguments: &[Ty],
+        name: &str,
+        is_property: bool,
+    ) -> Option<Ty> {
+        let lineage = self.lineage(class);
+        let is_it = |field: &&Field| field.name == name && field.is_property() == is_property;
+        let (mut native, mut assigned) = (None, None);
+        for ancestor in &lineage.ancestors {
+            for field in ancestor.class.fields.iter().filter(is_it) {
+                if field.kind == FieldKind::Case {
+                    return Some(Ty::object(&ancestor.class.fqn));
+                }
+                native = native.or(field.declared.native.as_ref().map(|native| &native.ty));
+                assigned = assigned.or(field.assigned.as_ref());
+                if let Some(doc) = &field.declared.doc {
+                    let arguments = lineage.arguments_of(&ancestor.arguments, arguments);
+                    let doc = substitute(&doc.ty, &Bindings::of(&ancestor.class, &arguments));
+                    return Some(self.reconcile(native, Some(doc)));
+                }
+            }
+        }
+        native.filter(|native| **native != Ty::Plain).or(assigned).or(native).cloned()
+    }
+}
