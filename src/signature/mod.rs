@@ -9,7 +9,7 @@ mod signers;
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
-use ssh_key::{Algorithm, HashAlg, LineEnding, PrivateKey};
+use ssh_key::{Algorithm, HashAlg, LineEnding, PrivateKey, PublicKey};
 
 pub(crate) use self::signers::{Fault, SIGNERS_FILE, Signers};
 use crate::error::refuse;
@@ -77,7 +77,7 @@ impl<'a> Approver<'a> {
         let signature = sign(key, statement)?;
         if let Err(fault) = signers.check(self.name.as_str(), statement, Some(&signature)) {
             refuse!(
-                "with {key}, the approval {fault}";
+                "with {key}, the result {fault}";
                 "sign with a key that {SIGNERS_FILE} lists for {}; `agent-loop init signer add` lists one", self.name
             );
         }
@@ -95,4 +95,15 @@ fn sign(key: &Utf8Path, statement: &Statement) -> Result<Signature> {
     };
     let signature = private.sign(NAMESPACE, HashAlg::Sha512, statement.0.as_bytes())?;
     Ok(Signature(signature.to_pem(LineEnding::LF)?))
+}
+
+/// `<type> <base64>`, if `text` is one public key as OpenSSH writes it.
+pub(crate) fn public_key(text: &str) -> Option<String> {
+    let [line] = text.trim().lines().collect::<Vec<_>>()[..] else { return None };
+    let mut words = line.split_whitespace();
+    let (kind, data) = (words.next()?, words.next()?);
+    let key = format!("{kind} {data}");
+    // This build of `ssh-key` does not know ECDSA, which `ssh-keygen` handles for us.
+    let is_ecdsa = kind.contains("ecdsa-sha2-") && data.starts_with("AAAA");
+    (is_ecdsa || PublicKey::from_openssh(&key).is_ok()).then_some(key)
 }

@@ -8,10 +8,8 @@ mod weakening;
 
 use std::fmt;
 
-use serde::Serialize;
-
 use self::body::{Body, Skips};
-pub(crate) use self::weakening::{Weakening, empty_runs, reports_no_tests, weakenings};
+pub(crate) use self::weakening::{Sign, Weakening, empty_runs, reports_no_tests, weakenings};
 use crate::git::Change;
 use crate::php;
 
@@ -31,7 +29,7 @@ pub(crate) struct Comparison {
 }
 
 /// A test that no longer protects anything.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Loss {
     pub(crate) test: String,
     pub(crate) path: String,
@@ -40,8 +38,7 @@ pub(crate) struct Loss {
     pub(crate) fate: Fate,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fate {
     Deleted,
     Emptied,
@@ -56,15 +53,20 @@ pub(crate) enum Fate {
 
 impl fmt::Display for Loss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fate = match self.fate {
-            Fate::Deleted => "was deleted",
-            Fate::Emptied => "was emptied",
-            Fate::Skipped => "is newly skipped",
-            Fate::NotCollected => "is no longer collected",
-            Fate::Focused => "skips all other tests with only()",
-            Fate::Unreadable => "is in a file that cannot be parsed",
-        };
-        write!(f, "{} {fate} ({})", self.test, self.path)
+        write!(f, "{} {} ({})", self.test, self.fate, self.path)
+    }
+}
+
+impl fmt::Display for Fate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Deleted => "was deleted",
+            Self::Emptied => "was emptied",
+            Self::Skipped => "is newly skipped",
+            Self::NotCollected => "is no longer collected",
+            Self::Focused => "skips all other tests with only()",
+            Self::Unreadable => "is in a file that cannot be parsed",
+        })
     }
 }
 

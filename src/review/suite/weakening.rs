@@ -18,7 +18,7 @@ const SUPPRESSIONS: [&str; 2] = ["@phpstan-ignore", "@psalm-suppress"];
 /// How PHPUnit, Pest, ParaTest and Codeception say so, in lower case.
 const NO_TESTS: [&str; 4] = ["no tests executed", "no tests found", "ok (0 tests", "tests: 0,"];
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Weakening {
     pub(crate) sign: Sign,
     pub(crate) path: String,

@@ -1,5 +1,8 @@
 //! `agent-loop init ci` and `init signer`
 
+mod ci;
+mod signer;
+
 use anyhow::Result;
 
 use crate::cli::Exit;
@@ -7,8 +10,15 @@ use crate::project::Project;
 use crate::ui::Ui;
 
 #[derive(Debug, clap::Subcommand)]
-pub(in crate::cli) enum Command {}
+pub(in crate::cli) enum Command {
+    Ci(ci::Args),
+    Signer(signer::Args),
+}
 
-pub(in crate::cli) fn run(_: &mut Ui, _: &Project, command: &Command) -> Result<Exit> {
-    match *command {}
+pub(in crate::cli) fn run(ui: &Ui, project: &Project, command: &Command) -> Result<Exit> {
+    match command {
+        Command::Ci(args) => ci::run(ui, project, args)?,
+        Command::Signer(args) => signer::run(ui, project, args)?,
+    }
+    Ok(Exit::SUCCESS)
 }
