@@ -80,6 +80,24 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(
     parse(text, origin)
 }
 
+/// For `deserialize_with`: reads `null` as the default.
+pub(crate) fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+/// For `deserialize_with`: reads a value of the wrong shape as the default, as the PHP tool does.
+pub(crate) fn if_fits<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: DeserializeOwned + Default,
+{
+    Ok(serde_json::from_value(Value::deserialize(deserializer)?).unwrap_or_default())
+}
+
 /// Indented by four, keys in the type's order, no final newline.
 pub(crate) fn pretty(value: &impl Serialize) -> Result<String> {
     let mut bytes = Vec::new();

@@ -11,7 +11,7 @@ mod records;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::commands::{Note, checkpoint, claim, record, start};
 pub(crate) use self::find::{Listing, TaskSessions, list, resolve};
@@ -38,17 +38,17 @@ pub(crate) struct Session {
     pub(crate) id: String,
     /// Any text: only `workflow` insists on a [`TaskId`].
     pub(crate) task_id: String,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "json::if_fits")]
     pub(crate) status: Status,
     pub(crate) claimed_by: Option<String>,
     claimed_at: Option<Time>,
     pub(crate) base_commit: Option<String>,
     created_at: Time,
     pub(crate) updated_at: Time,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "json::if_fits")]
     checkpoints: Vec<notes::StoredCheckpoint>,
     /// An experiment, which `verify` skips and which blocks no other session.
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "json::if_fits")]
     pub(crate) ephemeral: bool,
     closed_at: Option<Time>,
     pub(crate) closed_reason: Option<String>,
@@ -194,13 +194,4 @@ impl Session {
         self.updated_at = now;
         tx.write_json(&self.folder.join(FILE), self)
     }
-}
-
-/// The PHP tool reads an odd value in these fields as their default.
-fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
-where
-    D: Deserializer<'de>,
-    T: serde::de::DeserializeOwned + Default,
-{
-    Ok(T::deserialize(serde_json::Value::deserialize(deserializer)?).unwrap_or_default())
 }
