@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::report::{Finding, Severity};
-use super::{Subject, diff, suite};
+use super::{Subject, diff, reach, suite};
 use crate::git::Change;
 use crate::ids::TaskId;
 use crate::project::Project;
@@ -41,6 +41,7 @@ pub(super) fn all(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
     findings.extend(noise(&stated));
     findings.extend(security(project, subject, &stated));
     findings.extend(scope(subject));
+    findings.extend(reach::findings(project, subject));
     findings.extend(weakened_checks(project, subject));
     findings
 }

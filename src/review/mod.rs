@@ -6,6 +6,7 @@ mod artifacts;
 mod diff;
 mod findings;
 mod prompts;
+mod reach;
 mod report;
 pub(crate) mod suite;
 

@@ -7,7 +7,7 @@ mod log_outcome;
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
-use super::{Exit, Output, Start};
+use super::{Exit, Output, Start, review};
 use crate::error::refuse;
 use crate::learn::Root;
 use crate::ui::Ui;
@@ -33,6 +33,13 @@ enum Command {
     Compile(compile::Args),
     Explain(explain::Args),
     LogOutcome(log_outcome::Args),
+    /// The PHP tool's other name for `review`; its briefing folder is .agent-recall/current
+    #[command(
+        subcommand,
+        hide = true,
+        after_help = "Example:\n  agent-loop recall review code SHOP-1"
+    )]
+    Review(review::Command),
 }
 
 pub(super) fn run(ui: &mut Ui, start: &Start, args: &RecallArgs) -> Result<Exit> {
@@ -51,6 +58,9 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &RecallArgs) -> Result<Exit>
     match &args.command {
         Command::Compile(args) => compile::run(ui, &project, args),
         Command::Explain(args) => explain::run(ui, &project, args),
+        Command::Review(command) => {
+            review::run_in(ui, &project, command, Some(project.root.join(".agent-recall/current")))
+        }
         Command::LogOutcome(args) => log_outcome::run(ui, &project, args),
     }
 }

@@ -20,11 +20,11 @@ mod target;
 mod terms;
 
 pub(crate) use self::calls::Relations;
-pub(crate) use self::changes::{ChangedFiles, FileChange, changes_since};
+pub(crate) use self::changes::{ChangeKind, ChangedFiles, FileChange, changes_since};
 pub(crate) use self::context::{Context, ContextLimits};
 pub(super) use self::export::count_relations;
 pub(crate) use self::find::Matches;
-pub(crate) use self::impact::{Impact, changed_methods};
+pub(crate) use self::impact::{ChangedMethod, Impact, changed_methods};
 pub(crate) use self::lint::{LintReport, lint};
 pub(crate) use self::listing::{FileView, Limits, SymbolView};
 pub(crate) use self::neighbourhood::{NeighbourhoodLimits, neighbourhood};

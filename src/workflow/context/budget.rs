@@ -48,6 +48,22 @@ pub(super) struct Section {
     pub(super) items: Vec<(&'static str, String)>,
 }
 
+impl Section {
+    /// A section whose items are all of one category.
+    pub(super) fn new(
+        heading: Option<&'static str>,
+        need: Need,
+        category: &'static str,
+        texts: impl IntoIterator<Item = impl ToString>,
+    ) -> Self {
+        Self {
+            heading,
+            need,
+            items: texts.into_iter().map(|text| (category, text.to_string())).collect(),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Fitted {
     pub(super) lines: Vec<String>,

@@ -1,6 +1,7 @@
 //! What an agent needs to know about a task, within a budget. No note bodies and no source.
 
 mod budget;
+mod navigation;
 
 use std::collections::BTreeMap;
 
@@ -38,8 +39,8 @@ pub(crate) fn context(project: &Project, id: &TaskId, budget: Budget) -> Result<
     let session = facts.task.sessions.current();
     let mut skipped = Vec::new();
     let mut sections = vec![
-        section(None, Need::Essential, "header", [format!("Task: {id}")]),
-        section(
+        Section::new(None, Need::Essential, "header", [format!("Task: {id}")]),
+        Section::new(
             None,
             Need::Identifying,
             "header",
@@ -56,7 +57,9 @@ pub(crate) fn context(project: &Project, id: &TaskId, budget: Budget) -> Result<
         Briefing::Missing => skipped.push("recall: there is no briefing".into()),
         Briefing::Unusable(why) => skipped.push(format!("recall: {why}")),
     }
-    skipped.push("map: there is no index; run `agent-loop map build`".into());
+    let scope = facts.task.contract.as_ref().map(|contract| &contract.brief.scope);
+    let files = scope.or(facts.briefing.compiled().map(|compiled| &compiled.meta.task_files));
+    sections.extend(navigation::sections(project, files.map_or(&[], Vec::as_slice), &mut skipped));
 
     let fitted = budget::fit(&sections, &skipped, budget);
     Ok(Context {
@@ -70,7 +73,7 @@ pub(crate) fn context(project: &Project, id: &TaskId, budget: Budget) -> Result<
 
 fn brief_sections(facts: &Facts) -> Vec<Section> {
     let Some(contract) = &facts.task.contract else {
-        return vec![section(None, Need::Identifying, "brief", ["Work brief: missing"])];
+        return vec![Section::new(None, Need::Identifying, "brief", ["Work brief: missing"])];
     };
     let standing = match (facts.approval, &contract.approved_by) {
         (Approval::Broken, _) => "edited after its approval".into(),
@@ -86,17 +89,22 @@ fn brief_sections(facts: &Facts) -> Vec<Section> {
     let brief = &contract.brief;
     let scope_heading = if facts.approval.holds() { "Approved scope" } else { "Proposed scope" };
     vec![
-        section(
+        Section::new(
             None,
             Need::Identifying,
             "brief",
             [format!("Work brief: revision {}, {standing}", contract.revision)],
         ),
-        section(Some("Goal"), Need::Essential, "brief", [&brief.goal]),
-        section(Some(scope_heading), Need::Essential, "scope", &brief.scope),
-        section(Some("Required validation"), Need::Essential, "validation", checks),
-        section(Some("Non-goals"), Need::Useful, "brief", &brief.non_goals),
-        section(Some("Acceptance criteria"), Need::Useful, "brief", &brief.acceptance_criteria),
+        Section::new(Some("Goal"), Need::Essential, "brief", [&brief.goal]),
+        Section::new(Some(scope_heading), Need::Essential, "scope", &brief.scope),
+        Section::new(Some("Required validation"), Need::Essential, "validation", checks),
+        Section::new(Some("Non-goals"), Need::Useful, "brief", &brief.non_goals),
+        Section::new(
+            Some("Acceptance criteria"),
+            Need::Useful,
+            "brief",
+            &brief.acceptance_criteria,
+        ),
     ]
 }
 
@@ -110,7 +118,7 @@ fn note_sections(session: &Session) -> Result<[Section; 2]> {
     let recent = session.checkpoints().rev().take(RECENT_CHECKPOINTS);
     Ok([
         Section { heading: Some("Session decisions and assumptions"), need: Need::Useful, items },
-        section(
+        Section::new(
             Some("Recent checkpoints"),
             Need::Useful,
             "checkpoint",
@@ -137,20 +145,7 @@ fn briefing_sections(facts: &Facts, compiled: &Compiled) -> Result<[Section; 2]>
         }
     }
     Ok([
-        section(Some("Selected guidance"), Need::Useful, "guidance", guidance),
-        section(Some("Task coordination"), Need::Useful, "coordination", coordination),
+        Section::new(Some("Selected guidance"), Need::Useful, "guidance", guidance),
+        Section::new(Some("Task coordination"), Need::Useful, "coordination", coordination),
     ])
-}
-
-fn section(
-    heading: Option<&'static str>,
-    need: Need,
-    category: &'static str,
-    texts: impl IntoIterator<Item = impl ToString>,
-) -> Section {
-    Section {
-        heading,
-        need,
-        items: texts.into_iter().map(|text| (category, text.to_string())).collect(),
-    }
 }

@@ -7,6 +7,7 @@ mod context;
 mod example;
 mod finish;
 mod killed;
+mod navigation;
 mod php_state;
 mod property;
 mod repositories;

@@ -1,0 +1,81 @@
+//! Changed public methods that the change may not have followed through, going by the map.
+
+use anyhow::Result;
+
+use super::Subject;
+use super::findings::warning;
+use super::report::{Finding, Severity};
+use crate::map::{
+    self, ChangeKind, ChangedMethod, FileChange, Freshness, Index, NO_PROGRESS, Place,
+};
+use crate::php;
+use crate::project::Project;
+use crate::task::Work;
+use crate::text::{some_of, tidy_list};
+
+/// Nothing where the project has no map: a review builds none.
+pub(super) fn findings(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
+    let Some(work) = subject.work else { return Vec::new() };
+    let methods = match changed_methods(project, work) {
+        Ok(methods) => methods,
+        Err(error) => {
+            let finding = warning(
+                "unusable_map",
+                "Callers and tests were not looked up.",
+                [project.describe(&error)],
+            );
+            return finding
+                .map(|finding| Finding { severity: Severity::Info, ..finding })
+                .into_iter()
+                .collect();
+        }
+    };
+    let is_changed =
+        |path: &str| work.changes.binary_search_by(|change| change.path.as_str().cmp(path)).is_ok();
+    let with_untouched_callers = methods.iter().filter_map(|method| {
+        let paths = tidy_list(
+            method.callers.iter().map(|caller| &caller.path).filter(|path| !is_changed(path)),
+        );
+        let (name, change) = (map::label_of(&method.symbol.id), method.symbol.change);
+        (!paths.is_empty())
+            .then(|| format!("{name} ({change}) is called in {}", some_of(&paths, 5)))
+    });
+    let untested = methods
+        .iter()
+        .filter(|method| method.tests.is_empty() && method.symbol.change != ChangeKind::Removed);
+    [
+        warning(
+            "callers_not_touched",
+            "Changed public methods have callers that were not touched.",
+            with_untouched_callers,
+        ),
+        warning(
+            "changed_without_tests",
+            "No test reaches these changed public methods.",
+            untested.map(|m| map::label_of(&m.symbol.id)),
+        ),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+fn changed_methods(project: &Project, work: &Work) -> Result<Vec<ChangedMethod>> {
+    let (place, git) = (Place::of(project), project.git());
+    let sources =
+        work.changes.iter().filter(|change| php::is_source_path(&change.path) && place.exists());
+    let files: Vec<_> = sources
+        .map(|change| {
+            let [before, after] = Work::contents(project, git.as_ref(), change);
+            FileChange { path: change.path.clone(), before, after }
+        })
+        .collect();
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    map::changed_methods(
+        &Index::open(&place, Freshness::InMemory, NO_PROGRESS)?,
+        &files,
+        usize::MAX,
+    )
+}

@@ -1,0 +1,56 @@
+//! What the map knows about a task's scope: its symbols, their callers and their tests.
+
+use super::budget::{Need, Section};
+use crate::map::{self, NeighbourhoodLimits};
+use crate::project::Project;
+use crate::text::some_of;
+
+/// More than any budget shows of callers and tests; symbols are listed in full, and then cut.
+const LIMITS: NeighbourhoodLimits =
+    NeighbourhoodLimits { symbols: usize::MAX, callers: 20, tests: 10 };
+
+/// Callers and tests come before symbols: an agent finds the symbols by opening the scope's files.
+pub(super) fn sections(
+    project: &Project,
+    scope: &[String],
+    skipped: &mut Vec<String>,
+) -> Vec<Section> {
+    let found = match map::neighbourhood(project, scope, LIMITS) {
+        Ok(Some(found)) => found,
+        Ok(None) => {
+            skipped.push("map: there is none; run `agent-loop map build`".into());
+            return Vec::new();
+        }
+        Err(error) => {
+            skipped.push(format!("map: {}", project.describe(&error)));
+            return Vec::new();
+        }
+    };
+    if !found.unmapped.is_empty() {
+        skipped.push(format!("map: no PHP is indexed in {}", some_of(&found.unmapped, 10)));
+    }
+    let more = |count: usize| (count > 0).then(|| format!("and {count} more"));
+    let callers = found
+        .callers
+        .iter()
+        .map(|caller| format!("{} — {}:{}", caller.fqn, caller.path, caller.line));
+    let symbols = found
+        .symbols
+        .iter()
+        .map(|symbol| format!("{} — {}:{}", symbol.fqn, symbol.path, symbol.line));
+    vec![
+        Section::new(
+            Some("Likely tests"),
+            Need::Useful,
+            "test",
+            found.tests.iter().cloned().chain(more(found.tests_omitted)),
+        ),
+        Section::new(
+            Some("Callers outside the scope"),
+            Need::Useful,
+            "caller",
+            callers.chain(more(found.callers_omitted)),
+        ),
+        Section::new(Some("Relevant symbols"), Need::Useful, "symbol", symbols),
+    ]
+}
