@@ -34,6 +34,12 @@ impl Board<'_> {
         Ok(self.active(None, &id)?.map(|document| document.card))
     }
 
+    /// Like [`Self::card_of`], as it will be after `pending`.
+    pub(crate) fn card_after(&self, pending: &Transaction, task: &TaskId) -> Result<Option<Card>> {
+        let Some(id) = CardId::of_task(task) else { return Ok(None) };
+        Ok(self.active(Some(pending), &id)?.map(|document| document.card))
+    }
+
     /// The card as it will be after `pending`, in the card folder or the legacy one.
     pub(super) fn active(
         &self,

@@ -43,6 +43,13 @@ impl FromStr for Stated {
     }
 }
 
+impl std::fmt::Display for Stated {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}={}", self.id, self.verdict)?;
+        self.comment.iter().try_for_each(|comment| write!(f, ":{comment}"))
+    }
+}
+
 /// Who logs outcomes, and for which commit.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Recorder<'a> {

@@ -55,6 +55,11 @@ impl Check {
         };
         contract.required_commands().into_iter().map(judge).collect()
     }
+
+    /// The files that the command's own run changed.
+    pub(crate) fn side_effects(&self) -> &[String] {
+        self.record.as_ref().map_or(&[], |record| &record.changed_files)
+    }
 }
 
 impl Standing {

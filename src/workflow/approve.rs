@@ -105,6 +105,10 @@ pub(crate) fn approve(
         prepare::ensure_session(project, &mut tx, &task, None)?;
         follow::move_card(project, &mut tx, Event::Approved, &contract, &mut remarks)?;
     }
+    // The briefing quotes the card, which has just moved.
+    if briefs == Briefs::Yes && !already_approved && !remarks.notes.is_empty() {
+        briefing::compile(project, &mut tx, &contract, &source)?;
+    }
     let last = task.files.last_approved()?.filter(|_| !already_approved);
     tx.commit()?;
 

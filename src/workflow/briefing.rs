@@ -150,7 +150,7 @@ fn stage(
     let request = Request {
         task,
         folder: folder(project, id),
-        kanban: card(project, id)?,
+        kanban: card(project, tx, id)?,
         document_manifests,
         ..Default::default()
     };
@@ -169,10 +169,10 @@ fn stage(
 }
 
 /// The task's card, where the project has shown that it works by its board.
-fn card(project: &Project, id: &TaskId) -> Result<Option<KanbanContext>> {
+fn card(project: &Project, tx: &Transaction, id: &TaskId) -> Result<Option<KanbanContext>> {
     let in_use = |board: &Board<'_>| board.has_config_file() || project.config.policy.follow_board;
     let Some(board) = Board::find(project)?.filter(in_use) else { return Ok(None) };
-    let Some(card) = board.card_of(id)? else { return Ok(None) };
+    let Some(card) = board.card_after(tx, id)? else { return Ok(None) };
     let path = project.relative(&board.path_of(&card));
     let fields = recall::Card {
         title: card.title,

@@ -41,6 +41,8 @@ pub(crate) struct Facts {
     pub(super) head: Option<String>,
     /// ` --by NAME` where commands would find no default name, else empty.
     pub(super) by_flag: String,
+    /// The options of a `finish` whose records these facts count, though they are not yet stored.
+    pub(super) pending_flags: String,
     /// The way from the working directory up to the root, such as `../../`.
     to_root: String,
 }
@@ -125,6 +127,7 @@ impl Facts {
             edit_folder: project.relative(&edit_folder),
             head: git.and_then(|git| git.commit("HEAD").ok()?).map(|head| format!("{head:.12}")),
             by_flag: by_flag(observer, &task),
+            pending_flags: String::new(),
             to_root: "../".repeat(depth),
             task,
         };

@@ -16,6 +16,7 @@ use crate::record::Learning;
 use crate::review;
 use crate::store::Transaction;
 use crate::task::{Standing, Task};
+use crate::text::shell_word;
 
 #[derive(Debug)]
 pub(crate) struct Finish<'a> {
@@ -82,11 +83,11 @@ fn attempt(project: &Project, id: &TaskId, request: &Finish<'_>) -> Result<Closi
     let mut assessment = gates::judge(&facts, Mode::Enforce);
     if assessment.failed().any(|gate| gate.id != GateId::Review) {
         assessment.amend(GateId::Review, GateStatus::Skip, "comes once the other gates pass", None);
-        let never_failed = facts
-            .checks
-            .iter()
-            .all(|check| !matches!(check.standing, Standing::Failed | Standing::Void));
-        if never_failed && assessment.fails(GateId::Validation) && assessment.failed().count() > 1 {
+        let is_untried = facts.checks.iter().all(|check| {
+            check.standing == Standing::Observed
+                || (!check.is_current && check.side_effects().is_empty())
+        });
+        if is_untried && assessment.fails(GateId::Validation) && assessment.failed().count() > 1 {
             assessment.amend(
                 GateId::Validation,
                 GateStatus::Skip,
@@ -135,6 +136,10 @@ fn stage_records(
             .map(|session| session.decide_learning(tx, &decision))
             .transpose()?;
         facts.decision = Some(decision);
+        facts.pending_flags = format!(" --learning {learning}");
+        facts
+            .pending_flags
+            .extend(request.reason.map(|reason| format!(" --reason {}", shell_word(reason))));
     }
     if let Some(compiled) = facts.briefing.compiled().filter(|_| !request.outcomes.is_empty()) {
         let (by, commit) = (project.actor(request.by)?, facts.head.as_deref().unwrap_or("none"));
@@ -146,6 +151,11 @@ fn stage_records(
             Recorder { by: &by, commit },
         )?;
         facts.owed_outcomes.retain(|owed| request.outcomes.iter().all(|stated| stated.id != *owed));
+        let flags = request
+            .outcomes
+            .iter()
+            .map(|stated| format!(" --outcome {}", shell_word(&stated.to_string())));
+        facts.pending_flags.extend(flags);
     }
     Ok(())
 }

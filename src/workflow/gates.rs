@@ -8,6 +8,7 @@ use super::next::{self, Next};
 use crate::contract::{Allowance, Approval, Closure, GateId, GateResult, GateStatus, Waiver};
 use crate::ids::TaskId;
 use crate::project::{Approvals, Mode};
+use crate::record::Source;
 use crate::review::suite::Comparison;
 use crate::task::{Check, Stage, Standing};
 use crate::text::{self, count, some_of};
@@ -262,14 +263,13 @@ fn validation(facts: &Facts) -> Verdict {
 }
 
 pub(super) fn validation_remedy(task: &TaskId, checks: &[Check]) -> String {
-    let any = |standing| checks.iter().any(|check| check.standing == standing);
     let validate = run(format_args!("workflow validate {task}"));
-    if any(Standing::Void) {
+    if checks.iter().any(|check| !check.side_effects().is_empty()) {
         format!(
             "a check must leave the files as they are. If it writes a cache, list that in .gitignore, \
              and ask for `agent-loop workflow amend {task} --add-scope .gitignore`"
         )
-    } else if any(Standing::Failed) {
+    } else if checks.iter().any(|check| check.standing == Standing::Failed && check.is_current) {
         format!("fix the cause, then {validate}")
     } else {
         validate
@@ -289,7 +289,12 @@ pub(super) fn describe(check: &Check) -> String {
         (Standing::Failed, Some(record)) => {
             let why = record.note.as_ref().map(|note| format!(", {note}")).unwrap_or_default();
             let log = record.log.as_ref().map(|log| format!(" (log: {log})")).unwrap_or_default();
-            format!("failed with exit code {}{why}{log}", record.exit_code)
+            let when = match check.side_effects() {
+                [] if record.source == Source::Reported || check.is_current => String::new(),
+                [] => ", before the code last changed".into(),
+                files => format!(", and changed {}", some_of(files, PATHS_SHOWN)),
+            };
+            format!("failed with exit code {}{why}{when}{log}", record.exit_code)
         }
         _ => "has not run".into(),
     };

@@ -6,10 +6,12 @@ use serde::Serialize;
 
 use super::facts::{EditBundle, Facts};
 use crate::contract::GateId;
+use crate::git::Change;
+use crate::ids::TaskId;
 use crate::json::display_as_json_name;
-use crate::project::Mode;
+use crate::project::{Approvals, Mode};
 use crate::task::{Stage, Standing};
-use crate::text::shell_word;
+use crate::text::{shell_word, some_of};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Next {
@@ -29,6 +31,11 @@ pub(crate) enum Mover {
 display_as_json_name!(Mover);
 
 impl Next {
+    pub(super) fn approval(task: &TaskId, approvals: Approvals) -> Self {
+        let approve = Self::agent(format_args!("workflow approve {task} {}", approvals.options()));
+        Self { actor: Mover::Human, ..approve }
+    }
+
     fn agent(command: impl Display) -> Self {
         Self { actor: Mover::Agent, command: format!("agent-loop {command}"), first: None }
     }
@@ -73,9 +80,7 @@ fn towards_approval(facts: &Facts) -> Option<Next> {
     if facts.spent_on.is_some() || facts.task.closure().is_some() {
         return Some(amend(facts, ""));
     }
-    let options = facts.policy.approvals.options();
-    let approve = Next::agent(format_args!("workflow approve {task} {options}"));
-    (!facts.approval_counts()).then_some(Next { actor: Mover::Human, ..approve })
+    (!facts.approval_counts()).then(|| Next::approval(task, facts.policy.approvals))
 }
 
 /// What `finish` and `close` cannot resolve by themselves.
@@ -88,6 +93,22 @@ fn around_obstacles(facts: &Facts, fails: &dyn Fn(GateId) -> bool) -> Option<Nex
     match &facts.work {
         Some(Err(_)) if fails(GateId::Scope) => return Some(amend(facts, " --rebase")),
         Some(Ok(work)) if fails(GateId::Scope) => {
+            // Such as PHPUnit's result cache.
+            let is_litter = |change: &Change| {
+                change.before.is_none()
+                    && facts.checks.iter().any(|check| check.side_effects().contains(&change.path))
+            };
+            if work.changes.iter().filter(|change| work.stray.contains(&change.path)).all(is_litter)
+            {
+                let ignore = format!(
+                    "list what the checks write in .gitignore: {}",
+                    some_of(&work.stray, 5)
+                );
+                return Some(
+                    amend(facts, &format!(" --add-scope {}", facts.typed(".gitignore")))
+                        .after(Some(ignore)),
+                );
+            }
             let paths = work
                 .stray
                 .iter()
@@ -115,7 +136,8 @@ fn amend(facts: &Facts, options: &str) -> Next {
 }
 
 fn finish(facts: &Facts, fails: &dyn Fn(GateId) -> bool) -> Next {
-    let mut command = format!("workflow finish {}{}", facts.task.id, facts.by_flag);
+    let mut command =
+        format!("workflow finish {}{}{}", facts.task.id, facts.by_flag, facts.pending_flags);
     if fails(GateId::LearningDecision) {
         command.push_str(" --learning none");
     }
@@ -148,11 +170,9 @@ fn single_step(facts: &Facts, fails: &dyn Fn(GateId) -> bool) -> Next {
 
 /// A command that has failed on the code as it is now would fail again.
 fn failing_check(facts: &Facts) -> Option<String> {
-    facts.checks.iter().find_map(|check| match (check.standing, &check.record) {
-        (Standing::Failed, Some(record)) if record.observed_on(facts.snapshot()) => {
-            Some(format!("make `{}` pass", check.command))
-        }
-        (Standing::Void, _) => Some(format!("see that `{}` changes no file", check.command)),
+    facts.checks.iter().find_map(|check| match check.standing {
+        Standing::Failed if check.is_current => Some(format!("make `{}` pass", check.command)),
+        Standing::Void => Some(format!("see that `{}` changes no file", check.command)),
         _ => None,
     })
 }

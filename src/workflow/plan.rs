@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use super::Next;
 use super::follow::{self, Event, Remarks};
 use crate::contract::{Allowance, Baseline, Brief, Contract};
 use crate::error::refuse;
@@ -46,6 +47,8 @@ pub(crate) struct Planned {
     pub(crate) session_id: String,
     pub(crate) contract_path: String,
     pub(crate) brief: Brief,
+    /// `None` where no revision was made.
+    pub(crate) next: Option<Next>,
     #[serde(flatten)]
     pub(crate) remarks: Remarks,
 }
@@ -171,9 +174,13 @@ impl Planned {
         contract: Contract,
         remarks: Remarks,
     ) -> Self {
+        let revised = contract.revision != task.revision();
+        let approvals =
+            task.policy(project).map_or(project.config.policy.approvals, |policy| policy.approvals);
         Self {
             revision: contract.revision,
-            revised: contract.revision != task.revision(),
+            revised,
+            next: revised.then(|| Next::approval(&task.id, approvals)),
             session_id: session.id.clone(),
             contract_path: project.relative(&task.files.contract_path()),
             task_id: contract.task_id,

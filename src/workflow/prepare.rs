@@ -94,12 +94,18 @@ pub(super) fn ensure_session(
 pub(crate) fn ensure_approved(project: &Project, task: &Task) -> Result<()> {
     let (id, revision) = (&task.id, task.planned()?.revision);
     ensure_not_over(project, task)?;
-    let fault = match briefing::approval(project, task) {
-        Approval::Sealed | Approval::Unsealed => return Ok(()),
-        Approval::Candidate => "is not approved",
-        Approval::Broken => "is not as it was approved",
+    let approvals = task.policy(project)?.approvals;
+    let unsigned = task.planned()?.signature_fault(project, approvals);
+    let fault = match (briefing::approval(project, task), unsigned) {
+        (Approval::Candidate, _) => "is not approved".into(),
+        (Approval::Broken, _) => "is not as it was approved".into(),
+        (_, Some(fault)) => format!("has an approval that {fault}"),
+        (_, None) => return Ok(()),
     };
-    refuse!("revision {revision} of {id} {fault}"; "ask a person to run `agent-loop workflow approve {id} --by NAME`")
+    refuse!(
+        "revision {revision} of {id} {fault}";
+        "ask a person to run `agent-loop workflow approve {id} {}`", approvals.options()
+    )
 }
 
 pub(super) fn ensure_not_over(project: &Project, task: &Task) -> Result<()> {

@@ -146,8 +146,9 @@ impl Render for Planned {
             page.line(format_args!("  {label:<9} {text}"));
         }
         self.remarks.render(page);
-        let command = format!("agent-loop workflow approve {task} --by NAME");
-        Next { actor: Mover::Human, command, first: None }.render(page);
+        if let Some(next) = &self.next {
+            next.render(page);
+        }
     }
 }
 

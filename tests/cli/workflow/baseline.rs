@@ -80,7 +80,9 @@ fn an_ignore_rule_added_since_the_plan_hides_nothing() {
 #[test]
 fn an_ignore_file_in_the_scope_hides_what_it_names() {
     let repo = at_work("touch .cache");
-    repo.run(FINISH).exits(1).has("--add-scope .gitignore");
+    repo.run(FINISH)
+        .exits(1)
+        .has("in .gitignore: .cache\n  agent-loop workflow amend T-1 --add-scope .gitignore");
     repo.write(".gitignore", ".cache\n");
     repo.ok("workflow amend T-1 --add-scope .gitignore");
     repo.ok("workflow approve T-1 --by lead");

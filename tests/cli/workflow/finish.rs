@@ -53,6 +53,7 @@ fn the_card_follows_its_task() {
     repo.ok("workflow approve T-1 --by lead");
     let card = || repo.ok("board card show T-1 --format json").json()["card"].clone();
     assert_eq!((&card()["lane"], &card()["claim"]["actor"]), (&json!("DOING"), &json!("ann")));
+    repo.ok("workflow context T-1").has("Round the totals (DOING)");
     work(&repo);
     repo.ok(FINISH);
     assert_eq!(card()["lane"], "VERIFY");
@@ -65,6 +66,23 @@ fn a_failing_check_refuses_finish_whatever_is_reported() {
     repo.ok("session validation record T-1 --brief-revision 1 --command false --status passed --exit-code 0");
     repo.run(FINISH).exits(1);
     assert!(!repo.exists(RECEIPT));
+}
+
+#[test]
+fn a_refused_finish_names_a_next_step_that_repeats_its_decision() {
+    let repo = at_work("false");
+    repo.run("workflow finish T-1 --by ann --learning follow_up_required --reason 'Ask Jo'")
+        .has("# first make `false` pass")
+        .has("workflow finish T-1 --by ann --learning follow_up_required --reason 'Ask Jo'\n");
+}
+
+#[test]
+fn a_failure_on_earlier_code_is_not_held_against_this_code() {
+    let repo = at_work("false");
+    repo.run(FINISH).exits(1);
+    repo.write("stray.php", "");
+    repo.refused(1, FINISH).has("[SKIP] validation");
+    repo.ok("workflow status T-1").has("before the code last changed");
 }
 
 #[test]
