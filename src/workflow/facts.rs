@@ -131,6 +131,10 @@ impl Facts {
             to_root: "../".repeat(depth),
             task,
         };
+        // A receipt is worth no more than its approval. Merged work is history: its signer may have left.
+        if facts.unsigned.is_some() && facts.spent_on.is_none() {
+            facts.task.receipt = None;
+        }
         let settled = facts.task.receipt.as_ref().filter(|_| !facts.has_new_work());
         facts.checks = facts
             .task
