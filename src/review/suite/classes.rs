@@ -31,15 +31,17 @@ fn read_class(suite: &mut Suite, path: &str, class: Node<'_>, source: &[u8]) {
     let parent = parent.map(|parent| short_name(&parent.text(source)).to_owned());
     let is_trait = class.kind() == "trait_declaration";
     let is_cest = name.ends_with("Cest");
-    let is_test_case =
-        |parent: &String| path.ends_with("Test.php") || parent.contains("Test") || parent == "Unit";
-    if !(is_trait || is_cest || parent.as_ref().is_some_and(is_test_case)) {
+    // A fixture, such as a controller with a `testAction`, has none of these signs.
+    let is_test_case = |parent: &String| parent.contains("Test") || parent == "Unit";
+    let is_named_so = name.ends_with("Test") || (path.ends_with("Test.php") && parent.is_some());
+    if !(is_trait || is_cest || is_named_so || parent.as_ref().is_some_and(is_test_case)) {
         return;
     }
+    let has_parent = parent.is_some();
     suite.parents.extend(parent);
     let kind = if is_trait || parts.iter().any(|part| part.kind() == "abstract_modifier") {
         Kind::Inherited
-    } else if path.ends_with("Test.php") || path.ends_with("Cest.php") {
+    } else if (has_parent && path.ends_with("Test.php")) || path.ends_with("Cest.php") {
         Kind::Collected
     } else {
         Kind::Stray

@@ -43,7 +43,7 @@ pub(crate) enum Fate {
     Deleted,
     Emptied,
     Skipped,
-    /// Its class became abstract, or its file got a name that the runner passes over.
+    /// Its class became abstract or lost its parent, or its file got a name that the runner passes over.
     NotCollected,
     /// Pest's `only()`, which skips every other test.
     Focused,
@@ -92,7 +92,7 @@ enum Kind {
     Collected,
     /// In a trait or a base class.
     Inherited,
-    /// In a file whose name no runner looks for by default.
+    /// Only a project's own runner finds it: its file has another name, or its class no parent.
     Stray,
     /// No test, but a set-up method that can skip the tests of other files.
     SetUp,

@@ -73,6 +73,9 @@ fn phpunit_tests_are_lost_in_many_ways() {
     }
     let shelved = class(SUMS).replace("class", "abstract class");
     check(CART, &class(SUMS), &shelved, "is no longer collected");
+    let plain = class(SUMS).replace(" extends TestCase", "");
+    check(CART, &class(SUMS), &plain, "is no longer collected");
+    check(CART, &plain, &plain.replace(SUMS, ""), "was deleted");
     check(CART, &class(SUMS), &(class(SUMS) + &" ".repeat(3 << 20)), "cannot be parsed");
 }
 
