@@ -31,6 +31,8 @@ pub(crate) struct Activation<'a> {
 pub(crate) struct ConstraintLoop<'a> {
     pub(crate) by: &'a Actor,
     pub(crate) approve_candidate: bool,
+    /// The SSH key that signs that approval.
+    pub(crate) key: Option<&'a Utf8Path>,
     pub(crate) package: Option<&'a Utf8Path>,
     pub(crate) application: Application<'a>,
     pub(crate) activation: Activation<'a>,
@@ -96,6 +98,7 @@ pub(crate) fn run_constraint_loop(
             &ledger.proposals,
             &proposal,
             steps.by,
+            steps.key,
             &mut warnings,
         )?;
     }

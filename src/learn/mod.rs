@@ -26,6 +26,7 @@ mod root;
 mod rules;
 mod runs;
 mod secrets;
+mod signed;
 mod transitions;
 mod validate;
 

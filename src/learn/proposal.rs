@@ -6,6 +6,7 @@ use super::lenient::{self, if_fits, or_default};
 use super::manifest::Engine;
 use crate::clock::Time;
 use crate::json::{Unknown, display_as_json_name};
+use crate::signature::Signature;
 
 /// The fields that commands act on. A rewrite starts from the file, so the others are kept.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -34,6 +35,10 @@ pub(crate) struct Proposal {
     pub(crate) pattern_key: Option<String>,
     pub(crate) approved_by: Option<String>,
     pub(crate) approved_at: Option<Time>,
+    #[serde(deserialize_with = "if_fits")]
+    pub(crate) approval_agent_markers: Vec<String>,
+    #[serde(deserialize_with = "if_fits")]
+    pub(super) approval_signature: Option<Signature>,
     pub(crate) constraint: Option<Constraint>,
     #[serde(deserialize_with = "or_default")]
     pub(super) conflicts_with: Vec<String>,

@@ -1,6 +1,7 @@
 //! Moving a finding or a proposal along its life cycle. Each move needs a named person.
 
 use anyhow::Result;
+use camino::Utf8Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -15,16 +16,26 @@ use super::{Action, Manifest, Proposal, Root, ledger};
 use crate::error::refuse;
 use crate::ids::Actor;
 use crate::project::Project;
+use crate::signature::Approver;
 use crate::store;
 
 /// What to do with a proposal.
 #[derive(Debug)]
 pub(crate) enum Step<'a> {
-    Approve,
-    Reject { reason: &'a str },
-    Acknowledge { reason: &'a str },
+    /// With the SSH key that signs the approval.
+    Approve {
+        key: Option<&'a Utf8Path>,
+    },
+    Reject {
+        reason: &'a str,
+    },
+    Acknowledge {
+        reason: &'a str,
+    },
     MarkApplied(Application<'a>),
-    Retire { reason: &'a str },
+    Retire {
+        reason: &'a str,
+    },
 }
 
 #[derive(Debug, Serialize)]
@@ -50,7 +61,7 @@ pub(crate) fn move_proposal(
     let old = proposals.find(typed)?;
     let mut warnings = Vec::new();
     let new = match step {
-        Step::Approve => approve(&mut editor, &proposals, old, by, &mut warnings)?,
+        Step::Approve { key } => approve(&mut editor, &proposals, old, by, *key, &mut warnings)?,
         Step::Reject { reason } => {
             close(&mut editor, old, Status::Rejected, Log::Rejections, by, reason)?
         }
@@ -67,7 +78,8 @@ pub(crate) fn move_proposal(
         }
     };
     editor.commit_if_valid()?;
-    let next = matches!(step, Step::Approve).then(|| after_approval(&proposals, old)).flatten();
+    let next =
+        matches!(step, Step::Approve { .. }).then(|| after_approval(&proposals, old)).flatten();
     let status = |proposal: &Proposal| proposal.status.unwrap_or(Status::Unknown).to_string();
     let path = project.relative(&new.path);
     Ok(Moved { id: old.id.clone(), from: status(old), to: status(&new), path, warnings, next })
@@ -87,10 +99,14 @@ pub(super) fn approve(
     proposals: &Proposals,
     proposal: &Stored<Proposal>,
     by: &Actor,
+    key: Option<&Utf8Path>,
     warnings: &mut Vec<String>,
 ) -> Result<Stored<Proposal>> {
     let id = &proposal.id;
-    let markers = admit(editor, proposal, Status::Approved)?;
+    let (project, act) = (editor.project, "mark a proposal approved");
+    let approver = Approver::admit(project, project.config.policy.approvals, act, by, key)?;
+    let markers = &approver.agent_markers;
+    ensure_step(proposal, Status::Approved)?;
     if let Some(action @ (Action::Reject | Action::NoDurableLearning)) = proposal.action {
         let way = if action == Action::Reject { "reject" } else { "acknowledge" };
         refuse!(
@@ -117,7 +133,10 @@ pub(super) fn approve(
             "approved from an agent's shell ({} set); that is recorded",
             markers.join(", ")
         ));
-        changes.insert("approval_agent_markers".into(), markers.into());
+        changes.insert("approval_agent_markers".into(), json!(markers));
+    }
+    if let Some(signature) = approver.sign(&proposal.statement(by.as_str())?)? {
+        changes["approval_signature"] = json!(signature);
     }
     let approved = editor.relocate(proposal, "proposal", Status::Approved, changes)?;
     editor.log(Log::Decisions, approval_line(&approved))?;
@@ -133,9 +152,13 @@ pub(super) fn approval_line(proposal: &Proposal) -> Value {
     })
 }
 
-/// Refuses a move that the life cycle or the policy forbids. Gives the agent markers that are set.
-pub(super) fn admit(editor: &Editor, proposal: &Proposal, to: Status) -> Result<Vec<String>> {
-    let markers = editor.project.config.policy.approvals.admit(&format!("mark a proposal {to}"))?;
+/// Refuses a move that the life cycle or the policy forbids.
+pub(super) fn admit(editor: &Editor, proposal: &Proposal, to: Status) -> Result<()> {
+    editor.project.config.policy.approvals.admit(&format!("mark a proposal {to}"))?;
+    ensure_step(proposal, to)
+}
+
+fn ensure_step(proposal: &Proposal, to: Status) -> Result<()> {
     let from = match to {
         Status::Applied => Status::Approved,
         Status::Retired => Status::Applied,
@@ -157,7 +180,7 @@ pub(super) fn admit(editor: &Editor, proposal: &Proposal, to: Status) -> Result<
         };
         refuse!("{id} is {status}, and only a proposal that is {from} can become {to}"; "{hint}");
     }
-    Ok(markers)
+    Ok(())
 }
 
 /// Why briefings would be blocked once `proposal` is in force.

@@ -21,7 +21,7 @@ use crate::{digest, env, store};
 pub(crate) const NAMESPACE: &str = "agent-loop";
 
 /// The text that is signed: `<kind> sha256:<hex>` and a newline.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Statement(String);
 
 impl Statement {

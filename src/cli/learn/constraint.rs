@@ -105,6 +105,9 @@ pub(super) struct LoopArgs {
     /// Approve the proposal if it is still a candidate
     #[arg(long)]
     approve_candidate: bool,
+    /// Sign that approval with this SSH key
+    #[arg(long, value_name = "KEY", requires = "approve_candidate")]
+    sign: Option<Utf8PathBuf>,
     /// The package's folder
     #[arg(long, visible_alias = "output", value_name = "DIR")]
     output_dir: Option<Utf8PathBuf>,
@@ -130,6 +133,7 @@ pub(super) fn run_loop(
     let steps = ConstraintLoop {
         by: &args.by,
         approve_candidate: args.approve_candidate,
+        key: args.sign.as_deref(),
         package: package.as_deref(),
         application: Application { commit: &args.commit, support: Support::Report(&report) },
         activation: Activation { manifest: manifest.as_deref(), overwrite: args.overwrite },

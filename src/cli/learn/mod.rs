@@ -63,7 +63,7 @@ enum Command {
     #[command(
         after_help = "Example:\n  agent-loop learn proposal-approve proposal.2026-01-05.3fa9c2 --by lead"
     )]
-    ProposalApprove(transition::Decided),
+    ProposalApprove(transition::Approving),
     /// Turn a candidate down; briefings in its scope will warn against it
     #[command(
         after_help = "Example:\n  agent-loop learn proposal-reject proposal.2026-01-05.3fa9c2 --by lead --reason 'Too broad'"

@@ -30,6 +30,15 @@ pub(super) struct Decided {
 }
 
 #[derive(Debug, clap::Args)]
+pub(super) struct Approving {
+    #[command(flatten)]
+    decided: Decided,
+    /// Sign with this SSH key: a private key file, or the public key of one in ssh-agent
+    #[arg(long, value_name = "KEY")]
+    sign: Option<Utf8PathBuf>,
+}
+
+#[derive(Debug, clap::Args)]
 pub(super) struct Closing {
     #[command(flatten)]
     decided: Decided,
@@ -69,8 +78,13 @@ pub(super) struct FindingArgs {
     status: FindingStatus,
 }
 
-pub(super) fn approve(ui: &mut Ui, project: &Project, root: &Root, args: &Decided) -> Result<Exit> {
-    take(ui, project, root, args, &Step::Approve)
+pub(super) fn approve(
+    ui: &mut Ui,
+    project: &Project,
+    root: &Root,
+    args: &Approving,
+) -> Result<Exit> {
+    take(ui, project, root, &args.decided, &Step::Approve { key: args.sign.as_deref() })
 }
 
 pub(super) fn reject(ui: &mut Ui, project: &Project, root: &Root, args: &Closing) -> Result<Exit> {

@@ -3,10 +3,11 @@
 use anyhow::Result;
 
 use super::branch::Branch;
-use super::report::File;
+use super::report::{File, Findings, Rule, Severity};
 use crate::git::Change;
 use crate::json;
 use crate::learn::Proposal;
+use crate::project::Approvals;
 
 /// Beneath the learning root.
 const IN_FORCE: [&str; 2] = ["proposals/approved/", "proposals/applied/"];
@@ -16,7 +17,7 @@ const OTHER_GUIDANCE: [&str; 4] =
 const INSTRUCTIONS: [&str; 6] =
     ["MEMORY.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md", "SKILL.md", "copilot-instructions.md"];
 
-pub(super) fn changes(branch: &Branch<'_>) -> Result<Vec<File>> {
+pub(super) fn changes(branch: &Branch<'_>, findings: &mut Findings) -> Result<Vec<File>> {
     let root = branch.project.relative(&branch.project.layout.learning) + "/";
     let lies_in = |change: &Change, places: &[&str]| {
         let inside = change.path.strip_prefix(&root).filter(|_| !change.path.ends_with(".gitkeep"));
@@ -26,7 +27,7 @@ pub(super) fn changes(branch: &Branch<'_>) -> Result<Vec<File>> {
     for change in branch.state_changes.iter().chain(&branch.changes) {
         let name = change.path.rsplit('/').next().unwrap_or_default();
         if lies_in(change, &IN_FORCE) {
-            files.push(File { note: describe(branch, change)?, ..change.into() });
+            files.push(File { note: judge_proposal(branch, change, findings)?, ..change.into() });
         } else if lies_in(change, &OTHER_GUIDANCE) || INSTRUCTIONS.contains(&name) {
             files.push(change.into());
         }
@@ -34,13 +35,45 @@ pub(super) fn changes(branch: &Branch<'_>) -> Result<Vec<File>> {
     Ok(files)
 }
 
-/// What the proposal says, and who approved it.
-fn describe(branch: &Branch<'_>, change: &Change) -> Result<Option<String>> {
+/// Holds the approval to the base branch's policy, and says what the proposal is about.
+fn judge_proposal(
+    branch: &Branch<'_>,
+    change: &Change,
+    findings: &mut Findings,
+) -> Result<Option<String>> {
     let Some(file) = change.after.or(change.before) else { return Ok(None) };
     // Plain `verify` reports a file that is no proposal.
-    let proposal = json::parse::<Proposal>(&branch.text(file)?, &change.path).ok();
-    Ok(proposal.map(|proposal| {
-        let by = proposal.approved_by.as_deref().unwrap_or("nobody");
-        format!("{} (approved by {by})", proposal.gist())
-    }))
+    let Ok(proposal) = json::parse::<Proposal>(&branch.text(file)?, &change.path) else {
+        return Ok(None);
+    };
+    let (id, approvals) = (&proposal.id, branch.rules.config.policy.approvals);
+    if change.after.is_some() && !was_in_force(branch, &proposal) {
+        if approvals == Approvals::Signed
+            && let Err(fault) = proposal.check_signature(&branch.signers)
+        {
+            findings.fail(Rule::Guidance, format!("the approval of {id} {fault}")).at(&change.path);
+        }
+        if !proposal.approval_agent_markers.is_empty() {
+            let severity =
+                if approvals == Approvals::Human { Severity::Fail } else { Severity::Warn };
+            let message = format!("{id} was approved in an agent's shell");
+            findings.add(severity, Rule::Guidance, message).at(&change.path);
+        }
+    }
+    let text = proposal.gist();
+    Ok(Some(format!(
+        "{text} (approved by {})",
+        proposal.approved_by.as_deref().unwrap_or("nobody")
+    )))
+}
+
+/// Marking a proposal applied moves its file, and approves nothing anew.
+fn was_in_force(branch: &Branch<'_>, proposal: &Proposal) -> bool {
+    let root = branch.rules.relative(&branch.rules.layout.learning);
+    IN_FORCE.iter().any(|folder| {
+        let path = format!("{root}/{folder}{}.json", proposal.id);
+        let text = branch.at_merge_base.get(&path).and_then(|file| branch.text(*file).ok());
+        let old = text.and_then(|text| json::parse::<Proposal>(&text, &path).ok());
+        old.is_some_and(|old| old.has_terms_of(proposal))
+    })
 }

@@ -55,7 +55,7 @@ pub(crate) fn check(
     let mut claims = claims::load(&branch, &mut findings);
     let coverage = coverage::judge(&branch, &mut claims, request.run_commands, &mut findings);
     check_tests(&branch, &claims, &mut findings);
-    let guidance = guidance::changes(&branch)?;
+    let guidance = guidance::changes(&branch, &mut findings)?;
     warn_of_policy_changes(&branch, &mut findings);
     warn_of_uncommitted_work(&observer, &branch, &mut findings)?;
     // Last, because a command can change anything that the other steps read.

@@ -86,7 +86,9 @@ fn editing_an_approved_brief() {
     in_ci(&repo).exits(1).has("fits no contract");
 
     forge_contract(&repo, |_| ());
-    repo.run("verify").exits(1).has("has a signature that was made for something else");
+    for command in [FINISH, "verify"] {
+        repo.run(command).exits(1).has("has a signature that was made for something else");
+    }
     in_ci(&repo).exits(1).has("[FAIL] approval").lacks("is not as it was approved");
     assert!(!repo.exists("../ran"), "a command ran without an approval");
 }

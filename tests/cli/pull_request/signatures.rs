@@ -1,6 +1,7 @@
 //! Signed approvals and waivers.
 
 use super::*;
+use crate::learn::{Records, in_root, rule_id};
 use crate::workflow::report_everything;
 
 #[test]
@@ -79,6 +80,34 @@ fn reported_evidence_needs_run_commands() {
     repo.ok(crate::workflow::CLOSE);
     in_ci(&repo).exits(0);
     repo.run(CHECK).exits(1).has("`true` of T-1 is reported to pass");
+}
+
+#[test]
+fn a_rule_needs_a_signature_over_its_wording() {
+    let repo = governed();
+    repo.finding(1, "validated", json!({}));
+    repo.rule(1, "candidate", json!({"new": "Keep money in cents."}));
+    let approve = format!("learn proposal-approve {} --by lead", rule_id(1));
+    repo.refused(1, &approve).has("--sign KEY");
+    repo.refused(1, &format!("{approve} --sign ../agent")).has("not signed by a key");
+    repo.ok(&format!("{approve} --sign ../lead"));
+    in_ci(&repo).exits(0).has("Keep money in cents. (approved by lead)");
+    repo.ok(&format!("learn proposal-mark-applied {} --by lead --commit abc", rule_id(1)));
+    in_ci(&repo).exits(0);
+
+    repo.replace(&in_root(&format!("proposals/applied/{}.json", rule_id(1))), "cents", "floats");
+    in_ci(&repo).exits(1).has("has a signature that was made for something else");
+}
+
+#[test]
+fn an_unsigned_rule_passes_only_if_it_was_in_force_already() {
+    let repo = governed();
+    repo.finding(1, "validated", json!({}));
+    repo.rule(1, "approved", json!({}));
+    in_ci(&repo).exits(1).has("[FAIL] guidance").has("is not signed");
+    repo.sh("git branch -f main");
+    repo.ok(&format!("learn proposal-mark-applied {} --by lead --commit abc", rule_id(1)));
+    in_ci(&repo).exits(0).has("[NOTE] guidance");
 }
 
 #[test]
