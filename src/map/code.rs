@@ -68,6 +68,8 @@ pub(super) enum Expr {
     /// A value that passed `instanceof` a class.
     Is(Value, Value),
     IsNot(Value, Value),
+    /// An object whose method of this name returned true.
+    Passed(Value, String),
     /// `$object::class`
     NameOf(Value),
     /// The class that an object or a class name stands for, as in `new $name`.

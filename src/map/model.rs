@@ -67,6 +67,8 @@ pub(super) struct Heritage {
     /// Parents with generic arguments, from `@extends`, `@implements` and `@use`.
     pub(super) generic_parents: Vec<Ty>,
     pub(super) mixins: Vec<Ty>,
+    /// From `@phpstan-type`.
+    pub(super) aliases: Vec<(String, Ty)>,
 }
 
 /// `T::method as name`, or `T::method insteadof U`, where `name` is `method`.
@@ -130,6 +132,8 @@ pub(super) enum FieldKind {
 pub(super) struct Signature {
     pub(super) parameters: Vec<Parameter>,
     pub(super) returns: Declared,
+    /// What `$this` is if the method returns true, from `@phpstan-assert-if-true`.
+    pub(super) proves: Option<Box<Written>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

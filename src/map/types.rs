@@ -17,6 +17,8 @@ pub(super) enum Ty {
     Static(Vec<Ty>),
     /// A generic parameter and its bound.
     Template(String, Box<Ty>),
+    /// A type alias that the class of the first name defines under the second.
+    Alias(String, String),
     /// An array or iterable of these values.
     Array(Box<Ty>),
     Shape(Vec<(String, Ty)>),
@@ -87,7 +89,7 @@ impl Ty {
         let all = |types: &[Self]| types.iter().map(|ty| ty.rewrite(replace)).collect::<Vec<_>>();
         let one = |ty: &Self| Box::new(ty.rewrite(replace));
         replace(self).unwrap_or_else(|| match self {
-            Self::Unknown | Self::Plain | Self::Template(..) => self.clone(),
+            Self::Unknown | Self::Plain | Self::Template(..) | Self::Alias(..) => self.clone(),
             Self::Object(class, arguments) => Self::Object(class.clone(), all(arguments)),
             Self::Static(arguments) => Self::Static(all(arguments)),
             Self::Array(values) => Self::Array(one(values)),
@@ -105,7 +107,7 @@ impl Ty {
     pub(super) fn visit<'a>(&'a self, see: &mut impl FnMut(&'a Self)) {
         see(self);
         match self {
-            Self::Unknown | Self::Plain => {}
+            Self::Unknown | Self::Plain | Self::Alias(..) => {}
             Self::Object(_, parts)
             | Self::Static(parts)
             | Self::Union(parts)

@@ -65,14 +65,9 @@ pub(super) fn changed(session: &Session) -> Result<Exit> {
             changes.base
         ));
     }
-    let changed = index.changed(&changes, session.options.limits())?;
+    let answer = index.changed(&changes, session.options.limits())?;
     drop(index);
-    session.show(
-        "changed",
-        &format!("Changed since {}", changed.base),
-        &changed,
-        render::changed,
-    )?;
+    session.show("changed", &format!("Changed since {}", answer.base), &answer, render::changed)?;
     Ok(Exit::success_if(!changes.files.is_empty()))
 }
 

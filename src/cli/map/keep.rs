@@ -81,7 +81,9 @@ fn report(
     let written =
         Written { index: path, totals: index.totals()?, updated: index.refreshed.len(), problems };
     session.show(kind, "Map", &written, |page, Written { index, totals, updated, problems }| {
-        problems.iter().for_each(|problem| render::diagnostic(page, problem));
+        for problem in problems {
+            render::diagnostic(page, problem);
+        }
         let counts = [
             (totals.files, "file"),
             (totals.relations, "relation"),

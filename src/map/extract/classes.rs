@@ -40,12 +40,14 @@ impl<'a> Extractor<'a> {
         let doc = Docblock::parse(&text);
         let templates = doc.declare_types(&mut self.names);
         let types = |tags| doc.types(tags, &self.names).map(|written| written.ty).collect();
+        let aliases = self.names.local_types.iter().skip(outer_types);
         let heritage = Heritage {
             extends,
             implements,
             templates,
             generic_parents: types(GENERIC_PARENTS),
             mixins: types(&["mixin"]),
+            aliases: aliases.filter(|(_, ty)| !matches!(ty, Ty::Template(..))).cloned().collect(),
             ..Heritage::default()
         };
         self.symbols.push(Symbol {

@@ -107,9 +107,10 @@ impl<'a> Scanner<'a> {
                 [] => return None,
                 [b'?', b'>', ..] => return Some(at + 2),
                 [b' ', next, ..] if next.is_ascii_alphabetic() || *next == b'$' => at + 1,
-                [b' ' | b'\t' | b'\r' | b'\n', ..] | [b'/', b'/' | b'*', ..] => self.blank(at)?,
                 [b'#', b'[', ..] => at + 2,
-                [b'#', ..] => self.blank(at)?,
+                [b' ' | b'\t' | b'\r' | b'\n' | b'#', ..] | [b'/', b'/' | b'*', ..] => {
+                    self.blank(at)?
+                }
                 [b'\'' | b'"' | b'`', ..] => self.string(at)?,
                 [b'<', b'<', b'<', ..] => self.heredoc_end(at)?,
                 [b'[', ..] if expects_value => self.array(at),

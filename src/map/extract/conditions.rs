@@ -20,6 +20,7 @@ impl<'a> Extractor<'a> {
         match node.kind() {
             Kind::Transparent if node.bytes().starts_with(b"(") => Some(self.test(first)),
             Kind::Unary if node.bytes().starts_with(b"!") => Some(self.negation(first)),
+            Kind::MethodCall if last.first().is_none() => Some(self.predicate(node, first)),
             Kind::Binary => {
                 match node.child(Role::Operator)?.bytes().to_ascii_lowercase().as_slice() {
                     b"&&" | b"and" => {
@@ -47,6 +48,20 @@ impl<'a> Extractor<'a> {
             }
             _ => None,
         }
+    }
+
+    /// `$a->isB()`, whose docblock may tell what `$a` then is.
+    fn predicate(&mut self, call: Node<'a>, subject: Node<'a>) -> State<'a> {
+        let result = self.call(call);
+        let failed = self.frame.state.clone();
+        if let Some(Value::At(at)) = result
+            && let Some(Expr::Call(call)) = self.frame.routine.expressions.get(at)
+            && call.receiver != Value::Unknown
+        {
+            let passed = self.add(Expr::Passed(call.receiver, call.name.clone()));
+            self.frame.state.refine(subject.bytes(), passed);
+        }
+        failed
     }
 
     fn negation(&mut self, node: Node<'a>) -> State<'a> {
@@ -108,12 +123,16 @@ impl<'a> Extractor<'a> {
             }
             let unmatched = self.frame.state.clone();
             self.frame.state.is_unreachable |= !entries.is_empty();
-            entries.into_iter().for_each(|entry| self.frame.join(entry));
+            for entry in entries {
+                self.frame.join(entry);
+            }
             let value = self.value_of(arm.child(Role::Result));
             result = self.frame.either(result, value);
             ends.push(std::mem::replace(&mut self.frame.state, unmatched));
         }
-        ends.into_iter().for_each(|end| self.frame.join(end));
+        for end in ends {
+            self.frame.join(end);
+        }
         Some(result)
     }
 }

@@ -61,7 +61,9 @@ impl<'t> Docblock<'t> {
         for body in self.bodies(&["import-type"]) {
             let line = body.lines().next().unwrap_or_default();
             let (name, _) = split_word(line.split_once(" as ").map_or(line, |(_, alias)| alias));
-            names.local_types.push((name.into(), Ty::Unknown));
+            let class = line.split_whitespace().nth(2).map(|class| names.class(class));
+            let alias = class.map(|class| Ty::Alias(class, split_word(line).0.into()));
+            names.local_types.push((name.into(), alias.unwrap_or_default()));
         }
         for (name, rest) in self.bodies(&["type"]).map(split_word) {
             let is_alias =
@@ -98,6 +100,13 @@ impl<'t> Docblock<'t> {
         self.bodies(tags).filter_map(read).collect()
     }
 
+    /// `@phpstan-assert-if-true Type $this`
+    pub(super) fn proof(&self, names: &Names) -> Option<Box<Written>> {
+        let mut claims =
+            self.bodies(&["assert-if-true"]).filter_map(|body| type_text::parse(body, names));
+        claims.find(|(_, rest)| rest.split_whitespace().next() == Some("$this")).map(|(ty, _)| ty)
+    }
+
     /// `@method [static] [Type] name(…)`
     pub(super) fn methods(&self, names: &Names) -> Vec<Method> {
         let read = |body: &str| {
@@ -117,6 +126,7 @@ impl<'t> Docblock<'t> {
                 signature: Signature {
                     parameters: parameters.collect(),
                     returns: Declared { native: None, doc: returns },
+                    proves: None,
                 },
                 ..Method::default()
             })

@@ -86,6 +86,7 @@ impl<'a> Extractor<'a> {
         };
         Signature {
             parameters: parameters(node).map(read).collect(),
+            proves: doc.proof(&self.names),
             returns: Declared {
                 native: native_type(node.child(Role::Result), &self.names),
                 doc: doc.types(&["return"], &self.names).next(),

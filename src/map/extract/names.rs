@@ -40,8 +40,8 @@ impl Names {
             let alias = alias.as_deref().unwrap_or(short_name(&full)).to_ascii_lowercase();
             // In `use function a, b` the keyword stands only in the first clause.
             let first = statement.all(Kind::ImportClause).next();
-            let keyword = [Some(clause), first, Some(statement)].into_iter().flatten();
-            let imports = match keyword.filter_map(|node| node.child(Role::Type)).next() {
+            let mut keyword = [Some(clause), first, Some(statement)].into_iter().flatten();
+            let imports = match keyword.find_map(|node| node.child(Role::Type)) {
                 Some(keyword) if keyword.is("function") => &mut self.functions,
                 Some(_) => continue,
                 None => &mut self.classes,

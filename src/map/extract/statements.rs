@@ -190,7 +190,9 @@ impl<'a> Extractor<'a> {
         }
         self.frame.state = thrown;
         self.frame.state.is_unreachable = true;
-        ends.into_iter().for_each(|end| self.frame.join(end));
+        for end in ends {
+            self.frame.join(end);
+        }
         for body in node.all(Kind::Finally).filter_map(|clause| clause.child(Role::Body)) {
             let was_unreachable = std::mem::take(&mut self.frame.state.is_unreachable);
             self.statement(body);

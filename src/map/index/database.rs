@@ -15,7 +15,7 @@ use crate::map::key::Key;
 use crate::map::model::Outline;
 
 /// Any change to what is stored, or to how source is understood, needs a new one.
-const FORMAT: &str = concat!("1/", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("2/", env!("CARGO_PKG_VERSION"));
 /// How long to wait for another process's build.
 const PATIENCE: Duration = Duration::from_mins(10);
 
@@ -70,6 +70,7 @@ impl Database {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX | create;
         let connection = Connection::open_with_flags(path, flags)?;
         connection.busy_timeout(PATIENCE)?;
+        connection.set_prepared_statement_cache_capacity(32);
         // The journal makes a killed process harmless. What a power cut damages is rebuilt.
         connection.execute_batch(
             "PRAGMA page_size = 16384; PRAGMA synchronous = OFF; PRAGMA mmap_size = 1073741824",
@@ -143,12 +144,12 @@ impl Database {
 
     /// All files, scanned ones too, in no order.
     pub(super) fn files(&self) -> Result<Vec<FileRow>> {
-        let mut select = self.0.prepare("SELECT * FROM files")?;
+        let mut select = self.0.prepare_cached("SELECT * FROM files")?;
         Ok(select.query_map([], file_row)?.collect::<Result<_, _>>()?)
     }
 
     pub(in crate::map) fn file(&self, id: FileId) -> Result<FileRow> {
-        Ok(self.0.prepare("SELECT * FROM files WHERE id = ?")?.query_row([id], file_row)?)
+        Ok(self.0.prepare_cached("SELECT * FROM files WHERE id = ?")?.query_row([id], file_row)?)
     }
 
     pub(super) fn put_file(&self, file: &FileRow) -> Result<()> {
@@ -173,7 +174,7 @@ impl Database {
 
     /// The files that may hold a symbol with this key.
     pub(super) fn declaring(&self, key: Key) -> Result<Vec<FileId>> {
-        let mut select = self.0.prepare("SELECT id FROM names WHERE key = ?")?;
+        let mut select = self.0.prepare_cached("SELECT id FROM names WHERE key = ?")?;
         Ok(select.query_map([key.short()], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
@@ -226,7 +227,7 @@ impl Database {
     }
 
     fn run(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<()> {
-        self.0.prepare(sql)?.execute(parameters)?;
+        self.0.prepare_cached(sql)?.execute(parameters)?;
         Ok(())
     }
 
@@ -236,7 +237,7 @@ impl Database {
         key: impl rusqlite::ToSql,
     ) -> Result<Option<T>> {
         let read = |row: &Row| Ok(row.get_ref(0)?.as_blob().context(Damaged).and_then(decode));
-        self.0.prepare(sql)?.query_row([key], read).optional()?.transpose()
+        self.0.prepare_cached(sql)?.query_row([key], read).optional()?.transpose()
     }
 }
 

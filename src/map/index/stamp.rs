@@ -42,8 +42,7 @@ impl Stamp {
                 (hash.rotate_left(61) ^ part.cast_unsigned())
                     .wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835)
             });
-        let [.., a, b, c, d, e, f, g, h] = mixed.to_le_bytes();
-        Self([a, b, c, d, e, f, g, h])
+        Self(mixed.to_le_bytes().last_chunk().copied().unwrap_or_default())
     }
 }
 

@@ -132,8 +132,12 @@ impl Tree {
 struct Walk<'a> {
     root: &'a Utf8Path,
     filter: Filter<'a>,
-    known: FxHashMap<(&'a str, bool), (&'a Listing, Option<&'a Option<Vec<Stamp>>>)>,
+    /// By prefix, and by whether it is only scanned.
+    known: FxHashMap<(&'a str, bool), Known<'a>>,
 }
+
+/// An earlier listing, and its entry in the [`Drift`].
+type Known<'a> = (&'a Listing, Option<&'a Option<Vec<Stamp>>>);
 
 impl Walk<'_> {
     /// `same_rules`: no ignore file above has changed, so an earlier listing may still hold.

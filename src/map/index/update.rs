@@ -127,7 +127,9 @@ impl<'a> Update<'a> {
             let old = earlier.remove(&row.path);
             ripple.add(old.as_ref().unwrap_or(&nothing), outline);
         }
-        earlier.values().for_each(|outline| ripple.add(outline, &nothing));
+        for outline in earlier.values() {
+            ripple.add(outline, &nothing);
+        }
         if ripple.is_empty() {
             return Ok((Vec::new(), unchanged));
         }
@@ -223,7 +225,9 @@ fn totals_of(mut files: Vec<FileRow>, tree: &Tree) -> Totals {
     files.retain(|row| row.is_indexed);
     files.sort_unstable_by(|a, b| a.digest.cmp(&b.digest));
     let mut hasher = digest::Hasher::default();
-    files.iter().for_each(|row| hasher.update(&row.digest));
+    for row in &files {
+        hasher.update(&row.digest);
+    }
     Totals {
         map_digest: digest::tagged(&hasher.finish()),
         files: files.len(),

@@ -184,7 +184,9 @@ fn each_stated(
             ("implements", &heritage.implements),
             ("uses_trait", &heritage.uses),
         ] {
-            classes.iter().for_each(|class| see(kind, &id, End::Class(class), &symbol.span));
+            for class in classes {
+                see(kind, &id, End::Class(class), &symbol.span);
+            }
         }
         for class in symbol.signature.classes() {
             see("references_type", &id, End::Class(class), &symbol.span);

@@ -84,18 +84,18 @@ pub(crate) fn changed_methods(
 impl Index {
     pub(crate) fn impact_of_changes(
         &self,
-        changes: &BranchChanges,
+        branch: &BranchChanges,
         depth: usize,
         limit: usize,
     ) -> Result<Impact> {
-        let mut changed = changed_symbols(&changes.files)?;
+        let mut changed = changed_symbols(&branch.files)?;
         // The code around a file's symbols is mostly imports, which say nothing by themselves.
         let with_symbols: BTreeSet<_> =
             changed.iter().filter(|s| !s.id.starts_with("file:")).map(|s| s.path.clone()).collect();
         changed.retain(|symbol| {
             !symbol.id.starts_with("file:") || !with_symbols.contains(&symbol.path)
         });
-        self.impact(Some(changes.base.clone()), changed, depth, limit)
+        self.impact(Some(branch.base.clone()), changed, depth, limit)
     }
 
     /// `name` is a method, a function or a class-like.

@@ -105,7 +105,7 @@ impl Index {
         let mut calling_tests = BTreeSet::new();
         for (path, links) in self.links_by_keys(ids.iter().map(|id| Part::Target.key(id)))? {
             for link in &links.calls {
-                let Some(called) = links.reached(link).find(|id| ids.contains(*id)) else {
+                let Some(target) = links.reached(link).find(|id| ids.contains(*id)) else {
                     continue;
                 };
                 if is_test_path(&path) {
@@ -116,7 +116,7 @@ impl Index {
                     let caller = callers.entry((path.clone(), fqn.clone()));
                     let new =
                         || OutsideCaller { fqn, path: path.clone(), line, calls: BTreeSet::new() };
-                    caller.or_insert_with(new).calls.insert(label_of(called).into());
+                    caller.or_insert_with(new).calls.insert(label_of(target).into());
                 }
             }
         }
@@ -124,8 +124,8 @@ impl Index {
         found.callers.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
 
         let names = TestNames::for_files(inside.iter().map(|file| file.path.as_str()));
-        let named = files.iter().map(|file| file.path.clone()).filter(|path| names.name(path));
-        found.tests = crate::text::tidy_list(named.chain(calling_tests));
+        let namesakes = files.iter().map(|file| file.path.clone()).filter(|path| names.name(path));
+        found.tests = crate::text::tidy_list(namesakes.chain(calling_tests));
         found.symbols_omitted = cut(&mut found.symbols, limits.symbols);
         found.callers_omitted = cut(&mut found.callers, limits.callers);
         found.tests_omitted = cut(&mut found.tests, limits.tests);

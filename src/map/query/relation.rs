@@ -52,12 +52,12 @@ impl Relation {
     pub(super) fn of_call(file: &str, links: &Links, link: &Link) -> Self {
         let kind = if link.kind.instantiates() { "instantiates" } else { "calls" };
         let targets = link.targets.iter().map(|&target| links.text(target).into()).collect();
-        let lines = (link.site.line_start, link.site.line_end);
+        let span = (link.site.line_start, link.site.line_end);
         Self {
             name: Some(links.text(link.name)).filter(|name| !name.is_empty()).map(String::from),
             receiver_type: link.receiver.map(|receiver| links.text(receiver).into()),
             resolution: Resolution::of(links, link),
-            ..Self::unnamed(kind, links.text(link.source), targets, file, lines)
+            ..Self::unnamed(kind, links.text(link.source), targets, file, span)
         }
         .with_id()
     }

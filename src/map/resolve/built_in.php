@@ -105,9 +105,20 @@ class WeakReference {
 /** @template T */
 class ReflectionClass {
     /** @param class-string<T>|T $class */ function __construct($class) {}
+    /** @return ReflectionMethod[] */ function getMethods() {}
+    /** @return ReflectionProperty[] */ function getProperties() {}
+    function getMethod($name): ReflectionMethod {}
     /** @return T */ function newInstance() {}
     /** @return T */ function newInstanceArgs() {}
     /** @return T */ function newInstanceWithoutConstructor() {}
+    /** @template A
+     * @param class-string<A> $name
+     * @return ReflectionAttribute<A>[] */
+    function getAttributes($name) {}
+}
+class ReflectionMethod extends ReflectionFunctionAbstract { function getDeclaringClass(): ReflectionClass {} }
+class ReflectionFunctionAbstract {
+    /** @return ReflectionParameter[] */ function getParameters() {}
     /** @template A
      * @param class-string<A> $name
      * @return ReflectionAttribute<A>[] */

@@ -174,7 +174,9 @@ impl Resolver<'_> {
             }
             Ty::Intersection(parts) => {
                 let mut options = Vec::new();
-                parts.iter().for_each(|part| self.add_callees(part, name, &mut options));
+                for part in parts {
+                    self.add_callees(part, name, &mut options);
+                }
                 let rank = |callee: &Callee| match callee {
                     Callee::Known(found, _) => u8::from(found.is_magic() || found.mixin.is_some()),
                     Callee::Opaque(_) => 2,

@@ -6,6 +6,7 @@ use super::Resolver;
 use super::generics::bind_static;
 use super::members::Found;
 use crate::map::code::{Expr, Owner, Routine, Value};
+use crate::map::key::Part;
 use crate::map::model::{Outline, Symbol, SymbolKind};
 use crate::map::types::Ty;
 
@@ -58,9 +59,10 @@ impl Resolver<'_> {
                     Expr::Call(call) => self.call(call, &values, source),
                     expression => self.evaluate(expression, &values),
                 };
+                let ty = self.without_alias(ty).bounded();
                 match values.types.get_mut(at) {
-                    Some(earlier) => *earlier = ty.bounded(),
-                    None => values.types.push(ty.bounded()),
+                    Some(earlier) => *earlier = ty,
+                    None => values.types.push(ty),
                 }
             }
         }
@@ -101,6 +103,7 @@ impl Resolver<'_> {
                 (Ty::Object(own, _), Ty::Object(class, _)) if self.is_a(own, class) => Ty::Plain,
                 _ => ty.clone(),
             }),
+            Expr::Passed(object, method) => get(object).map(&mut |ty| self.proven(ty, method)),
             Expr::NameOf(object) => Ty::ClassName(Box::new(get(object).clone())),
             Expr::Named(value) => get(value).map(&mut |ty| match ty {
                 Ty::ClassName(class) => (**class).clone(),
@@ -129,6 +132,29 @@ impl Resolver<'_> {
         let parent = lineage.ancestors.first().and_then(|own| own.class.heritage.extends.first());
         parent.map_or(Ty::Plain, |parent| {
             Ty::Object(parent.clone(), self.seen_as(class, arguments, parent).unwrap_or_default())
+        })
+    }
+
+    fn proven(&mut self, object: &Ty, method: &str) -> Ty {
+        let Ty::Object(class, arguments) = object else { return object.clone() };
+        let found = self.method(class, arguments, method);
+        match found.as_ref().and_then(|found| found.signature().proves.as_ref()) {
+            Some(proof) => proof.ty.map(&mut |class| self.narrow(object, class)),
+            None => object.clone(),
+        }
+    }
+
+    /// Spells out the aliases that stand at the top of a type; deeper ones wait their turn.
+    fn without_alias(&mut self, ty: Ty) -> Ty {
+        if !ty.alternatives().iter().any(|part| matches!(part, Ty::Alias(..))) {
+            return ty;
+        }
+        ty.map(&mut |part| {
+            let Ty::Alias(class, name) = part else { return part.clone() };
+            let class = self.symbol(Part::Class, class);
+            let mut aliases = class.iter().flat_map(|class| &class.heritage.aliases);
+            let meant = aliases.find(|(own, ty)| own == name && !matches!(ty, Ty::Alias(..)));
+            meant.map(|(_, ty)| ty.clone()).unwrap_or_default()
         })
     }
 

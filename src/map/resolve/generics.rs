@@ -94,7 +94,9 @@ impl Resolver<'_> {
                 let (bare, shaped): (Vec<_>, Vec<_>) =
                     options.iter().partition(|option| matches!(option, Ty::Template(..)));
                 let mut learnt = Bindings::default();
-                shaped.into_iter().for_each(|option| self.infer(option, actual, &mut learnt));
+                for option in shaped {
+                    self.infer(option, actual, &mut learnt);
+                }
                 match bare.first().filter(|_| learnt.0.is_empty()) {
                     Some(template) => self.infer(template, actual, bindings),
                     None => learnt.0.iter().for_each(|(name, ty)| bindings.widen(name, ty)),

@@ -66,16 +66,13 @@ impl Resolver<'_> {
         detours: usize,
     ) -> Option<Found> {
         let key = (Part::Class.key(class), self.note(Part::Member, name));
-        let mut found = match self.methods.get(&key) {
-            Some(known) => known.clone(),
-            None => {
-                // Whoever asks again before this is answered has gone in a circle.
-                self.methods.insert(key, None);
-                let found = self.search(class, name, detours);
-                self.methods.insert(key, found.clone());
-                found
-            }
-        };
+        let mut found = self.methods.get(&key).cloned().unwrap_or_else(|| {
+            // Whoever asks again before this is answered has gone in a circle.
+            self.methods.insert(key, None);
+            let found = self.search(class, name, detours);
+            self.methods.insert(key, found.clone());
+            found
+        });
         if let Some(found) = found.as_mut().filter(|found| !found.arguments.is_empty()) {
             found.arguments = self.lineage(class).arguments_of(&found.arguments, arguments);
         }

@@ -91,8 +91,8 @@ impl Index {
         for call in calls {
             let role =
                 if is_test_path(&call.file) { Role::Verification } else { Role::ChangeCandidate };
-            let called: Vec<_> = call.target_ids.iter().map(|id| label_of(id)).collect();
-            let reason = format!("it calls {}", crate::text::some_of(&called, 3));
+            let names: Vec<_> = call.target_ids.iter().map(|id| label_of(id)).collect();
+            let reason = format!("it calls {}", crate::text::some_of(&names, 3));
             if !declared.contains_key(&call.source_id) {
                 declared.insert(&call.source_id, self.declared_as(&call.source_id)?);
             }
