@@ -95,6 +95,8 @@ pub(super) struct Call {
     pub(super) name: String,
     /// For a function: PHP also tries the global one. For a static call: `static` stays `$this`.
     pub(super) is_relative: bool,
+    /// Its result is thrown away.
+    pub(super) is_statement: bool,
     /// With their names, where they have one.
     pub(super) arguments: Vec<(Option<String>, Value)>,
     pub(super) site: Site,

@@ -1,7 +1,7 @@
 //! Calls, and `new`.
 
 use super::Extractor;
-use super::syntax::{Kind, Node, Role};
+use super::syntax::{Kind, Node};
 use crate::map::code::{Call, CallKind, Expr, Site, Value};
 use crate::map::model::short_name;
 use crate::map::types::Ty;
@@ -85,7 +85,10 @@ impl<'a> Extractor<'a> {
                 }
                 value => self.value_of(value),
             };
-            call.arguments.push((node.child(Role::Name).map(|name| name.text().into()), value));
+            let name = node
+                .first()
+                .filter(|name| name.kind() == Kind::Name && node.children().count() > 1);
+            call.arguments.push((name.map(|name| name.text().into()), value));
         }
         for (position, node) in nodes.iter().enumerate() {
             if let Some(closure) = node.last().filter(is_closure) {

@@ -1,6 +1,7 @@
 //! A shorter source with the same structure, since parsing is most of the cost of a build.
 //!
 //! Comments, indentation, HTML, the text of plain strings and arrays of mere literals are cut.
+//! Names, strings and some variables can also shrink to a [`STAND_IN`], which is one short token.
 //! Line breaks stay, so the parser's line numbers hold; byte offsets are mapped back.
 
 use std::cell::Cell;
@@ -10,6 +11,9 @@ use memchr::{memchr, memchr2, memchr3, memmem};
 
 /// Strings in strings in strings: beyond this, the rest of the file is left as it is.
 const MAX_NESTING: usize = 32;
+/// A name. Its two bytes map to the first and the last of what it stands for.
+const STAND_IN: &[u8; 2] = b"zz";
+const LONGEST_KEYWORD: usize = "require_once".len();
 
 pub(super) struct Condensed {
     pub(super) text: Vec<u8>,
@@ -27,14 +31,15 @@ pub(super) struct Docblock {
 }
 
 impl Condensed {
-    pub(super) fn of(source: &[u8]) -> Self {
+    pub(super) fn of(source: &[u8], abbreviates: bool) -> Self {
         let condensed = Self {
             text: Vec::with_capacity(source.len() / 2),
             docblocks: Vec::new(),
             pieces: vec![(0, 0)],
             recent: Cell::new(0),
         };
-        let mut scanner = Scanner { source, kept_from: 0, data_fails_at: 0, condensed };
+        let mut scanner =
+            Scanner { source, abbreviates, kept_from: 0, data_fails_at: 0, condensed };
         let mut at = Some(0);
         while let Some(html) = at {
             at = scanner.html(html).and_then(|code| scanner.code(code));
@@ -56,7 +61,7 @@ impl Condensed {
 
     fn piece_of(&self, offset: usize, guess: usize) -> usize {
         let starts_by = |piece: usize| self.pieces.get(piece).is_some_and(|p| p.0 <= offset);
-        (guess..guess + 3)
+        (guess..guess + 4)
             .find(|&piece| starts_by(piece) && !starts_by(piece + 1))
             .unwrap_or_else(|| self.pieces.partition_point(|p| p.0 <= offset).saturating_sub(1))
     }
@@ -66,6 +71,7 @@ impl Condensed {
 /// `None` ends the scan, and what remains is kept whole for the parser to judge.
 struct Scanner<'a> {
     source: &'a [u8],
+    abbreviates: bool,
     kept_from: usize,
     /// An array that starts before this offset and is still open there holds more than literals.
     data_fails_at: usize,
@@ -90,6 +96,53 @@ impl<'a> Scanner<'a> {
         self.kept_from = range.end;
     }
 
+    /// Puts the stand-in for `range`, and tells whether it could.
+    fn abbreviate(&mut self, range: Range<usize>) -> bool {
+        let touches_word = |at: usize| self.source.get(at).is_some_and(|&byte| is_word(byte));
+        let bytes = self.source.get(range.clone()).unwrap_or_default();
+        let fits = self.abbreviates
+            && bytes.len() >= STAND_IN.len()
+            && !bytes.contains(&b'\n')
+            && !touches_word(range.start.wrapping_sub(1))
+            && !touches_word(range.end);
+        if fits {
+            let Condensed { text, pieces, .. } = &mut self.condensed;
+            text.extend_from_slice(
+                self.source.get(self.kept_from..range.start).unwrap_or_default(),
+            );
+            text.extend_from_slice(STAND_IN);
+            pieces.push((text.len() - 1, range.end - 1));
+            self.kept_from = range.end;
+        }
+        fits
+    }
+
+    /// A variable or a name, qualified or not, that follows the token `previous`.
+    fn word(&mut self, start: usize, previous: &[u8]) -> usize {
+        let mut end = start + 1 + word_length(self.rest(start + 1));
+        if self.rest(start).starts_with(b"$") {
+            // Before `->` or `[`, a name parses as a variable does, in fewer steps.
+            let is_subject = matches!(self.rest(end), [b'-', b'>', ..] | [b'[', ..]);
+            let needs_variable = [&b":"[..], b"$", b"new", b"instanceof"];
+            let is_free = !needs_variable.iter().any(|word| previous.eq_ignore_ascii_case(word));
+            if !(is_subject && is_free && self.abbreviate(start..end)) {
+                self.abbreviate(start + 1..end);
+            }
+            return end;
+        }
+        let mut is_qualified = self.rest(start).starts_with(b"\\");
+        while let [b'\\', rest @ ..] = self.rest(end)
+            && let length @ 1.. = word_length(rest)
+        {
+            (end, is_qualified) = (end + 1 + length, true);
+        }
+        let is_name = is_qualified || end - start > LONGEST_KEYWORD;
+        if is_name && !self.rest(start).first().is_some_and(u8::is_ascii_digit) {
+            self.abbreviate(start..end);
+        }
+        end
+    }
+
     fn html(&mut self, start: usize) -> Option<usize> {
         let opens_php = |&at: &usize| !starts_with_word(self.rest(at + 2), b"xml");
         let tag = memmem::find_iter(self.rest(start), b"<?").map(|at| start + at).find(opens_php);
@@ -101,6 +154,7 @@ impl<'a> Scanner<'a> {
     fn code(&mut self, mut at: usize) -> Option<usize> {
         // Whether `[` would open an array here, not an offset.
         let mut expects_value = false;
+        let mut previous: &[u8] = b"";
         loop {
             let start = at;
             at = match self.rest(at) {
@@ -114,23 +168,24 @@ impl<'a> Scanner<'a> {
                 [b'\'' | b'"' | b'`', ..] => self.string(at)?,
                 [b'<', b'<', b'<', ..] => self.heredoc_end(at)?,
                 [b'[', ..] if expects_value => self.array(at),
-                [byte, ..] if is_word(*byte) || *byte == b'$' => {
-                    let end = at + 1 + word_length(self.rest(at + 1));
-                    let word = self.source.get(at..end)?;
-                    if word.eq_ignore_ascii_case(b"__halt_compiler") {
-                        self.cut(at..self.source.len(), b"");
-                        return None;
-                    }
-                    let opens_array = word == b"array" && self.rest(end).starts_with(b"(");
-                    if opens_array && expects_value { self.array(end) } else { end }
+                [b'a', b'r', b'r', b'a', b'y', b'(', ..] if expects_value => self.array(at + 5),
+                rest @ [b'_', b'_', ..] if starts_with_word(rest, b"__halt_compiler") => {
+                    self.cut(at..self.source.len(), b"");
+                    return None;
+                }
+                [b'\\', byte, ..] | [byte, ..] if is_word(*byte) || *byte == b'$' => {
+                    self.word(at, previous)
                 }
                 _ => at + 1,
             };
-            expects_value = match self.source.get(start..at)? {
-                [b' ' | b'\t' | b'\r' | b'\n' | b'#', ..] | [b'/', _, ..] => expects_value,
-                b">" => start > 0 && self.rest(start - 1).starts_with(b"=>"),
-                token => matches!(token, b"=" | b"," | b"(" | b"[" | b"return"),
-            };
+            match self.source.get(start..at)? {
+                [b' ' | b'\t' | b'\r' | b'\n' | b'#', ..] | [b'/', _, ..] => {}
+                token => {
+                    expects_value = matches!(token, b"=" | b"," | b"(" | b"[" | b"return")
+                        || (token == b">" && previous == b"=");
+                    previous = token;
+                }
+            }
         }
     }
 
@@ -170,7 +225,7 @@ impl<'a> Scanner<'a> {
 
     fn string(&mut self, start: usize) -> Option<usize> {
         let end = self.string_end(start, 0)?;
-        if end > start + 2 && self.is_plain_string(start..end) {
+        if self.is_plain_string(start..end) && !self.abbreviate(start..end) && end > start + 2 {
             self.cut(start + 1..end - 1, b"");
         }
         Some(end)
@@ -318,14 +373,26 @@ mod tests {
             ("<?php f(); __halt_compiler(); '", "<?php f(); "),
             ("<?php f('a); /* b", "<?php f('a); /* b"),
         ] {
-            assert_eq!(String::from_utf8_lossy(&Condensed::of(source.as_bytes()).text), condensed);
+            assert_eq!(
+                String::from_utf8_lossy(&Condensed::of(source.as_bytes(), false).text),
+                condensed
+            );
         }
+    }
+
+    #[test]
+    fn stand_ins_lead_back_to_what_they_stand_for() {
+        let source = r"<?php \A\B::$list[0] = $this->m('text', new $a->b, $other);";
+        let condensed = Condensed::of(source.as_bytes(), true);
+        assert_eq!(condensed.text, b"<?php zz::$zz[0] = zz->m(zz, new $a->b, $zz);");
+        let originals = [6..8, 10..13, 19..21, 25..27].map(|at| &source[condensed.original(at)]);
+        assert_eq!(originals, [r"\A\B", "$list", "$this", "'text'"]);
     }
 
     #[test]
     fn offsets_lead_back_to_the_source() {
         let source = "<?php /* c */ f(  'text'  );";
-        let condensed = Condensed::of(source.as_bytes());
+        let condensed = Condensed::of(source.as_bytes(), false);
         assert_eq!(condensed.text, b"<?php f( '' );");
         assert_eq!(&source[condensed.original(9..11)], "'text'");
         assert_eq!(&source[condensed.original(6..13)], "f(  'text'  )");

@@ -49,6 +49,19 @@ impl<'a> Extractor<'a> {
                 self.frame.state.is_unreachable = true;
             }
             Kind::Globals => self.globals(node),
+            Kind::ExpressionStatement => {
+                let is_call = |node: Node| {
+                    matches!(node.kind(), Kind::FunctionCall | Kind::MethodCall | Kind::StaticCall)
+                };
+                let next = self.frame.routine.expressions.len();
+                if let Value::At(at) = self.value_of(node.first())
+                    && at >= next
+                    && node.first().is_some_and(is_call)
+                    && let Some(Expr::Call(call)) = self.frame.routine.expressions.get_mut(at)
+                {
+                    (call.is_statement, call.arguments) = (true, Vec::new());
+                }
+            }
             _ => _ = self.value(node),
         }
     }

@@ -50,6 +50,7 @@ grammar_names!(Kind {
     Conditional = "conditional_expression",
     Constants = "const_declaration",
     ConstantElement = "const_element",
+    Element = "array_element_initializer",
     Enum = "enum_declaration",
     EnumCase = "enum_case",
     Exit = "exit_statement" | "throw_expression",
@@ -162,11 +163,20 @@ struct Entry {
 
 impl<'a> Syntax<'a> {
     pub(super) fn parse(source: &'a [u8]) -> Option<Self> {
-        let condensed = Condensed::of(source);
-        let tree = php::parse(&condensed.text)?;
+        let attempt = |abbreviates| {
+            let condensed = Condensed::of(source, abbreviates);
+            Some((php::parse(&condensed.text)?, condensed))
+        };
+        let (mut tree, mut condensed) = attempt(true)?;
+        // A broken file is recovered, and its error quoted, with its real names.
+        if tree.root_node().has_error()
+            && let Some(again) = attempt(false)
+        {
+            (tree, condensed) = again;
+        }
         let line_breaks: Vec<_> = memchr::memchr_iter(b'\n', source).collect();
         let problem = php::problems(&tree, &condensed.text).into_iter().next();
-        let nodes = flatten(&tree, &condensed);
+        let nodes = flatten(&tree, &condensed, source);
         Some(Self { source, nodes, docblocks: condensed.docblocks, line_breaks, problem })
     }
 
@@ -180,9 +190,9 @@ impl<'a> Syntax<'a> {
 }
 
 /// Keeps the named nodes, and of the tokens only those that play a role.
-fn flatten(tree: &php::Tree, condensed: &Condensed) -> Vec<Entry> {
+fn flatten(tree: &php::Tree, condensed: &Condensed, source: &[u8]) -> Vec<Entry> {
     let grammar = &*GRAMMAR;
-    let mut nodes: Vec<Entry> = Vec::new();
+    let mut nodes: Vec<Entry> = Vec::with_capacity(condensed.text.len() / 3);
     let mut open: Vec<usize> = Vec::new();
     let mut cursor = tree.walk();
     loop {
@@ -196,8 +206,15 @@ fn flatten(tree: &php::Tree, condensed: &Condensed) -> Vec<Entry> {
             let field = if parent.is_some_and(Kind::has_roles) { cursor.field_id() } else { None };
             let role = field.and_then(|id| grammar.roles.get(usize::from(id.get())).copied());
             if kind.is_some() || role.is_some() || nodes.is_empty() {
-                let (kind, role) = (kind.unwrap_or(Kind::Other), role.unwrap_or(Role::Other));
                 let bytes = condensed.original(node.byte_range());
+                let kind = match (kind.unwrap_or(Kind::Other), source.get(bytes.start)) {
+                    // These are stand-ins.
+                    (Kind::Name, Some(b'$')) => Kind::Variable,
+                    (Kind::Name, Some(b'\'')) => Kind::String,
+                    (Kind::Name, Some(b'"')) => Kind::Interpolated,
+                    (kind, _) => kind,
+                };
+                let role = role.unwrap_or(Role::Other);
                 nodes.push(Entry { kind, role, bytes, end: nodes.len() + 1 });
                 if !kind.is_leaf() && cursor.goto_first_child() {
                     open.push(nodes.len() - 1);
@@ -248,6 +265,12 @@ impl Kind {
                 | Self::Offset
                 | Self::Return
                 | Self::Transparent
+                | Self::Argument
+                | Self::Element
+                | Self::ClassConstant
+                | Self::New
+                | Self::Unary
+                | Self::Interpolated
         )
     }
 }

@@ -15,7 +15,7 @@ use crate::map::key::Key;
 use crate::map::model::Outline;
 
 /// Any change to what is stored, or to how source is understood, needs a new one.
-const FORMAT: &str = concat!("2/", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("3/", env!("CARGO_PKG_VERSION"));
 /// How long to wait for another process's build.
 const PATIENCE: Duration = Duration::from_mins(10);
 

@@ -29,6 +29,9 @@ impl Resolver<'_> {
         if let Some(source) = source {
             self.link(call, values, source, &callees);
         }
+        if call.is_statement {
+            return Ty::Plain;
+        }
         let receiver = values.get(call.receiver);
         if call.kind.instantiates() {
             return self.instance(call, values, &callees);
