@@ -9,6 +9,8 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memchr3, memmem};
 
+use super::position::Position;
+
 /// Strings in strings in strings: beyond this, the rest of the file is left as it is.
 const MAX_NESTING: usize = 32;
 /// A name. Its two bytes map to the first and the last of what it stands for.
@@ -117,19 +119,18 @@ impl<'a> Scanner<'a> {
         fits
     }
 
-    /// A variable or a name, qualified or not, that follows the token `previous`.
-    fn word(&mut self, start: usize, previous: &[u8]) -> usize {
-        let mut end = start + 1 + word_length(self.rest(start + 1));
-        if self.rest(start).starts_with(b"$") {
-            // Before `->` or `[`, a name parses as a variable does, in fewer steps.
-            let is_subject = matches!(self.rest(end), [b'-', b'>', ..] | [b'[', ..]);
-            let needs_variable = [&b":"[..], b"$", b"new", b"instanceof"];
-            let is_free = !needs_variable.iter().any(|word| previous.eq_ignore_ascii_case(word));
-            if !(is_subject && is_free && self.abbreviate(start..end)) {
-                self.abbreviate(start + 1..end);
-            }
-            return end;
+    /// Where a variable is only read, a name parses as well, and in fewer steps.
+    fn variable(&mut self, start: usize, position: &Position) -> usize {
+        let end = start + 1 + word_length(self.rest(start + 1));
+        if !(position.takes_name_before(self.rest(end)) && self.abbreviate(start..end)) {
+            self.abbreviate(start + 1..end);
         }
+        end
+    }
+
+    /// A keyword, a number, or a name, qualified or not.
+    fn word(&mut self, start: usize) -> usize {
+        let mut end = start + 1 + word_length(self.rest(start + 1));
         let mut is_qualified = self.rest(start).starts_with(b"\\");
         while let [b'\\', rest @ ..] = self.rest(end)
             && let length @ 1.. = word_length(rest)
@@ -152,9 +153,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads up to the end of `?>`.
     fn code(&mut self, mut at: usize) -> Option<usize> {
-        // Whether `[` would open an array here, not an offset.
-        let mut expects_value = false;
-        let mut previous: &[u8] = b"";
+        let mut position = Position::default();
         loop {
             let start = at;
             at = match self.rest(at) {
@@ -167,24 +166,21 @@ impl<'a> Scanner<'a> {
                 }
                 [b'\'' | b'"' | b'`', ..] => self.string(at)?,
                 [b'<', b'<', b'<', ..] => self.heredoc_end(at)?,
-                [b'[', ..] if expects_value => self.array(at),
-                [b'a', b'r', b'r', b'a', b'y', b'(', ..] if expects_value => self.array(at + 5),
+                [b'[', ..] if position.expects_value() => self.array(at),
+                [b'a', b'r', b'r', b'a', b'y', b'(', ..] if position.expects_value() => {
+                    self.array(at + 5)
+                }
                 rest @ [b'_', b'_', ..] if starts_with_word(rest, b"__halt_compiler") => {
                     self.cut(at..self.source.len(), b"");
                     return None;
                 }
-                [b'\\', byte, ..] | [byte, ..] if is_word(*byte) || *byte == b'$' => {
-                    self.word(at, previous)
-                }
+                [b'$', ..] => self.variable(at, &position),
+                [b'\\', byte, ..] | [byte, ..] if is_word(*byte) => self.word(at),
                 _ => at + 1,
             };
             match self.source.get(start..at)? {
                 [b' ' | b'\t' | b'\r' | b'\n' | b'#', ..] | [b'/', _, ..] => {}
-                token => {
-                    expects_value = matches!(token, b"=" | b"," | b"(" | b"[" | b"return")
-                        || (token == b">" && previous == b"=");
-                    previous = token;
-                }
+                token => position.pass(token),
             }
         }
     }
@@ -384,7 +380,7 @@ mod tests {
     fn stand_ins_lead_back_to_what_they_stand_for() {
         let source = r"<?php \A\B::$list[0] = $this->m('text', new $a->b, $other);";
         let condensed = Condensed::of(source.as_bytes(), true);
-        assert_eq!(condensed.text, b"<?php zz::$zz[0] = zz->m(zz, new $a->b, $zz);");
+        assert_eq!(condensed.text, b"<?php zz::$zz[0] = zz->m(zz, new $a->b, zz);");
         let originals = [6..8, 10..13, 19..21, 25..27].map(|at| &source[condensed.original(at)]);
         assert_eq!(originals, [r"\A\B", "$list", "$this", "'text'"]);
     }

@@ -8,6 +8,7 @@ mod docblock;
 mod expressions;
 mod functions;
 mod names;
+mod position;
 mod state;
 mod statements;
 mod syntax;

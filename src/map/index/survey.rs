@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::database::{Database, FileRow};
 use super::selection::Selection;
 use super::stamp::{Stamp, Watched, read_source};
-use super::tree::{Entry, Tree};
+use super::tree::{Drift, Entry, Moved, Tree};
 use crate::digest;
 use crate::json::display_as_json_name;
 
@@ -60,7 +60,11 @@ impl Survey {
             .filter(|(path, watched)| !Stamp::of(&root.join(path)).vouches_for(watched.stamp));
         let moved: Vec<_> =
             moved.map(|(path, _)| (path.clone(), Watched::read(&root.join(path)).0)).collect();
-        if moved.is_empty() && drift.as_ref().is_some_and(FxHashMap::is_empty) {
+        let is_idle = |drift: &Drift| {
+            drift.len() < MAX_IDLE_READS
+                && drift.values().all(|moved| matches!(moved, Moved::Folder(_)))
+        };
+        if moved.is_empty() && drift.as_ref().is_some_and(is_idle) {
             return Ok(None);
         }
         let mut survey =

@@ -32,6 +32,8 @@ struct Listing {
     prefix: String,
     is_scanned: bool,
     stamp: Stamp,
+    /// The [`fingerprint`] of all its entries.
+    names: Option<String>,
     ignore_file: Option<(Stamp, Vec<String>)>,
     files: Vec<(String, Stamp)>,
     folders: Vec<String>,
@@ -46,28 +48,22 @@ pub(super) struct Entry {
     pub(super) stamp: Stamp,
 }
 
-/// The folders whose stamps moved, by position, with their files' stamps as they are now.
-/// `None` where the folder itself must be listed again.
-pub(super) type Drift = FxHashMap<usize, Option<Vec<Stamp>>>;
+/// The folders in which a stamp moved, by position.
+pub(super) type Drift = FxHashMap<usize, Moved>;
+
+pub(super) enum Moved {
+    /// Only the folder's own stamp, as when a temporary file came and went.
+    Folder(Stamp),
+    /// The new stamps of the folder and of its files. The names are the same.
+    Files(Stamp, Vec<Stamp>),
+    /// The folder must be listed again.
+    Names,
+}
 
 impl Tree {
     /// Stamps everything anew. This is the whole cost of knowing that a map is fresh.
     pub(super) fn drift(&self, root: &Utf8Path) -> Drift {
-        let check = |(at, listing): (usize, &Listing)| {
-            let folder = stamp::Folder::open(Some(&root.join(&listing.prefix)));
-            let holds = |name: &str, stamp: Stamp| folder.stamp(name).vouches_for(stamp);
-            if !holds(".", listing.stamp)
-                || listing
-                    .ignore_file
-                    .as_ref()
-                    .is_some_and(|(stamp, _)| !holds(IGNORE_FILE, *stamp))
-            {
-                return Some((at, None));
-            }
-            let stamps = || listing.files.iter().map(|(name, _)| folder.stamp(name)).collect();
-            (!listing.files.iter().all(|(name, stamp)| holds(name, *stamp)))
-                .then(|| (at, Some(stamps())))
-        };
+        let check = |(at, listing): (usize, &Listing)| Some((at, listing.check(root)?));
         self.folders.par_iter().enumerate().filter_map(check).collect()
     }
 
@@ -137,7 +133,7 @@ struct Walk<'a> {
 }
 
 /// An earlier listing, and its entry in the [`Drift`].
-type Known<'a> = (&'a Listing, Option<&'a Option<Vec<Stamp>>>);
+type Known<'a> = (&'a Listing, Option<&'a Moved>);
 
 impl Walk<'_> {
     /// `same_rules`: no ignore file above has changed, so an earlier listing may still hold.
@@ -151,9 +147,14 @@ impl Walk<'_> {
         let known = self.known.get(&(prefix, is_scanned)).filter(|_| same_rules);
         let listing = match known {
             Some(&(listing, None)) => listing.clone(),
-            Some(&(listing, Some(Some(stamps)))) => {
+            Some(&(listing, Some(&Moved::Folder(stamp)))) => Listing { stamp, ..listing.clone() },
+            Some(&(listing, Some(Moved::Files(stamp, stamps)))) => {
                 let names = listing.files.iter().map(|(name, _)| name.clone());
-                Listing { files: names.zip(stamps.iter().copied()).collect(), ..listing.clone() }
+                Listing {
+                    stamp: *stamp,
+                    files: names.zip(stamps.iter().copied()).collect(),
+                    ..listing.clone()
+                }
             }
             _ => self.list(prefix, is_scanned, outer),
         };
@@ -173,6 +174,7 @@ impl Walk<'_> {
             prefix: prefix.into(),
             is_scanned,
             stamp: folder.stamp("."),
+            names: None,
             ignore_file: None,
             files: Vec::new(),
             folders: Vec::new(),
@@ -182,6 +184,7 @@ impl Walk<'_> {
             Ok(entries) => entries,
             Err(reason) => return Listing { skipped: vec![(String::new(), reason)], ..listing },
         };
+        listing.names = fingerprint(&entries);
         if !is_scanned && entries.iter().any(|(name, _)| name == IGNORE_FILE) {
             listing.ignore_file =
                 Some((folder.stamp(IGNORE_FILE), ignores::read_rules(&path.join(IGNORE_FILE))));
@@ -227,9 +230,43 @@ impl Walk<'_> {
 }
 
 impl Listing {
+    fn check(&self, root: &Utf8Path) -> Option<Moved> {
+        let path = root.join(&self.prefix);
+        let folder = stamp::Folder::open(Some(&path));
+        let holds = |name: &str, stamp: Stamp| folder.stamp(name).vouches_for(stamp);
+        let own = folder.stamp(".");
+        let has_same_names = || {
+            let entries = entries_of(&path, &self.prefix);
+            self.names.is_some() && entries.is_ok_and(|entries| fingerprint(&entries) == self.names)
+        };
+        if self.ignore_file.as_ref().is_some_and(|(stamp, _)| !holds(IGNORE_FILE, *stamp))
+            || !(own.vouches_for(self.stamp) || has_same_names())
+        {
+            return Some(Moved::Names);
+        }
+        if !self.files.iter().all(|(name, stamp)| holds(name, *stamp)) {
+            return Some(Moved::Files(
+                own,
+                self.files.iter().map(|(name, _)| folder.stamp(name)).collect(),
+            ));
+        }
+        (!own.vouches_for(self.stamp)).then_some(Moved::Folder(own))
+    }
+
     fn rules(&self) -> &[String] {
         self.ignore_file.as_ref().map_or(&[], |(_, rules)| rules)
     }
+}
+
+/// `None` if there is a link among them, which may lead elsewhere under the same name.
+fn fingerprint(entries: &[(std::ffi::OsString, std::fs::FileType)]) -> Option<String> {
+    let mut hasher = crate::digest::Hasher::default();
+    for (name, kind) in entries {
+        hasher.update(name.as_encoded_bytes());
+        hasher.update(if kind.is_dir() { "/" } else { "\0" });
+    }
+    let has_link = entries.iter().any(|(_, kind)| kind.is_symlink());
+    (!has_link).then(|| crate::text::cut(&hasher.finish(), 16).into())
 }
 
 /// Sorted by name. The error is the reason to skip the folder.

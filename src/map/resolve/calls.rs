@@ -272,7 +272,9 @@ fn name_classes<'t>(ty: &'t Ty, classes: &mut Vec<&'t str>) {
         Ty::Object(class, _) => classes.push(class),
         Ty::Template(_, bound) => name_classes(bound, classes),
         Ty::Union(parts) | Ty::Intersection(parts) => {
-            parts.iter().for_each(|part| name_classes(part, classes))
+            for part in parts {
+                name_classes(part, classes);
+            }
         }
         _ => {}
     }

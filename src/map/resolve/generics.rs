@@ -87,7 +87,9 @@ impl Resolver<'_> {
             (_, Ty::Unknown | Ty::Plain) => {}
             (Ty::Template(name, _), _) => bindings.widen(name, actual),
             (_, Ty::Union(parts)) => {
-                parts.iter().for_each(|part| self.infer(expected, part, bindings))
+                for part in parts {
+                    self.infer(expected, part, bindings);
+                }
             }
             (Ty::Union(options), _) => {
                 // In `T|callable(): T`, a closure is not meant to be `T`.
@@ -103,7 +105,9 @@ impl Resolver<'_> {
                 }
             }
             (Ty::Intersection(parts), _) => {
-                parts.iter().for_each(|part| self.infer(part, actual, bindings))
+                for part in parts {
+                    self.infer(part, actual, bindings);
+                }
             }
             (Ty::ClassName(expected), Ty::ClassName(actual))
             | (Ty::Callable(_, expected), Ty::Callable(_, actual)) => {
