@@ -4,7 +4,9 @@ use super::bundle::Bundle;
 use super::facts::{Fact, Payload};
 use super::feedback::{ASSESSMENT_FILE, Claim};
 use super::insights::Counts;
+use super::map_facts::{add_context, add_leads, add_navigation};
 use super::selection::Selection;
+use super::verification::Plan;
 use crate::learn::{Action, Closed, Manifest, Proposal};
 use crate::markdown::{body, code, fenced, quoted};
 use crate::text::{self, one_line};
@@ -39,7 +41,7 @@ impl Document {
     }
 
     /// A bullet for each field that has a value.
-    fn fields(&mut self, fields: &[(&str, &str)]) -> &mut Self {
+    pub(super) fn fields(&mut self, fields: &[(&str, &str)]) -> &mut Self {
         let filled = fields.iter().filter(|(_, value)| !value.is_empty());
         self.list(filled.map(|(name, value)| format!("{name}: {value}")))
     }
@@ -54,6 +56,7 @@ pub(super) fn render(
     digest: &str,
     selection: &Selection,
     claims: &[Claim],
+    verification: Option<&Plan>,
 ) -> String {
     let task = bundle.task;
     let mut page = Document::default();
@@ -72,11 +75,17 @@ pub(super) fn render(
     let mut facts: Vec<_> = bundle.facts.iter().collect();
     facts.sort_by_key(|fact| match fact.payload {
         Payload::Memory { .. } => 0,
-        Payload::Kanban { .. } => 2,
-        _ => 1,
+        Payload::Navigation(_) | Payload::NavigationStatus { .. } => 1,
+        Payload::EditContext(_) => 2,
+        Payload::SearchCandidates(_) => 3,
+        Payload::Kanban { .. } => 5,
+        _ => 4,
     });
     for fact in facts {
         add_fact(&mut page, fact);
+        if let (Payload::EditContext(_), Some(plan)) = (&fact.payload, verification) {
+            plan.add_questions(&mut page);
+        }
     }
 
     let record = |id: &str| bundle.outcome_stats.get(id).map(track_record).unwrap_or_default();
@@ -138,6 +147,12 @@ fn add_fact(page: &mut Document, fact: &Fact) {
                 ("Next action", &card.next_action),
             ]);
         }
+        Payload::EditContext(context) => add_context(page, context),
+        Payload::Navigation(navigation) => add_navigation(page, navigation),
+        Payload::NavigationStatus { problem } => {
+            page.add("## Navigation").add(format!("The map cannot be used: {}", one_line(problem)));
+        }
+        Payload::SearchCandidates(leads) => add_leads(page, leads),
         Payload::TaskContext(_) | Payload::Other { .. } => {}
     }
 }

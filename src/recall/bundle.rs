@@ -1,13 +1,13 @@
 //! `recall.bundle.json`: all that a compilation decided. It holds no time and no compilation id.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use serde_json::json;
 
-use super::Task;
 use super::facts::{Fact, FactDecision, Provider};
 use super::insights::Counts;
+use super::{MapFacts, Task};
 use crate::learn::{Engine, Evaluated, Manifest, VERSION};
 
 #[derive(Serialize)]
@@ -46,7 +46,7 @@ impl Bundle<'_> {
 }
 
 /// The paths that selection uses: the task's own, then those that facts lead to.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Serialize)]
 pub(super) struct EffectiveScope {
     explicit_files: Vec<String>,
     derived_files: Vec<String>,
@@ -55,8 +55,17 @@ pub(super) struct EffectiveScope {
 }
 
 impl EffectiveScope {
-    pub(super) fn of(task: &Task) -> Self {
-        Self { explicit_files: task.files.clone(), files: task.files.clone(), ..Self::default() }
+    pub(super) fn of(task: &Task, map: Option<&MapFacts>) -> Self {
+        let (derived_from, paths): (Vec<_>, Vec<_>) =
+            map.into_iter().flat_map(MapFacts::derived).unzip();
+        let paths = paths.into_iter().flatten().filter(|path| !task.files.contains(path));
+        let derived_files = Vec::from_iter(paths.cloned().collect::<BTreeSet<_>>());
+        Self {
+            explicit_files: task.files.clone(),
+            files: [&task.files[..], &derived_files].concat(),
+            derived_files,
+            derived_from: derived_from.into_iter().cloned().collect(),
+        }
     }
 }
 

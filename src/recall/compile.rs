@@ -17,7 +17,8 @@ use super::feedback::{self, ASSESSMENT_FILE, Claim};
 use super::insights::Insights;
 use super::reach::Reach;
 use super::selection::{Selection, select};
-use super::{KanbanContext, Task, briefing, documents, plan};
+use super::verification::{self, Form, Plan};
+use super::{KanbanContext, MapFacts, Task, briefing, documents, plan};
 use crate::clock::Time;
 use crate::error::refuse;
 use crate::learn::{Root, Rules, VERSION};
@@ -40,12 +41,12 @@ const EVERY_FILE: [&str; 10] = [
     RECEIPT_FILE,
     DRAFT_FILE,
     ASSESSMENT_FILE,
-    "verification-plan.json",
-    "verification-key.json",
+    verification::PLAN_FILE,
+    verification::KEY_FILE,
 ];
 
 /// File name and content, in the order of writing.
-type Files = IndexMap<&'static str, String>;
+pub(super) type Files = IndexMap<&'static str, String>;
 
 /// Paths are absolute.
 #[derive(Clone, Debug, Default)]
@@ -55,6 +56,10 @@ pub(crate) struct Request {
     pub(crate) kanban: Option<KanbanContext>,
     pub(crate) document_manifests: Vec<Utf8PathBuf>,
     pub(crate) feedback: Option<Utf8PathBuf>,
+    pub(crate) map: Option<MapFacts>,
+    /// Without `map`: add the symbols, outside callers and likely tests of the task's files, if the
+    /// project has a map. It is only read, and one that cannot be used is no error.
+    pub(crate) navigation: bool,
     /// By default a new one.
     pub(crate) compilation_id: Option<String>,
 }
@@ -72,6 +77,8 @@ pub(crate) struct Briefing {
     pub(crate) constraints: Vec<RequiredConstraint>,
     /// The names of the files in the folder.
     pub(crate) files: Vec<&'static str>,
+    /// Of the verification plan, which there is for exactly one target.
+    pub(crate) form: Option<Form>,
 }
 
 /// A selected constraint, with the commands that this task must pass for it.
@@ -90,7 +97,10 @@ pub(crate) fn compile(
     request: &Request,
 ) -> Result<Compilation> {
     let task = request.task.as_stored(project);
-    let scope = EffectiveScope::of(&task);
+    let wants_navigation = request.navigation && request.map.is_none();
+    let navigation = wants_navigation.then(|| MapFacts::around(project, &task.files)).flatten();
+    let map = request.map.as_ref().or(navigation.as_ref());
+    let scope = EffectiveScope::of(&task, map);
     let reach = Reach::new(&scope.files, &task.tags);
     let claims = request.feedback.as_deref().map(feedback::read).transpose()?.unwrap_or_default();
     let root = Root::of(project)?;
@@ -103,6 +113,7 @@ pub(crate) fn compile(
     for manifest in &request.document_manifests {
         providers.push(documents::provider(project, manifest, &reach)?);
     }
+    providers.extend(map.map(MapFacts::provider).transpose()?);
     settle(&mut providers)?;
 
     let now = project.now();
@@ -124,6 +135,7 @@ pub(crate) fn compile(
     warnings.extend(
         rules.empty_files.iter().map(|file| format!("{file} is empty, so it gave no rule")),
     );
+    warnings.extend(map.into_iter().flat_map(|map| map.warnings.clone()));
     let bundle = Bundle {
         schema_version: VERSION,
         task: &task,
@@ -143,13 +155,18 @@ pub(crate) fn compile(
         facts,
     };
     let bundle_digest = digest::of_json(&bundle)?;
+    let subject = map.and_then(MapFacts::subject);
+    let checks =
+        subject.map(|(context, quiz)| Plan::new(&task, context, quiz, &selection.constraints));
+    let checks = checks.as_ref();
     let mut files = Files::from([
-        (SYSTEM_FILE, briefing::render(&bundle, &bundle_digest, &selection, &claims)),
-        (PLAN_FILE, plan::render(&task, &selection, &reach)),
+        (SYSTEM_FILE, briefing::render(&bundle, &bundle_digest, &selection, &claims, checks)),
+        (PLAN_FILE, plan::render(&task, &selection, &reach, checks)),
         (BUNDLE_FILE, json::canonical(&bundle)?),
         (FACTS_FILE, json::canonical(&bundle.facts_file(&bundle_digest))?),
         (REPORT_FILE, json::canonical(&bundle.selection_report(&bundle_digest))?),
     ]);
+    meta.verification = checks.map(|plan| plan.issue(&mut files)).transpose()?;
     meta.output_hashes =
         files.iter().map(|(&name, content)| (name.to_owned(), digest::sha256(content))).collect();
     describe(&mut meta, bundle, bundle_digest)?;
@@ -158,7 +175,8 @@ pub(crate) fn compile(
     let names = files.keys().copied().chain([META_FILE]).collect();
     stage(transaction, request, files, &meta)?;
     let constraints = required_constraints(&selection, &reach);
-    Ok(Compilation::Briefed(Box::new(Briefing { meta, constraints, files: names })))
+    let form = checks.zip(meta.verification.as_ref()).map(|(plan, issued)| plan.form(issued));
+    Ok(Compilation::Briefed(Box::new(Briefing { meta, constraints, files: names, form })))
 }
 
 fn required_constraints(selection: &Selection, reach: &Reach) -> Vec<RequiredConstraint> {

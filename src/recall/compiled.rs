@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::bundle::ConstraintEntry;
 use super::insights::Counts;
+use super::verification::Issued;
 use super::{Fact, Payload, Task};
 use crate::learn::{Evaluated, SelectionReason, VERSION, if_fits, or_default};
 use crate::{digest, json, store};
@@ -114,6 +115,9 @@ pub(crate) struct Meta {
     pub(crate) warnings: Vec<String>,
     #[serde(deserialize_with = "hashes")]
     pub(super) output_hashes: IndexMap<String, String>,
+    /// Only with a verification plan.
+    #[serde(flatten, skip_deserializing)]
+    pub(super) verification: Option<Issued>,
 }
 
 impl Meta {

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::blocks::Block;
 use super::kanban::{KanbanContext, PassedCard};
+use super::map_facts::{EditContext, Leads, Navigation};
 use super::{Task, stored_path};
 use crate::error::refuse;
 use crate::learn::{Root, VERSION};
@@ -44,7 +45,14 @@ pub(crate) enum Payload {
     },
     Adr(Excerpt),
     Skill(Excerpt),
-    /// A kind that this release does not write.
+    EditContext(Box<EditContext>),
+    Navigation(Navigation),
+    /// There is a map, but it could not be used.
+    NavigationStatus {
+        problem: String,
+    },
+    SearchCandidates(Leads),
+    /// A kind that this release does not write, or the PHP tool's form of one above.
     #[serde(untagged)]
     Other {
         #[serde(rename = "type")]

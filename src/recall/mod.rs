@@ -12,22 +12,26 @@ mod facts;
 mod feedback;
 mod insights;
 mod kanban;
+mod map_facts;
 mod outcomes;
 mod plan;
 mod reach;
 mod selection;
 mod task;
+mod verification;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-pub(crate) use self::compile::{Compilation, Request, RequiredConstraint, compile};
+pub(crate) use self::compile::{Briefing, Compilation, Request, RequiredConstraint, compile};
 pub(crate) use self::compiled::{Compiled, Meta};
 pub(crate) use self::draft::DRAFT_FILE;
 pub(crate) use self::explain::{Explanation, explain};
 pub(crate) use self::facts::{Fact, Payload};
 pub(crate) use self::kanban::{Card, KanbanContext};
+pub(crate) use self::map_facts::{MapFacts, MapQuery};
 pub(crate) use self::outcomes::{Recorder, Stated, log_draft, log_outcomes, owed_outcomes};
 pub(crate) use self::task::Task;
+pub(crate) use self::verification::GateKind;
 use crate::ids::TaskId;
 use crate::project::Project;
 

@@ -6,10 +6,16 @@ use super::Task;
 use super::briefing::Document;
 use super::reach::Reach;
 use super::selection::Selection;
+use super::verification::Plan;
 use crate::markdown::{code, fenced};
 use crate::text::{one_line, tidy_list};
 
-pub(super) fn render(task: &Task, selection: &Selection, reach: &Reach) -> String {
+pub(super) fn render(
+    task: &Task,
+    selection: &Selection,
+    reach: &Reach,
+    verification: Option<&Plan>,
+) -> String {
     let mut page = Document::default();
     page.add(format!("# Validation plan for {}", one_line(&task.id)));
     let mut has_work = !task.validation.is_empty();
@@ -56,6 +62,9 @@ pub(super) fn render(task: &Task, selection: &Selection, reach: &Reach) -> Strin
     let sources: BTreeSet<_> = selection.constraints.iter().map(|m| &m.source_proposal).collect();
     if !sources.is_empty() {
         page.add("## Where the constraints come from").list(sources);
+    }
+    if let Some(plan) = verification {
+        plan.add_obligations(&mut page);
     }
     page.finish()
 }

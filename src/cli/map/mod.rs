@@ -10,6 +10,7 @@ use anyhow::Result;
 
 use self::options::Options;
 use self::output::Session;
+pub(super) use self::output::with_progress;
 use super::{Exit, Start, non_blank};
 use crate::ui::Ui;
 

@@ -128,7 +128,7 @@ fn describe_staleness(index: &Index) -> Option<String> {
 }
 
 /// Runs `work` with a progress bar, if stderr is a terminal and there is much to parse.
-pub(super) fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
+pub(in crate::cli) fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
     let (bar, is_terminal) = (OnceLock::new(), std::io::stderr().is_terminal());
     let new_bar = |total: usize| {
         let style = ProgressStyle::with_template("Indexing {wide_bar} {pos}/{len} files");

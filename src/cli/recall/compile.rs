@@ -4,6 +4,7 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
+use super::map_options::MapArgs;
 use crate::cli::{Exit, non_blank};
 use crate::error::{refusal, refuse};
 use crate::project::Project;
@@ -48,18 +49,23 @@ pub(super) struct Args {
     /// A list of skills and decision records to draw on (repeatable)
     #[arg(long = "document-manifest", value_name = "FILE")]
     document_manifests: Vec<Utf8PathBuf>,
+    #[command(flatten)]
+    map: MapArgs,
 }
 
 pub(super) fn run(ui: &mut Ui, project: &Project, args: &Args) -> Result<Exit> {
     let path = |typed: &Utf8PathBuf| project.typed_path(typed);
+    let mut task = task_of(project, args)?;
+    let map = args.map.facts(project, &mut task)?;
     let mut transaction = project.transaction()?;
-    let task = task_of(project, args)?;
     let request = Request {
         folder: args.output_dir.as_ref().map_or_else(|| recall::folder_of(project, &task.id), path),
         kanban: args.kanban_context.as_ref().map(|f| KanbanContext::read(&path(f))).transpose()?,
         document_manifests: args.document_manifests.iter().map(path).collect(),
         feedback: args.feedback.as_ref().map(path),
         compilation_id: args.compilation_id.clone(),
+        navigation: false,
+        map,
         task,
     };
     let compilation = recall::compile(project, &mut transaction, &request)?;

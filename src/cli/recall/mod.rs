@@ -3,6 +3,7 @@
 mod compile;
 mod explain;
 mod log_outcome;
+mod map_options;
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
@@ -30,7 +31,7 @@ pub(super) struct RecallArgs {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
-    Compile(compile::Args),
+    Compile(Box<compile::Args>),
     Explain(explain::Args),
     LogOutcome(log_outcome::Args),
     /// The PHP tool's other name for `review`; its briefing folder is .agent-recall/current

@@ -21,13 +21,13 @@ mod terms;
 
 pub(crate) use self::calls::Relations;
 pub(crate) use self::changes::{ChangeKind, ChangedFiles, FileChange, changes_since};
-pub(crate) use self::context::{Context, ContextLimits};
+pub(crate) use self::context::{Context, ContextLimits, Omission, Role, Slice, with_lead};
 pub(super) use self::export::count_relations;
 pub(crate) use self::find::Matches;
 pub(crate) use self::impact::{ChangedMethod, Impact, changed_methods};
 pub(crate) use self::lint::{LintReport, lint};
 pub(crate) use self::listing::{FileView, Limits, SymbolView};
-pub(crate) use self::neighbourhood::{NeighbourhoodLimits, neighbourhood};
+pub(crate) use self::neighbourhood::{Neighbourhood, NeighbourhoodLimits, neighbourhood};
 pub(crate) use self::outline::RankedOutline;
 pub(crate) use self::related::Related;
 pub(crate) use self::relation::{Relation, Resolution};

@@ -69,7 +69,7 @@ pub(crate) fn neighbourhood(
 }
 
 impl Index {
-    fn neighbourhood(
+    pub(crate) fn neighbourhood(
         &self,
         entries: &[String],
         limits: NeighbourhoodLimits,

@@ -59,6 +59,10 @@ impl Target {
         self.span().bytes.clone()
     }
 
+    pub(crate) fn is_in_interface(&self) -> bool {
+        self.symbol.kind == SymbolKind::Interface
+    }
+
     pub(super) fn method(&self) -> Option<&Method> {
         self.symbol.methods.get(self.method?)
     }
@@ -170,7 +174,7 @@ impl Index {
     }
 
     /// The indexed declarations that have this id.
-    pub(super) fn declared_as(&self, id: &str) -> Result<Vec<Target>> {
+    pub(crate) fn declared_as(&self, id: &str) -> Result<Vec<Target>> {
         let label = label_of(id);
         let (name, method) =
             label.split_once("::").map_or((label, None), |(class, m)| (class, Some(m)));
