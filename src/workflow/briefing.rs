@@ -152,6 +152,7 @@ fn stage(
         folder: folder(project, id),
         kanban: card(project, tx, id)?,
         document_manifests,
+        navigation: true,
         ..Default::default()
     };
     match recall::compile(project, tx, &request)? {

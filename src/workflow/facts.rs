@@ -3,8 +3,6 @@
 use std::cell::OnceCell;
 
 use anyhow::Result;
-use camino::Utf8Path;
-use serde::Deserialize;
 
 use super::briefing::{self, Briefing};
 use crate::contract::Approval;
@@ -14,7 +12,7 @@ use crate::review::suite::{self, Comparison};
 use crate::scope::Scope;
 use crate::signature::Fault;
 use crate::task::{Check, Observer, Task, Work};
-use crate::{json, recall, review, text, verify};
+use crate::{edit, recall, review, text, verify};
 
 #[derive(Debug)]
 pub(crate) struct Facts {
@@ -34,7 +32,7 @@ pub(crate) struct Facts {
     pub(super) owed_outcomes: Vec<String>,
     pub(super) review: Review,
     pub(super) decision: Option<LearningDecision>,
-    pub(super) edit: EditBundle,
+    pub(super) edit: edit::Standing,
     pub(super) verify_failures: Vec<verify::Line>,
     pub(super) briefing_folder: String,
     pub(super) edit_folder: String,
@@ -54,14 +52,6 @@ pub(super) enum Review {
     Outdated(review::Status),
     Failed,
     Passed { status: review::Status, warnings: Vec<String> },
-}
-
-#[derive(Debug)]
-pub(super) enum EditBundle {
-    None,
-    Unverified,
-    Rejected { status: String, why: String },
-    Verified,
 }
 
 /// What all tasks of a project have in common.
@@ -102,6 +92,9 @@ impl Facts {
         let policy = task.policy(project)?;
         let changes = work.iter().flatten().next().map_or(&[][..], |work| &work.changes);
 
+        let snapshot = work.as_ref().and_then(|work| Some(work.as_ref().ok()?.snapshot.as_str()));
+        let edit = edit::standing(project, &task, snapshot);
+
         let mut facts = Self {
             unsigned: task
                 .contract
@@ -121,7 +114,7 @@ impl Facts {
                 Err(error) => Review::Invalid(project.describe(&error)),
             },
             decision: task.learning_decision()?,
-            edit: EditBundle::in_folder(project, &edit_folder),
+            edit,
             verify_failures,
             briefing_folder: project.relative(&briefing_folder),
             edit_folder: project.relative(&edit_folder),
@@ -204,27 +197,6 @@ impl Review {
             review::Status::Fail => Self::Failed,
             status if !is_current => Self::Outdated(status),
             status => Self::Passed { status, warnings: report.warnings() },
-        }
-    }
-}
-
-impl EditBundle {
-    fn in_folder(project: &Project, folder: &Utf8Path) -> Self {
-        #[derive(Deserialize)]
-        struct Verdict {
-            status: String,
-        }
-
-        match json::read::<Verdict>(&folder.join("verification-result.json")) {
-            Ok(None) if !folder.exists() => Self::None,
-            Ok(None) => Self::Unverified,
-            Ok(Some(Verdict { status })) if status == "passed" => Self::Verified,
-            Ok(Some(Verdict { status })) => {
-                Self::Rejected { why: format!("the edit's verdict is {status}"), status }
-            }
-            Err(error) => {
-                Self::Rejected { status: "unreadable".into(), why: project.describe(&error) }
-            }
         }
     }
 }

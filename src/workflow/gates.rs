@@ -3,9 +3,10 @@
 use serde::Serialize;
 
 use super::briefing::Briefing;
-use super::facts::{EditBundle, Facts, Review};
+use super::facts::{Facts, Review};
 use super::next::{self, Next};
 use crate::contract::{Allowance, Approval, Closure, GateId, GateResult, GateStatus, Waiver};
+use crate::edit;
 use crate::ids::TaskId;
 use crate::project::{Approvals, Mode};
 use crate::record::Source;
@@ -332,12 +333,16 @@ fn learning_decision(facts: &Facts) -> Verdict {
 
 fn edit_verification(facts: &Facts) -> Verdict {
     let detail = match &facts.edit {
-        EditBundle::None => return Verdict::Pass("there is no edit bundle".into()),
-        EditBundle::Verified => return Verdict::Pass("the edit bundle is verified".into()),
-        EditBundle::Unverified => "the edit bundle has not been verified".into(),
-        EditBundle::Rejected { why, .. } => why.clone(),
+        edit::Standing::None => return Verdict::Pass("there is no edit bundle".into()),
+        edit::Standing::Verified => return Verdict::Pass("the edit bundle is verified".into()),
+        edit::Standing::Discarded { by, reason } => {
+            return Verdict::Pass(format!("{by} discarded the edit bundle: {reason}"));
+        }
+        edit::Standing::Unverified => "the edit bundle has not been verified".into(),
+        edit::Standing::Rejected { why, .. } => why.clone(),
     };
-    Verdict::Fail(detail, run(format_args!("edit verify --bundle={}", facts.edit_folder)))
+    let way = facts.edit.way_forward(&facts.task.id, &facts.typed(&facts.edit_folder));
+    Verdict::Fail(detail, run(format_args!("{}", way.command)))
 }
 
 fn verify(facts: &Facts) -> Verdict {

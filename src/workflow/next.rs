@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use super::facts::{EditBundle, Facts};
+use super::facts::Facts;
 use crate::contract::GateId;
 use crate::git::Change;
 use crate::ids::TaskId;
@@ -123,12 +123,10 @@ fn around_obstacles(facts: &Facts, fails: &dyn Fn(GateId) -> bool) -> Option<Nex
             "restore the tests that the `tests_intact` gate names; ask for this only if they must go",
         )));
     }
-    let verify_edit = Next::agent(format_args!(
-        "edit verify --bundle={}",
-        shell_word(&facts.typed(&facts.edit_folder))
-    ));
-    let rejected = matches!(facts.edit, EditBundle::Rejected { .. });
-    fails(GateId::EditVerification).then(|| verify_edit.after(rejected.then_some("mend the edit")))
+    let way = facts.edit.way_forward(task, &facts.typed(&facts.edit_folder));
+    let actor = if way.needs_person { Mover::Human } else { Mover::Agent };
+    fails(GateId::EditVerification)
+        .then(|| Next { actor, ..Next::agent(way.command).after(way.first) })
 }
 
 fn amend(facts: &Facts, options: &str) -> Next {

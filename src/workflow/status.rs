@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::briefing::Briefing;
-use super::facts::{EditBundle, Facts, Review};
+use super::facts::{Facts, Review};
 use super::gates::{self, Assessment};
 use crate::contract::{Approval, Closure};
 use crate::ids::TaskId;
@@ -110,12 +110,7 @@ fn rows(facts: &Facts) -> [Row; 6] {
         Briefing::Missing => bare("missing"),
         Briefing::Unusable(why) => ("stale".into(), why.clone()),
     };
-    let edit = bare(match &facts.edit {
-        EditBundle::None => "none",
-        EditBundle::Unverified => "unverified",
-        EditBundle::Verified => "verified",
-        EditBundle::Rejected { status, .. } => status,
-    });
+    let edit = bare(facts.edit.word());
     let review = match &facts.review {
         Review::Missing => bare("missing"),
         Review::Invalid(_) => bare("invalid"),
