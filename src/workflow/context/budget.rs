@@ -38,6 +38,8 @@ pub(super) enum Need {
     Essential,
     Identifying,
     Useful,
+    /// These take turns too.
+    Leads,
 }
 
 #[derive(Debug)]
@@ -108,6 +110,7 @@ fn choose(sections: &[Section], mut room: Budget, longest: usize) -> Fitted {
         (Need::Identifying, _) => (1, 0),
         (Need::Essential, place) => (2, place),
         (Need::Useful, _) => (3, 0),
+        (Need::Leads, place) => (4, place),
     });
     let mut kept = vec![Vec::new(); sections.len()];
     let mut omitted = BTreeMap::new();

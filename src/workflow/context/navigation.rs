@@ -9,7 +9,7 @@ use crate::text::some_of;
 const LIMITS: NeighbourhoodLimits =
     NeighbourhoodLimits { symbols: usize::MAX, callers: 20, tests: 10 };
 
-/// Callers and tests come before symbols: an agent finds the symbols by opening the scope's files.
+/// Reads the map only if one is built, and answers for the code as it is now.
 pub(super) fn sections(
     project: &Project,
     scope: &[String],
@@ -41,16 +41,16 @@ pub(super) fn sections(
     vec![
         Section::new(
             Some("Likely tests"),
-            Need::Useful,
+            Need::Leads,
             "test",
             found.tests.iter().cloned().chain(more(found.tests_omitted)),
         ),
         Section::new(
             Some("Callers outside the scope"),
-            Need::Useful,
+            Need::Leads,
             "caller",
             callers.chain(more(found.callers_omitted)),
         ),
-        Section::new(Some("Relevant symbols"), Need::Useful, "symbol", symbols),
+        Section::new(Some("Relevant symbols"), Need::Leads, "symbol", symbols),
     ]
 }
