@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -18,6 +18,24 @@ use crate::error::Hint;
 const GRACE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(50);
 
+static WITHHELD: OnceLock<&[&str]> = OnceLock::new();
+
+/// From now on no child inherits these variables, nor can it read them out of this process.
+pub(crate) fn withhold(names: &'static [&'static str]) {
+    WITHHELD.get_or_init(|| names);
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
+}
+
+/// Restricts the thread that calls it, and so the children that the thread starts.
+pub(crate) struct Confinement(pub(crate) Box<dyn FnOnce() -> std::io::Result<()> + Send>);
+
+impl std::fmt::Debug for Confinement {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Confinement")
+    }
+}
+
 /// A command that is yet to run. Without [`Self::input`] it reads an empty standard input.
 #[derive(Debug)]
 pub(crate) struct Job {
@@ -25,6 +43,7 @@ pub(crate) struct Job {
     input: Option<Vec<u8>>,
     timeout: Option<Duration>,
     merges_streams: bool,
+    confinement: Option<Confinement>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +80,10 @@ impl Job {
     pub(crate) fn new(program: impl AsRef<OsStr>, directory: &Utf8Path) -> Self {
         let mut command = Command::new(program);
         command.current_dir(directory);
-        Self { command, input: None, timeout: None, merges_streams: false }
+        for name in WITHHELD.get().copied().unwrap_or_default() {
+            command.env_remove(name);
+        }
+        Self { command, input: None, timeout: None, merges_streams: false, confinement: None }
     }
 
     /// Runs `script` with `sh -c`. Both of its streams arrive, in order, as [`Stream::Stdout`].
@@ -81,6 +103,21 @@ impl Job {
             None => self.command.env_remove(name),
         };
         self
+    }
+
+    /// The child gets no variable but those that are set afterwards.
+    pub(crate) fn clear_env(mut self) -> Self {
+        self.command.env_clear();
+        self
+    }
+
+    /// Both streams arrive, in order, as [`Stream::Stdout`].
+    pub(crate) fn merge_streams(self) -> Self {
+        Self { merges_streams: true, ..self }
+    }
+
+    pub(crate) fn confine(self, confinement: Confinement) -> Self {
+        Self { confinement: Some(confinement), ..self }
     }
 
     /// Offers `bytes` on standard input. The child need not read them.
@@ -142,9 +179,7 @@ impl Job {
         self.command.stdin(stdin).stdout(writer).stderr(stderr);
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
-        let mut child = self
-            .command
-            .spawn()
+        let mut child = start(&mut self.command, self.confinement)
             .with_context(|| format!("cannot run `{}`", self.command.get_program().display()))
             .hint("check that it is installed and on PATH")?;
         let group = Group::of(&child);
@@ -158,6 +193,14 @@ impl Job {
         thread::spawn(move || events.send(Event::Exited(child.wait())).is_ok());
         Ok(group)
     }
+}
+
+/// A confinement cannot be lifted, so it gets a thread that ends at once.
+fn start(command: &mut Command, confinement: Option<Confinement>) -> std::io::Result<Child> {
+    let Some(Confinement(confine)) = confinement else { return command.spawn() };
+    let started =
+        thread::scope(|scope| scope.spawn(|| confine().and_then(|()| command.spawn())).join());
+    started.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn forward(mut pipe: impl Read + Send + 'static, stream: Stream, events: SyncSender<Event>) {
@@ -208,7 +251,7 @@ impl Drop for Group {
 
 /// While one lives, a signal to stop is noted instead of ending this process: a child in its own
 /// group does not get the terminal's Ctrl-C, so we must live to pass it on.
-struct SignalWatch(&'static Signals);
+pub(crate) struct SignalWatch(&'static Signals);
 
 #[derive(Default)]
 struct Signals {
@@ -218,7 +261,7 @@ struct Signals {
 }
 
 impl SignalWatch {
-    fn begin() -> Self {
+    pub(crate) fn begin() -> Self {
         static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
             use signal_hook::{consts, flag};
             let signals = Signals::default();
@@ -239,7 +282,7 @@ impl SignalWatch {
         Self(&SIGNALS)
     }
 
-    fn raised(&self) -> bool {
+    pub(crate) fn raised(&self) -> bool {
         self.0.raised.load(Ordering::SeqCst)
     }
 }
