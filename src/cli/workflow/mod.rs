@@ -89,7 +89,7 @@ impl Command {
             Self::Report(_) => "report",
             Self::Start(_) => "start",
             Self::Close(_) => "close",
-            Self::Runner(_) => "run",
+            Self::Runner(command) => command.name(),
         }
     }
 }

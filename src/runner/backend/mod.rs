@@ -1,0 +1,163 @@
+//! Asking a model for one reply, whichever maker's protocol it speaks.
+
+mod anthropic;
+mod chat_completions;
+mod command;
+mod http;
+mod responses;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::settings::{Settings, Target};
+use crate::project::Project;
+
+pub(super) struct Request<'a> {
+    pub(super) role: &'a str,
+    pub(super) model: &'a str,
+    pub(super) system: &'a str,
+    pub(super) messages: &'a [Message],
+    pub(super) tools: &'a [ToolSpec],
+    pub(super) max_tokens: u32,
+}
+
+pub(super) struct ToolSpec {
+    pub(super) name: String,
+    pub(super) description: &'static str,
+    pub(super) schema: Value,
+    /// A call of it ends the exchange.
+    pub(super) concludes: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "from", rename_all = "snake_case")]
+pub(super) enum Message {
+    User { text: String },
+    Model(Reply),
+    Tool { id: String, text: String, is_error: bool },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Reply {
+    pub(super) text: String,
+    pub(super) calls: Vec<Call>,
+    pub(super) usage: Usage,
+    /// It ran into the output limit. Its calls are dropped, as the last may be half-written.
+    pub(super) is_cut: bool,
+    native: Option<Native>,
+}
+
+/// What a maker wants back untouched, such as signed thinking.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Native {
+    Blocks(Vec<Value>),
+    Items(Vec<Value>),
+    Reasoning(String),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Call {
+    pub(super) id: String,
+    pub(super) name: String,
+    /// As the model wrote them, which may not be JSON.
+    pub(super) arguments: String,
+}
+
+impl Call {
+    /// Servers refuse a history that holds anything but an object here.
+    fn sound_arguments(&self) -> Value {
+        Value::Object(serde_json::from_str(&self.arguments).unwrap_or_default())
+    }
+}
+
+impl Reply {
+    fn cut(self) -> Self {
+        Self { is_cut: true, calls: Vec::new(), native: None, ..self }
+    }
+
+    /// Servers refuse an empty turn in the history.
+    fn text_or_filler(&self) -> &str {
+        if self.text.trim().is_empty() { "(no reply)" } else { &self.text }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    /// With the cached ones.
+    pub(crate) input_tokens: u64,
+    pub(crate) output_tokens: u64,
+}
+
+impl Usage {
+    pub(super) fn total(self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
+
+    /// For a backend that reports none, so that the budget still holds.
+    fn estimated(prompt_bytes: usize, reply: &Reply) -> Self {
+        let calls = reply.calls.iter().map(|call| call.arguments.len()).sum::<usize>();
+        let tokens = |bytes: usize| bytes.div_ceil(4).try_into().unwrap_or(u64::MAX);
+        Self { input_tokens: tokens(prompt_bytes), output_tokens: tokens(reply.text.len() + calls) }
+    }
+}
+
+/// Why there is no reply, by what can be done about it.
+#[derive(Debug)]
+pub(super) enum Fault {
+    /// The same request may succeed later.
+    Passing {
+        cause: String,
+        wait: Option<Duration>,
+    },
+    /// The conversation does not fit the model's context.
+    Overflow,
+    Final {
+        cause: String,
+        hint: &'static str,
+    },
+}
+
+impl Fault {
+    fn passing(cause: impl Into<String>) -> Self {
+        Self::Passing { cause: cause.into(), wait: None }
+    }
+
+    fn declined() -> Self {
+        let hint = "reword the task, or choose another model";
+        Self::Final { cause: "the model declined to answer".into(), hint }
+    }
+}
+
+pub(super) enum Backend<'a> {
+    Http(http::Server<'a>),
+    Command(command::AgentCommand<'a>),
+}
+
+impl<'a> Backend<'a> {
+    pub(super) fn new(project: &'a Project, settings: &'a Settings) -> Result<Self> {
+        let secrets = &settings.secrets;
+        Ok(match &settings.target {
+            Target::Http(endpoint) => Self::Http(http::Server::new(endpoint, secrets)?),
+            Target::Command(line) => {
+                Self::Command(command::AgentCommand { line, root: &project.root, secrets })
+            }
+        })
+    }
+
+    /// One attempt, of at most `limit` for a command. The reply's text goes to `stream` as it comes.
+    pub(super) async fn complete(
+        &self,
+        request: &Request<'_>,
+        limit: Duration,
+        stream: &dyn Fn(&str),
+    ) -> Result<Reply, Fault> {
+        match self {
+            Self::Http(server) => server.complete(request, stream).await,
+            Self::Command(command) => command.complete(request, limit).inspect(|r| stream(&r.text)),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Who decides when a step is in trouble: the supervisor once, and from then on the person.
+
+use super::{Engine, prompts};
+use crate::runner::agent::{Flow, Halt};
+use crate::runner::conversation::Conversation;
+use crate::runner::trace::{Event, Span};
+
+/// The appeals made at one place in the run.
+pub(super) struct Ladder {
+    span: Span,
+    appeals: usize,
+}
+
+pub(super) enum Ruling {
+    Accept,
+    Retry(String),
+}
+
+impl Ladder {
+    pub(super) fn at(span: &Span) -> Self {
+        Self { span: span.clone(), appeals: 0 }
+    }
+}
+
+impl Engine<'_> {
+    /// "Stop" from either of them ends the run.
+    pub(super) async fn appeal(&self, ladder: &mut Ladder, trouble: &str) -> Flow<Ruling> {
+        ladder.appeals += 1;
+        let span = ladder.span.child(format_args!("appeal {}", ladder.appeals));
+        if ladder.appeals == 1 {
+            let (role, system) = (self.role("supervisor"), prompts::supervisor(&self.memory.task));
+            let mut supervisor = Conversation::new(span.clone(), &role, system, trouble.into());
+            let text = self.agent.turn(&mut supervisor, &[]).await?.1.text;
+            if !matches!(keyword(&text).as_deref(), Some("escalate" | "")) {
+                let event = Event::Answer { by: "supervisor".into(), text: text.clone() };
+                self.agent.note(&span, "ruling", event).await?;
+                return ruling("supervisor", text);
+            }
+        }
+        let question =
+            format!("{}\nAnswer `accept`, `stop`, or say how to go on.", trouble.trim_end());
+        ruling("person", self.agent.ask(&span, &question, None).await?)
+    }
+}
+
+fn ruling(by: &str, text: String) -> Flow<Ruling> {
+    match keyword(&text).as_deref() {
+        Some("accept") => Ok(Ruling::Accept),
+        Some("stop") => Err(Halt::Failed(format!("the {by} said: {}", text.trim()))),
+        _ => Ok(Ruling::Retry(text)),
+    }
+}
+
+/// The first word, if it is meant as a ruling: "Stop editing the test" is guidance.
+fn keyword(text: &str) -> Option<String> {
+    let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let (word, rest) =
+        text.split_at(text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len()));
+    let goes_on =
+        rest.trim_start_matches(' ').starts_with(|c: char| c.is_alphanumeric() || c == '`')
+            && rest.starts_with(' ');
+    (!goes_on || word == word.to_uppercase()).then(|| word.to_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sentence_that_starts_with_a_keyword_is_guidance() {
+        for (text, word) in [
+            ("**ACCEPT**", Some("accept")),
+            ("stop: hopeless", Some("stop")),
+            ("STOP it cannot work", Some("stop")),
+            ("Stop editing the test.", None),
+            (" \n", Some("")),
+        ] {
+            assert_eq!(keyword(text).as_deref(), word, "{text}");
+        }
+    }
+}

@@ -1,0 +1,347 @@
+//! The one chain that every tool call passes: audit, permission, time-out, bounded output.
+
+mod catalog;
+mod files;
+mod map;
+mod memory;
+mod sandbox;
+mod shell;
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::catalog::Tool;
+pub(super) use self::catalog::{Done, Judgement, Verdict};
+pub(super) use self::files::{Writable, holds_secrets};
+pub(super) use self::memory::Memory;
+pub(crate) use self::shell::Isolation;
+pub(super) use self::shell::{Ran, Shell};
+use super::agent::{Agent, Flow, Halt};
+use super::backend::{Call, Message, ToolSpec};
+use super::budget::millis_since;
+use super::excerpt::Excerpt;
+use super::solver::{OutputType, Solver};
+use super::trace::{Event, Span, Standing};
+use crate::project::Project;
+use crate::{markdown, text};
+
+const MAX_RESULT_BYTES: usize = 101_000;
+const MAX_ARTIFACT_BYTES: usize = 12_000;
+
+/// What one exchange may do.
+pub(super) struct Toolbox<'a> {
+    pub(super) tools: Vec<Tool>,
+    pub(super) writable: Writable,
+    pub(super) memory: &'a Memory,
+    /// What `done` has to deliver.
+    pub(super) outputs: BTreeMap<String, OutputType>,
+    /// What `replay` may run again.
+    pub(super) evidence: &'a [Artifact],
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Outcome {
+    standing: Standing,
+    pub(super) text: String,
+    pub(super) product: Option<Product>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Product {
+    Artifact(Artifact),
+    Conclusion(Conclusion),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Conclusion {
+    Done(Done),
+    Verdict(Verdict),
+    Solver(Solver),
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Artifact {
+    pub(super) label: String,
+    pub(super) source: Source,
+    pub(super) text: String,
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Source {
+    Claim,
+    File(String),
+    Command(String),
+}
+
+/// The first two go back to the model; the last ends the run.
+pub(super) enum Miss {
+    Denied(String),
+    Failed(String),
+    Halt(Halt),
+}
+
+impl From<Halt> for Miss {
+    fn from(halt: Halt) -> Self {
+        Self::Halt(halt)
+    }
+}
+
+impl From<anyhow::Error> for Miss {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Failed(format!("{error:#}"))
+    }
+}
+
+type Attempt<T> = Result<T, Miss>;
+
+impl<'a> Toolbox<'a> {
+    /// These tools, with nothing to write to.
+    pub(super) fn new(tools: Vec<Tool>, memory: &'a Memory) -> Self {
+        let (writable, outputs, evidence) = Default::default();
+        Self { tools, writable, memory, outputs, evidence }
+    }
+
+    pub(super) fn specs(&self) -> Vec<ToolSpec> {
+        self.tools.iter().map(|tool| tool.spec()).collect()
+    }
+
+    pub(super) fn overlaps(&self, call: &Call) -> bool {
+        self.find(call).is_some_and(|tool| Tool::READING.contains(&tool))
+    }
+
+    /// Models put a namespace such as `functions.` before the name.
+    fn find(&self, call: &Call) -> Option<Tool> {
+        let name = call.name.rsplit(['.', ':', '/']).next()?.trim();
+        self.tools.iter().copied().find(|tool| tool.to_string() == name)
+    }
+
+    pub(super) async fn call(&self, agent: &Agent<'_>, span: Span, call: &Call) -> Flow<Outcome> {
+        let effect = async {
+            let tool = self.find(call).map_or_else(|| call.name.clone(), |tool| tool.to_string());
+            let arguments = Excerpt::of(&call.arguments, MAX_RESULT_BYTES);
+            agent.emit(&span, Event::ToolCall { tool: tool.clone(), arguments });
+            let started = Instant::now();
+            let mut outcome = match self.attempt(agent, &span, call).await {
+                Ok(outcome) => outcome,
+                Err(Miss::Denied(why)) => Outcome::new(Standing::Denied, format!("Denied: {why}")),
+                Err(Miss::Failed(why)) => Outcome::new(Standing::Failed, format!("Error: {why}")),
+                Err(Miss::Halt(halt)) => return Err(halt),
+            };
+            outcome.text =
+                Excerpt::of(&agent.settings.secrets.mask(&outcome.text), MAX_RESULT_BYTES);
+            let (subject, text, ms) =
+                (subject_of(call), outcome.text.clone(), millis_since(started));
+            agent.emit(
+                &span,
+                Event::ToolResult { tool, subject, outcome: outcome.standing, text, ms },
+            );
+            if let Some(Product::Artifact(artifact)) = &outcome.product {
+                let (label, text) = (artifact.label.clone(), artifact.to_string());
+                agent.emit(&span, Event::Artifact { label, text });
+            }
+            Ok(outcome)
+        };
+        agent.once(&span, "result", effect).await
+    }
+
+    async fn attempt(&self, agent: &Agent<'_>, span: &Span, call: &Call) -> Attempt<Outcome> {
+        let Some(tool) = self.find(call) else {
+            let names: Vec<_> = self.tools.iter().map(Tool::to_string).collect();
+            let known = names.join(", ");
+            return Err(Miss::Denied(format!(
+                "there is no tool `{}` here; use {known}",
+                call.name
+            )));
+        };
+        let text = match tool {
+            Tool::ReadFile => {
+                let (args, env_file) = (arguments(call)?, agent.settings.variables.file.clone());
+                aside(agent, move |project| files::read(project, env_file.as_deref(), &args))
+                    .await?
+            }
+            Tool::ListFiles => {
+                let args = arguments(call)?;
+                aside(agent, move |project| files::list(project, &args)).await?
+            }
+            Tool::Map => {
+                let args = arguments(call)?;
+                aside(agent, move |project| {
+                    map::ask(project, &args).map_err(|error| Miss::Failed(project.describe(&error)))
+                })
+                .await?
+            }
+            Tool::Recall => self.memory.recall(&arguments(call)?)?,
+            Tool::WriteFile => {
+                let args: catalog::WriteFile = arguments(call)?;
+                let path = self.writable.admit(agent.project, &args.path)?;
+                files::write(agent.project, &path, &args.content)?
+            }
+            Tool::EditFile => {
+                let args: catalog::EditFile = arguments(call)?;
+                let path = self.writable.admit(agent.project, &args.path)?;
+                not_twice(agent, span)?;
+                files::edit(agent.project, &path, &args)?
+            }
+            Tool::Bash => {
+                let catalog::Bash { command } = arguments(call)?;
+                let ran = self.run(agent, span, &command).await?;
+                let standing = if ran.passed() { Standing::Ok } else { Standing::Failed };
+                return Ok(Outcome::new(standing, ran.to_string()));
+            }
+            Tool::Replay => {
+                let catalog::Replay { label } = arguments(call)?;
+                let recorded = self.evidence.iter().find(|artifact| artifact.label == label);
+                let Some(Artifact { source: Source::Command(command), .. }) = recorded else {
+                    return Err(Miss::Denied(format!("no evidence command is labelled `{label}`")));
+                };
+                self.run(agent, span, command).await?.to_string()
+            }
+            Tool::Artifact => return self.record(agent, span, arguments(call)?).await,
+            Tool::Done => return self.conclude(arguments(call)?),
+            Tool::DefineWorkflow => {
+                let solver: Solver = arguments(call)?;
+                solver.check(&self.memory.brief).map_err(Miss::Failed)?;
+                return Ok(Outcome::concluding("The solver is valid.", Conclusion::Solver(solver)));
+            }
+            Tool::Verdict => {
+                let verdict: Verdict = arguments(call)?;
+                if verdict.verdict != Judgement::Accept && verdict.reason.trim().is_empty() {
+                    return Err(Miss::Failed(
+                        "give the rule and your observation as `reason`".into(),
+                    ));
+                }
+                return Ok(Outcome::concluding("Recorded.", Conclusion::Verdict(verdict)));
+            }
+        };
+        Ok(Outcome::new(Standing::Ok, text))
+    }
+
+    async fn run(&self, agent: &Agent<'_>, span: &Span, command: &str) -> Attempt<Ran> {
+        agent.shell.permit(agent, span, command).await?;
+        not_twice(agent, span)?;
+        agent.shell.run(agent, command, &self.writable)
+    }
+
+    async fn record(
+        &self,
+        agent: &Agent<'_>,
+        span: &Span,
+        new: catalog::NewArtifact,
+    ) -> Attempt<Outcome> {
+        let needs = |tool: Tool| {
+            let denial =
+                || Miss::Denied(format!("that needs `{tool}`, which this step does not have"));
+            self.tools.contains(&tool).then_some(()).ok_or_else(denial)
+        };
+        let (source, text) = match (new.text, new.file, new.command) {
+            (Some(text), None, None) => (Source::Claim, text),
+            (None, Some(path), None) => {
+                needs(Tool::ReadFile)?;
+                let args = catalog::ReadFile { path, first_line: None, last_line: None };
+                let text =
+                    files::read(agent.project, agent.settings.variables.file.as_deref(), &args)?;
+                (Source::File(args.path), text)
+            }
+            (None, None, Some(command)) => {
+                needs(Tool::Bash)?;
+                let ran = self.run(agent, span, &command).await?;
+                (Source::Command(command), ran.to_string())
+            }
+            _ => return Err(Miss::Failed("give exactly one of text, file and command".into())),
+        };
+        let artifact = Artifact::new(new.label, source, &text);
+        let text = format!("Recorded {artifact}");
+        Ok(Outcome { standing: Standing::Ok, text, product: Some(Product::Artifact(artifact)) })
+    }
+
+    fn conclude(&self, mut done: Done) -> Attempt<Outcome> {
+        done.outputs.retain(|name, _| self.outputs.contains_key(name));
+        for (name, wanted) in &self.outputs {
+            if done.outputs.get(name).is_none_or(|value| value.kind() != *wanted) {
+                return Err(Miss::Failed(format!("`outputs` needs `{name}`, a {wanted}")));
+            }
+        }
+        Ok(Outcome::concluding(
+            "The step is handed in, and will be checked.",
+            Conclusion::Done(done),
+        ))
+    }
+}
+
+impl Outcome {
+    fn new(standing: Standing, text: String) -> Self {
+        Self { standing, text, product: None }
+    }
+
+    fn concluding(text: &str, conclusion: Conclusion) -> Self {
+        Self {
+            product: Some(Product::Conclusion(conclusion)),
+            ..Self::new(Standing::Ok, text.into())
+        }
+    }
+
+    pub(super) fn message_for(&self, call: &Call) -> Message {
+        let text = if self.text.is_empty() { "(empty)".into() } else { self.text.clone() };
+        Message::Tool { id: call.id.clone(), text, is_error: self.standing != Standing::Ok }
+    }
+}
+
+impl Artifact {
+    pub(super) fn new(label: String, source: Source, text: &str) -> Self {
+        Self { label, source, text: Excerpt::of(text, MAX_ARTIFACT_BYTES) }
+    }
+}
+
+/// The heading is the engine's and the content is fenced, so a claim cannot pass for evidence.
+impl std::fmt::Display for Artifact {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let source = match &self.source {
+            Source::Claim => "a claim, not verified".into(),
+            Source::File(path) => format!("the file {}", markdown::code(path)),
+            Source::Command(command) => format!("the engine ran {}", markdown::code(command)),
+        };
+        let label = markdown::code(&text::one_line(&self.label));
+        write!(f, "{label} ({source}):\n{}", markdown::fenced("", &self.text))
+    }
+}
+
+fn arguments<T: DeserializeOwned>(call: &Call) -> Attempt<T> {
+    let json = Some(call.arguments.trim()).filter(|json| !json.is_empty()).unwrap_or("{}");
+    serde_json::from_str(json).map_err(|error| {
+        Miss::Failed(format!("the arguments do not fit the tool's JSON Schema: {error}"))
+    })
+}
+
+/// The argument that best tells a reader what the call was about.
+fn subject_of(call: &Call) -> String {
+    let given: serde_json::Value = serde_json::from_str(&call.arguments).unwrap_or_default();
+    let telling = ["path", "command", "label", "query", "verdict", "what", "name", "summary"];
+    telling.iter().find_map(|key| given.get(key)?.as_str()).unwrap_or_default().into()
+}
+
+/// Reads on another thread, so that calls overlap and a slow one can be left behind.
+async fn aside(
+    agent: &Agent<'_>,
+    read: impl FnOnce(&Project) -> Attempt<String> + Send + 'static,
+) -> Attempt<String> {
+    let (project, limit) = (agent.project.clone(), agent.settings.tool_timeout());
+    match tokio::time::timeout(limit, tokio::task::spawn_blocking(move || read(&project))).await {
+        Ok(result) => result.map_err(anyhow::Error::new)?,
+        Err(_) => Err(Miss::Failed(format!("no result after {} s", limit.as_secs()))),
+    }
+}
+
+/// A call that was cut off may have had its effect, so the model decides whether to make it again.
+fn not_twice(agent: &Agent<'_>, span: &Span) -> Attempt<()> {
+    if agent.was_begun(span).map_err(Halt::Error)? {
+        let why = "the run was interrupted during this call, which may have had part of its effect; check before you repeat it";
+        return Err(Miss::Failed(why.into()));
+    }
+    Ok(())
+}
