@@ -1,5 +1,6 @@
 //! All output. Data goes to stdout and the rest to stderr; colour only reaches a terminal.
 
+pub(crate) mod map;
 mod page;
 
 use std::io::{self, IsTerminal, Write};

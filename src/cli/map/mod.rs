@@ -4,7 +4,6 @@ mod ask;
 mod keep;
 mod options;
 mod output;
-mod render;
 
 use anyhow::Result;
 
@@ -13,6 +12,7 @@ use self::output::Session;
 pub(super) use self::output::with_progress;
 use super::{Exit, Start, non_blank};
 use crate::ui::Ui;
+use crate::ui::map as render;
 
 /// Index the project's PHP, and ask who declares, calls and tests what
 ///

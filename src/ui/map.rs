@@ -1,4 +1,4 @@
-//! The text form of each answer.
+//! The text form of each of the map's answers.
 
 use std::fmt::Display;
 
@@ -13,7 +13,7 @@ use crate::php::Checker;
 use crate::ui::{Page, Tag};
 use crate::{markdown, text};
 
-pub(super) fn diagnostic(
+pub(crate) fn diagnostic(
     page: &mut Page,
     Diagnostic { severity, file, line, message, .. }: &Diagnostic,
 ) {
@@ -21,7 +21,7 @@ pub(super) fn diagnostic(
     page.tagged(tag, format_args!("{}: {message}", place(file, *line)));
 }
 
-pub(super) fn summary(page: &mut Page, summary: &Summary) {
+pub(crate) fn summary(page: &mut Page, summary: &Summary) {
     let Summary { files_indexed, symbols, classes, interfaces, traits, enums, functions, .. } =
         summary;
     page.line(format_args!("Files indexed: {files_indexed}"));
@@ -37,7 +37,7 @@ pub(super) fn summary(page: &mut Page, summary: &Summary) {
     section(page, "Entrypoints", summary.entrypoints.iter(), 0);
 }
 
-pub(super) fn stats(
+pub(crate) fn stats(
     page: &mut Page,
     Stats { files, symbols, methods, index_size, largest_files }: &Stats,
 ) {
@@ -50,7 +50,7 @@ pub(super) fn stats(
     section(page, "Largest files", largest, 0);
 }
 
-pub(super) fn matches(page: &mut Page, matches: &Matches) {
+pub(crate) fn matches(page: &mut Page, matches: &Matches) {
     if matches.files.is_empty() {
         page.line(format_args!(
             "No path or name matches `{}`. `map search` looks inside the code.",
@@ -60,7 +60,7 @@ pub(super) fn matches(page: &mut Page, matches: &Matches) {
     files(page, &matches.files, matches.files_omitted);
 }
 
-pub(super) fn files(page: &mut Page, files: &[FileView], omitted: usize) {
+pub(crate) fn files(page: &mut Page, files: &[FileView], omitted: usize) {
     for file in files {
         page.heading(&file.path);
         file.symbols.iter().for_each(|own| symbol(page, own));
@@ -97,7 +97,7 @@ fn symbol(page: &mut Page, symbol: &SymbolView) {
     more(page, "    ", symbol.methods_omitted + symbol.fields_omitted, "--method-limit");
 }
 
-pub(super) fn related(page: &mut Page, related: &Related) {
+pub(crate) fn related(page: &mut Page, related: &Related) {
     if related.primary.is_empty() {
         page.line(format_args!("No path or name matches `{}`.", related.query));
     }
@@ -111,7 +111,7 @@ pub(super) fn related(page: &mut Page, related: &Related) {
     }
 }
 
-pub(super) fn changed(page: &mut Page, changed: &ChangedFiles) {
+pub(crate) fn changed(page: &mut Page, changed: &ChangedFiles) {
     if changed.files.is_empty() && changed.unindexed.is_empty() {
         page.line(format_args!("No PHP file differs from {}.", changed.base));
     }
@@ -119,7 +119,7 @@ pub(super) fn changed(page: &mut Page, changed: &ChangedFiles) {
     section(page, "Not in the map", changed.unindexed.iter(), changed.unindexed_omitted);
 }
 
-pub(super) fn relations(page: &mut Page, title: &str, answer: &Relations) {
+pub(crate) fn relations(page: &mut Page, title: &str, answer: &Relations) {
     if answer.relations.is_empty() {
         page.line(format_args!("{title}: none"));
     }
@@ -137,7 +137,7 @@ fn relation(
     format!("{source_id} {kind} {}{name} {file}:{line_start}", text::some_of(target_ids, 5))
 }
 
-pub(super) fn scope(page: &mut Page, report: &ScopeReport) {
+pub(crate) fn scope(page: &mut Page, report: &ScopeReport) {
     let target = &report.target;
     page.heading(format_args!(
         "{} {} {}:{}-{}",
@@ -163,7 +163,7 @@ pub(super) fn scope(page: &mut Page, report: &ScopeReport) {
     section(page, "Templates", templates, report.templates_omitted);
 }
 
-pub(super) fn context(page: &mut Page, context: &Context) {
+pub(crate) fn context(page: &mut Page, context: &Context) {
     let target = &context.target;
     page.heading(format_args!(
         "{} {}:{}-{}",
@@ -202,7 +202,7 @@ pub(super) fn context(page: &mut Page, context: &Context) {
     section(page, "Omitted", omitted, 0);
 }
 
-pub(super) fn impact(page: &mut Page, impact: &Impact) {
+pub(crate) fn impact(page: &mut Page, impact: &Impact) {
     match (&impact.base, impact.changed.is_empty()) {
         (Some(base), true) => return page.line(format_args!("No PHP code differs from {base}.")),
         (Some(base), false) => page.heading(format_args!("Changed since {base}")),
@@ -244,7 +244,7 @@ pub(super) fn impact(page: &mut Page, impact: &Impact) {
 
 /// Arrows point from caller to callee. A test that reaches the change from beyond the listed
 /// callers stands alone.
-pub(super) fn mermaid(page: &mut Page, impact: &Impact) {
+pub(crate) fn mermaid(page: &mut Page, impact: &Impact) {
     let changed = impact.changed.iter().map(|symbol| symbol.id.as_str());
     let routines: IndexSet<_> =
         changed.chain(impact.callers.iter().map(|caller| caller.id.as_str())).collect();
@@ -272,7 +272,7 @@ pub(super) fn mermaid(page: &mut Page, impact: &Impact) {
     page.line("  classDef changed stroke-width:3px");
 }
 
-pub(super) fn outline(page: &mut Page, outline: &RankedOutline) {
+pub(crate) fn outline(page: &mut Page, outline: &RankedOutline) {
     for file in &outline.files {
         page.heading(&file.path);
         file.signatures.iter().for_each(|ranked| page.line(ranked.text()));
@@ -280,7 +280,7 @@ pub(super) fn outline(page: &mut Page, outline: &RankedOutline) {
     more(page, "", outline.signatures_omitted, "--budget");
 }
 
-pub(super) fn search(page: &mut Page, results: &SearchResults) {
+pub(crate) fn search(page: &mut Page, results: &SearchResults) {
     if results.results.is_empty() {
         page.line(format_args!("No code matches `{}`.", results.query));
     }
@@ -292,7 +292,7 @@ pub(super) fn search(page: &mut Page, results: &SearchResults) {
     }
 }
 
-pub(super) fn lint(page: &mut Page, report: &LintReport) {
+pub(crate) fn lint(page: &mut Page, report: &LintReport) {
     for (tag, note, verdicts) in
         [(Tag::Note, " (already so in HEAD)", &report.excused), (Tag::Fail, "", &report.failures)]
     {
