@@ -1,6 +1,26 @@
-//! Setting a project up.
+//! Setting a project up, wiring it into coding agents, and saying how all that stands.
 
+mod assets;
+mod doctor;
+mod host;
+mod install_plan;
+mod paths;
+mod report;
 mod scaffold;
+mod settings;
+mod setup;
+mod sync;
+mod tools;
 pub(crate) mod trust;
 
+pub(crate) use self::assets::{Kind, validate};
+pub(crate) use self::doctor::doctor;
+pub(crate) use self::host::{Event, Host};
+pub(crate) use self::install_plan::{Profile, install_plan};
+pub(crate) use self::paths::paths;
+pub(crate) use self::report::{Level, Report};
 pub(crate) use self::scaffold::{Action, Scaffold, Scaffolded, scaffold};
+pub(crate) use self::settings::{Choices, Settings};
+pub(crate) use self::setup::{Setup, setup};
+pub(crate) use self::sync::{Conflicts, Sync, status, sync};
+pub(crate) use self::tools::{Probe, tools};

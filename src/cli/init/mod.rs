@@ -1,16 +1,24 @@
 //! `agent-loop init`
 
+mod assets;
+mod inspect;
+mod manual;
 mod scaffold;
+mod setup;
 mod trust;
 
 use anyhow::Result;
 
 use super::{Exit, Output, Start};
-use crate::ui::Ui;
+use crate::init::{Kind, Level, Report};
+use crate::ui::{Page, Render, Tag, Ui};
 
-/// Set a project up
+/// Set a project up, and wire it into coding agents
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  agent-loop init scaffold --prefix SHOP --enforce")]
+#[command(after_help = "Example:
+  agent-loop init scaffold --prefix SHOP --enforce
+  agent-loop init setup --agent claude
+  agent-loop init doctor")]
 pub(super) struct InitArgs {
     #[command(subcommand)]
     command: Command,
@@ -21,16 +29,73 @@ pub(super) struct InitArgs {
 #[derive(Debug, clap::Subcommand)]
 enum Command {
     Scaffold(scaffold::Args),
+    Setup(setup::Args),
     #[command(flatten)]
     Trust(trust::Command),
+    /// Check the project, the machine and the hooks, and say when each hook last ran
+    #[command(after_help = "Example:\n  agent-loop init doctor")]
+    Doctor(assets::Sources),
+    /// Show where this project keeps each kind of state
+    #[command(after_help = "Example:\n  agent-loop init paths --format json")]
+    Paths,
+    Tools(inspect::ToolsArgs),
+    InstallPlan(inspect::PlanArgs),
+    /// Show the project's own skills, subagents and hooks, and how each agent's copies stand
+    #[command(after_help = "Example:\n  agent-loop init status")]
+    Status(assets::Sources),
+    Validate(assets::ValidateArgs),
+    SyncSkills(assets::SkillsArgs),
+    SyncSubagents(assets::SubagentsArgs),
+    SyncHooks(assets::HooksArgs),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
 }
 
 pub(super) fn run(ui: &mut Ui, start: &Start, args: &InitArgs) -> Result<Exit> {
     ui.use_format(args.output.format);
     ui.label_errors("[FAIL]");
-    let project = start.project(ui)?;
+    let project = |ui: &mut Ui| start.project(ui);
     match &args.command {
-        Command::Trust(command) => trust::run(ui, &project, command),
-        Command::Scaffold(args) => scaffold::run(ui, &project, args),
+        Command::Scaffold(args) => project(ui).and_then(|it| scaffold::run(ui, &it, args)),
+        Command::Setup(args) => project(ui).and_then(|it| setup::run(ui, &it, args)),
+        Command::Trust(command) => project(ui).and_then(|it| trust::run(ui, &it, command)),
+        Command::Paths => project(ui).and_then(|it| inspect::paths(ui, &it)),
+        Command::Tools(args) => inspect::tools(ui, start, args),
+        Command::InstallPlan(args) => inspect::install_plan(ui, start, args),
+        Command::Doctor(sources) => assets::report(ui, start, sources, crate::init::doctor),
+        Command::Status(sources) => assets::report(ui, start, sources, crate::init::status),
+        Command::Validate(args) => assets::validate(ui, start, args),
+        Command::SyncSkills(args) => args.sync.run(ui, start, Kind::Skills, args.root.as_deref()),
+        Command::SyncSubagents(args) => {
+            args.sync.run(ui, start, Kind::Subagents, args.root.as_deref())
+        }
+        Command::SyncHooks(args) => args.sync.run(ui, start, Kind::Hooks, args.root.as_deref()),
+        Command::Completions(args) => manual::completions(ui, args),
+        Command::Man(args) => manual::man(ui, args),
+    }
+}
+
+fn show(ui: &Ui, report: &Report) -> Result<Exit> {
+    ui.show(report)?;
+    Ok(Exit::success_if(report.ok))
+}
+
+impl Render for Report {
+    fn render(&self, page: &mut Page) {
+        for line in &self.lines {
+            let tag = match line.status {
+                Level::Ok => Tag::Ok,
+                Level::Info => Tag::Info,
+                Level::Warn => Tag::Warn,
+                Level::Fail => Tag::Fail,
+                Level::Skip => Tag::Skip,
+                Level::Create => Tag::Create,
+                Level::DryRun => Tag::DryRun,
+                Level::Update => Tag::Other("UPDATE"),
+                Level::Remove => Tag::Other("REMOVE"),
+                Level::Important => Tag::Other("IMPORTANT"),
+            };
+            page.tagged(tag, format_args!("{}: {}", line.subject, line.detail));
+        }
     }
 }

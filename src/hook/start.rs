@@ -1,0 +1,91 @@
+//! The session-start hook: what an agent must know before its first step.
+
+use anyhow::Result;
+
+use super::{active, answer};
+use crate::ids::TaskId;
+use crate::project::{Mode, Project};
+use crate::task::Stage;
+use crate::text;
+use crate::workflow::{self, Budget, Mover};
+
+/// More would leave too little room for each.
+const TASKS_SHOWN: usize = 3;
+/// For the lines around the tasks' contexts.
+const FRAME_BYTES: usize = 2400;
+
+/// The context and next step of the active tasks, or how to plan one.
+pub(crate) fn briefing(project: &Project) -> Result<String> {
+    let mut lines = vec!["This project is governed by agent-loop.".to_owned()];
+    let (mut tasks, mut unreadable) = (Vec::new(), Vec::new());
+    for task in active::tasks(project)? {
+        match task {
+            Ok(task) => tasks.push((task.stage() == Stage::Finished, task.id)),
+            Err(error) => unreadable.push(project.describe(&error)),
+        }
+    }
+    tasks.sort_by_key(|(is_finished, _)| *is_finished);
+    let has_open = tasks.first().is_some_and(|(is_finished, _)| !is_finished);
+    let ids: Vec<_> = tasks.into_iter().map(|(_, id)| id).collect();
+    let (shown, others) = ids.split_at(ids.len().min(TASKS_SHOWN));
+    if has_open {
+        lines.push(
+            "Change only what a task's approved scope covers. Only a person approves or waives."
+                .into(),
+        );
+    } else {
+        lines.push(how_to_plan(project)?);
+    }
+    for id in shown {
+        let bytes = (answer::MAX_BYTES - FRAME_BYTES) / shown.len();
+        lines.push(String::new());
+        match task_lines(project, id, Budget { bytes, ..Budget::DEFAULT }) {
+            Ok(found) => lines.extend(found),
+            Err(error) => unreadable.push(project.describe(&error)),
+        }
+    }
+    if !others.is_empty() {
+        let names: Vec<_> = others.iter().map(TaskId::as_str).collect();
+        let names = text::some_of(&names, 10);
+        lines.push(format!("\nAlso here: {names}. See `agent-loop workflow context TASK`."));
+    }
+    lines.extend(unreadable.iter().take(3).map(|why| format!("Unreadable: {why}")));
+    Ok(lines.join("\n"))
+}
+
+fn how_to_plan(project: &Project) -> Result<String> {
+    let id = active::named()?.map_or_else(|| "TASK".into(), |id| id.to_string());
+    let rule = match project.config.policy.mode {
+        Mode::Enforce => "Every change needs an approved task.",
+        Mode::Advise => "Changes should have an approved task.",
+    };
+    Ok(format!(
+        "No task is open. {rule} Propose one:\n  \
+         agent-loop workflow plan {id} --goal GOAL --file PATH --validation COMMAND\n\
+         Then stop and ask a person to approve it. `agent-loop board next-pull` lists waiting cards."
+    ))
+}
+
+fn task_lines(project: &Project, id: &TaskId, budget: Budget) -> Result<Vec<String>> {
+    let mut lines = workflow::context(project, id, budget)?.lines;
+    let status = workflow::status(project, id)?;
+    let finish = format!("agent-loop workflow finish {id}");
+    let next = match status.assessment.next {
+        None => format!("{id} is done. After more work in its scope, run `{finish}` again."),
+        Some(next) if next.actor == Mover::Human => {
+            format!("Next: a person has to run `{}`. Ask them, and wait.", next.command)
+        }
+        Some(next) => {
+            let first = next.first.map(|work| format!("{work}, then ")).unwrap_or_default();
+            let short_way = match status.mode {
+                Mode::Advise if status.goal.is_some() => {
+                    format!(" The short way, after the work: `{finish} --learning none`.")
+                }
+                _ => String::new(),
+            };
+            format!("Next: {first}run `{}`.{short_way}", next.command)
+        }
+    };
+    lines.push(text::one_line(&next).into_owned());
+    Ok(lines)
+}

@@ -1,0 +1,75 @@
+//! The stop hook: an agent with unfinished work is sent back, but never for ever. It runs no check.
+
+use anyhow::Result;
+
+use super::active;
+use super::payload::Payload;
+use crate::contract::GateId;
+use crate::init::Host;
+use crate::project::{Mode, Project};
+use crate::task::{Observer, Task, Work};
+use crate::workflow::{self, Mover};
+use crate::{digest, session, text};
+
+const MAX_BLOCKS: u8 = 3;
+const DETAIL_BYTES: usize = 600;
+
+/// Why the agent should go on, if it should.
+pub(super) fn objection(
+    project: &Project,
+    host: Host,
+    payload: &Payload,
+) -> Result<Option<String>> {
+    let conversation = digest::sha256(payload.session_id.as_deref().unwrap_or_default());
+    let note = host.note(project, &format!("blocks.{conversation:.16}"));
+    let follows_a_block = payload.stop_hook_active == Some(true);
+    let mut stops = note.read().and_then(|count| count.parse::<u8>().ok()).unwrap_or(0);
+    if stops > MAX_BLOCKS && !follows_a_block {
+        stops = 0;
+    }
+
+    let observer = Observer::new(project);
+    let reasons = active::tasks(project)?.flatten().filter_map(|task| unfinished(&observer, &task));
+    let reasons: Vec<_> = reasons.collect();
+    if reasons.is_empty() {
+        note.remove();
+        return Ok(None);
+    }
+    // Some hosts have no limit of their own, so a block that cannot be counted is the only one.
+    let is_counted = note.write(&stops.saturating_add(1).to_string()).is_ok();
+    Ok((stops < MAX_BLOCKS && (is_counted || !follows_a_block)).then(|| reasons.join("\n\n")))
+}
+
+/// A task that cannot be judged holds nobody back: `finish` will name what is wrong with it.
+fn unfinished(observer: &Observer<'_>, task: &Task) -> Option<String> {
+    let (project, id) = (observer.project, &task.id);
+    if Work::observe(observer, task).ok()?.changes.is_empty() {
+        return None;
+    }
+    let sessions = session::TaskSessions::of(project, id.as_str()).ok()?;
+    if sessions.current().is_some_and(|session| session.status == session::Status::Blocked) {
+        return None;
+    }
+    let status = workflow::status(project, id).ok()?;
+    let assessment = &status.assessment;
+    let next = assessment.next.as_ref().filter(|next| next.actor == Mover::Agent)?;
+    assessment.failed().next()?;
+
+    let mut lines = vec![format!("{id} has changes, and is not finished:")];
+    for gate in assessment.failed() {
+        // `finish` makes these by itself.
+        if status.mode == Mode::Enforce && matches!(gate.id, GateId::Review | GateId::Recall) {
+            continue;
+        }
+        let detail = text::one_line(text::cut(&gate.detail, DETAIL_BYTES));
+        let remedy = gate.remedy.as_ref().filter(|_| gate.id == GateId::Scope);
+        let remedy = remedy.map(|remedy| format!("; {remedy}")).unwrap_or_default();
+        lines.push(format!("- {}: {detail}{remedy}", gate.id));
+    }
+    let first = next.first.as_ref().map(|work| format!("{work}, then ")).unwrap_or_default();
+    lines.push(format!("Next: {first}run `{}`", next.command));
+    if status.mode == Mode::Advise {
+        lines.push(format!("The short way: `agent-loop workflow finish {id} --learning none`"));
+    }
+    Some(lines.join("\n"))
+}

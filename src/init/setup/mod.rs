@@ -1,0 +1,196 @@
+//! Wiring agent-loop into a coding agent's project files, and taking it out again.
+
+mod json_edit;
+mod originals;
+mod piece;
+mod stamped;
+mod wiring;
+
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+use indexmap::IndexMap;
+
+use self::originals::Originals;
+use self::piece::{Edited, Piece};
+pub(super) use self::wiring::trust_step;
+use super::{Event, Host, Level, Report};
+use crate::project::{CONFIG_FILE, Project};
+use crate::store::{self, Transaction};
+use crate::text::{self, Encoding};
+
+#[derive(Debug)]
+pub(crate) struct Setup<'a> {
+    pub(crate) hosts: &'a [Host],
+    pub(crate) remove: bool,
+    pub(crate) dry_run: bool,
+}
+
+/// Changes every file or none. What the user wrote stays, and so does what they changed of ours.
+pub(crate) fn setup(project: &Project, request: &Setup<'_>) -> Result<Report> {
+    let mut tx = project.transaction()?;
+    let mut files = pieces_by_file(project, request.hosts, request.remove);
+    if request.remove {
+        let stays = |host: &Host| !request.hosts.contains(host) && is_wired(project, *host);
+        let staying: Vec<_> = Host::ALL.into_iter().filter(stays).collect();
+        let shared = pieces_by_file(project, &staying, false);
+        files.retain(|path, _| !shared.contains_key(path));
+    }
+    let mut report = Report::default();
+    let mut originals = Originals::read(project);
+    for (path, pieces) in &files {
+        let file = File { project, path, pieces };
+        file.change(&mut tx, &mut originals, request.remove, &mut report)
+            .with_context(|| format!("cannot edit {path}"))?;
+    }
+    if request.dry_run {
+        report.mark_as_dry_run();
+        return Ok(report);
+    }
+    originals.save(&mut tx)?;
+    tx.commit()?;
+    if request.remove {
+        files.keys().chain([&originals.folder]).for_each(|gone| prune(project, gone));
+        report.add(Level::Ok, "setup", "agent-loop is taken out");
+    } else {
+        next_steps(project, request.hosts, &mut report);
+    }
+    Ok(report)
+}
+
+/// Whether the host's settings call our hook for `event`.
+pub(super) fn calls_hook(project: &Project, host: Host, event: Event) -> bool {
+    let text = store::read_text(&project.root.join(wiring::hook_file(host))).ok().flatten();
+    text.is_some_and(|text| match host {
+        Host::Opencode => text.contains(&format!("\"{event}\"")),
+        _ => text.contains(&wiring::hook_words(host, event)),
+    })
+}
+
+pub(super) fn is_wired(project: &Project, host: Host) -> bool {
+    host.events().iter().any(|event| calls_hook(project, host, *event))
+}
+
+/// Codex's `hooks.json` without our hooks; `None` if it has nothing else.
+pub(super) fn without_codex_hooks(text: &str) -> Result<Option<String>> {
+    Ok(piece::take_out(&wiring::hooks(Host::Codex), text)?.text)
+}
+
+pub(super) fn with_codex_hooks(text: &str) -> Result<String> {
+    Ok(piece::put_in(&wiring::hooks(Host::Codex), Some(text))?.text.unwrap_or_default())
+}
+
+/// Hosts share some files, by name or through links.
+fn pieces_by_file(
+    project: &Project,
+    hosts: &[Host],
+    remove: bool,
+) -> IndexMap<Utf8PathBuf, Vec<Piece>> {
+    let mut files = IndexMap::<_, Vec<_>>::new();
+    for host in hosts {
+        for (names, pieces) in wiring::of(*host) {
+            let paths = names.iter().map(|name| real_path(project, name));
+            let mut chosen: Vec<_> = paths.clone().filter(|path| path.exists()).collect();
+            if !remove {
+                chosen = chosen.into_iter().chain(paths).take(1).collect();
+            }
+            for path in chosen {
+                files.entry(path).or_insert_with(|| pieces.clone());
+            }
+        }
+    }
+    files
+}
+
+/// Follows a link that stays in the project, as from CLAUDE.md to AGENTS.md. Others are refused later.
+fn real_path(project: &Project, name: &str) -> Utf8PathBuf {
+    let path = project.root.join(name);
+    let real = path.ancestors().find_map(|up| {
+        let (real, rest) = (up.canonicalize_utf8().ok()?, path.strip_prefix(up).ok()?);
+        Some(real.join(rest).components().collect::<Utf8PathBuf>())
+    });
+    let is_safe = |real: &Utf8PathBuf| {
+        real.strip_prefix(&project.root).is_ok_and(|inside| !inside.starts_with(".git"))
+    };
+    real.filter(is_safe).unwrap_or(path)
+}
+
+struct File<'a> {
+    project: &'a Project,
+    path: &'a Utf8Path,
+    pieces: &'a [Piece],
+}
+
+impl File<'_> {
+    fn change(
+        &self,
+        tx: &mut Transaction,
+        originals: &mut Originals,
+        remove: bool,
+        report: &mut Report,
+    ) -> Result<()> {
+        let name = self.project.relative(self.path);
+        let bytes = tx.read(self.path)?;
+        let (old, encoding) = bytes.as_deref().map(Encoding::decode).unzip();
+        let old = old.as_deref();
+        let Edited { text: mut new, kept } = match old {
+            Some(old) if remove => piece::take_out(self.pieces, old)?,
+            _ => piece::put_in(self.pieces, old)?,
+        };
+        for what in &kept {
+            report.add(Level::Warn, &name, format_args!("its {what} has your changes, and stays"));
+        }
+        let what = text::tidy_list(self.pieces.iter().map(Piece::label)).join(", ");
+        if new.as_deref() == old {
+            if !remove && kept.is_empty() {
+                report.add(Level::Skip, &name, format_args!("{what}, already there"));
+            }
+            return Ok(());
+        }
+        if remove {
+            new = originals.restore(&name, new);
+        } else if let Some((old, new)) = old.zip(new.as_deref()) {
+            let remainder = |text| piece::take_out(self.pieces, text).map(|edited| edited.text);
+            if remainder(old)?.as_deref() == Some(old) {
+                originals.remember(&name, old, remainder(new)?.as_deref());
+            }
+        }
+        match &new {
+            Some(new) => tx.write(self.path, encoding.unwrap_or_default().encode(new))?,
+            None => tx.remove(self.path)?,
+        }
+        match (old, new) {
+            (None, _) => report.add(Level::Create, name, what),
+            (_, None) => report.add(Level::Remove, name, what),
+            _ if remove => report.add(Level::Update, name, format_args!("without our {what}")),
+            _ => report.add(Level::Update, name, what),
+        }
+        Ok(())
+    }
+}
+
+fn next_steps(project: &Project, hosts: &[Host], report: &mut Report) {
+    report.add(Level::Ok, "setup", "done; commit these files before you plan a task");
+    if !project.root.join(CONFIG_FILE).exists() {
+        report.add(
+            Level::Info,
+            "policy",
+            "there is none yet; see `agent-loop init scaffold --help`",
+        );
+    }
+    if which::which("agent-loop").is_err() {
+        report.add(Level::Warn, "agent-loop", super::doctor::NOT_ON_PATH);
+    }
+    for host in hosts {
+        if let Some(step) = trust_step(*host) {
+            report.add(Level::Important, host, step);
+        }
+    }
+}
+
+/// Removes the folders that held only `gone`.
+fn prune(project: &Project, gone: &Utf8Path) {
+    let folders = gone.ancestors().skip(1).take_while(|up| *up != project.root);
+    for folder in folders.filter(|up| up.starts_with(&project.root)) {
+        let _ = fs_err::remove_dir(folder);
+    }
+}

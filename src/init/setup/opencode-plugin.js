@@ -1,0 +1,23 @@
+// Lets agent-loop brief the agent and check each tool call. `agent-loop init setup` wrote this.
+import { spawnSync } from "node:child_process";
+
+export const AgentLoop = async ({ directory }) => {
+  const ask = (event, payload) => {
+    const input = JSON.stringify({ cwd: directory, ...payload });
+    const run = spawnSync("agent-loop", ["hook", "opencode", event], { input, encoding: "utf8" });
+    if (run.status !== 0) return { failure: `agent-loop: ${run.error?.message ?? run.stderr}` };
+    return run.stdout ? JSON.parse(run.stdout) : {};
+  };
+  const contexts = new Map();
+  return {
+    "experimental.chat.system.transform": async ({ sessionID }, output) => {
+      if (!contexts.has(sessionID)) contexts.set(sessionID, ask("session-start", {}));
+      const { additionalContext } = contexts.get(sessionID);
+      if (additionalContext) output.system.push(additionalContext);
+    },
+    "tool.execute.before": async (input, output) => {
+      const { failure, reason } = ask("pre-tool", { input, output });
+      if (failure ?? reason) throw new Error(failure ?? reason);
+    },
+  };
+};

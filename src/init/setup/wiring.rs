@@ -1,0 +1,135 @@
+//! What each host needs, and in which of its files.
+//!
+//! Codex asks for trust again whenever a hook's entry changes, so these should stay as they are.
+
+use serde_json::json;
+
+use super::piece::Piece;
+use super::stamped::{Form, Stamped};
+use crate::init::{Event, Host};
+
+const CLAUDE_SKILL: &str = ".claude/skills/agent-loop/SKILL.md";
+const SHARED_SKILL: &str = ".agents/skills/agent-loop/SKILL.md";
+
+const INSTRUCTIONS: Piece = text("instructions", include_str!("instructions.md"), Form::Block);
+const SKILL: Piece = text("skill", include_str!("skill.md"), Form::MarkdownFile);
+const PLUGIN: Piece = text("plugin", include_str!("opencode-plugin.js"), Form::ScriptFile);
+const OPENCODE_IGNORES: Piece = text(
+    "ignore rules",
+    "node_modules\npackage.json\npackage-lock.json\nbun.lock\n",
+    Form::IgnoreFile,
+);
+
+/// Codex hands a server almost no environment, and would give up on a test suite after a minute.
+const CODEX_SERVER: &str = r#"[mcp_servers.agent-loop]
+command = "agent-loop"
+args = ["mcp"]
+env_vars = ["AGENT_LOOP_TASK", "AGENT_LOOP_ACTOR"]
+tool_timeout_sec = 1800
+"#;
+
+const fn text(label: &'static str, body: &'static str, form: Form) -> Piece {
+    Piece::Text(Stamped { label, body, form })
+}
+
+/// Each entry names the files that will do: the first that exists, else the first.
+pub(super) fn of(host: Host) -> Vec<(Vec<&'static str>, Vec<Piece>)> {
+    let server = || {
+        let entry = json!({"command": "agent-loop", "args": ["mcp"]});
+        Piece::Server { within: "mcpServers", entry }
+    };
+    let mut files = vec![(vec![hook_file(host)], hooks(host))];
+    match host {
+        Host::Claude | Host::Copilot => files.push((vec![".mcp.json"], vec![server()])),
+        Host::Codex => {
+            files.push((vec![".codex/config.toml"], vec![Piece::TomlServer(CODEX_SERVER)]))
+        }
+        Host::Gemini => files.iter_mut().for_each(|(_, pieces)| pieces.push(server())),
+        Host::Opencode => {
+            let entry = json!({"type": "local", "command": ["agent-loop", "mcp"]});
+            // OpenCode would add the key and the ignore file itself, in the middle of a task.
+            let schema =
+                Piece::Required { key: "$schema", value: json!("https://opencode.ai/config.json") };
+            let pieces = vec![schema, Piece::Server { within: "mcp", entry }];
+            files.push((vec![".opencode/.gitignore"], vec![OPENCODE_IGNORES]));
+            files.push((vec!["opencode.json", "opencode.jsonc"], pieces));
+        }
+    }
+    // A new file of the first name would make the host stop reading the user's others.
+    let (instructions, skill) = match host {
+        Host::Claude => (vec!["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"], CLAUDE_SKILL),
+        Host::Gemini => (vec!["GEMINI.md"], SHARED_SKILL),
+        Host::Codex => (vec!["AGENTS.md"], SHARED_SKILL),
+        Host::Copilot | Host::Opencode => (vec!["AGENTS.md", "CLAUDE.md"], SHARED_SKILL),
+    };
+    files.extend([(instructions, vec![INSTRUCTIONS]), (vec![skill], vec![SKILL])]);
+    files
+}
+
+pub(super) fn hook_file(host: Host) -> &'static str {
+    match host {
+        Host::Claude => ".claude/settings.json",
+        Host::Codex => ".codex/hooks.json",
+        Host::Gemini => ".gemini/settings.json",
+        Host::Copilot => ".github/hooks/agent-loop.json",
+        Host::Opencode => ".opencode/plugins/agent-loop.js",
+    }
+}
+
+pub(super) fn hook_words(host: Host, event: Event) -> String {
+    format!("agent-loop hook {host} {event}")
+}
+
+pub(super) fn hooks(host: Host) -> Vec<Piece> {
+    let hooks = host.events().iter().map(|event| hook(host, *event));
+    match host {
+        Host::Opencode => vec![PLUGIN],
+        Host::Copilot => {
+            [Piece::Required { key: "version", value: json!(1) }].into_iter().chain(hooks).collect()
+        }
+        _ => hooks.collect(),
+    }
+}
+
+fn hook(host: Host, event: Event) -> Piece {
+    let words = hook_words(host, event);
+    let mut handler = json!({"type": "command", "command": words});
+    // Hosts let a call through when its hook fails, unless told otherwise.
+    if event == Event::PreTool {
+        handler["command"] = json!(format!("{words} || exit 2"));
+        if matches!(host, Host::Claude | Host::Codex) {
+            handler["onFailure"] = json!("block");
+        }
+    }
+    let [start, tool, stop] = match host {
+        Host::Gemini => ["SessionStart", "BeforeTool", "AfterAgent"],
+        Host::Copilot => ["sessionStart", "preToolUse", "agentStop"],
+        _ => ["SessionStart", "PreToolUse", "Stop"],
+    };
+    let event = match event {
+        Event::SessionStart => start,
+        Event::PreTool => tool,
+        Event::Stop => stop,
+    };
+    let entry = if host == Host::Copilot { handler } else { json!({"hooks": [handler]}) };
+    Piece::Hook { event, words, entry }
+}
+
+/// What the user must do before the host runs the project's hooks.
+pub(in crate::init) fn trust_step(host: Host) -> Option<&'static str> {
+    Some(match host {
+        Host::Claude => {
+            "start it in the project's root, trust the folder, and approve the server `agent-loop`"
+        }
+        Host::Codex => {
+            "trust the project, then review the three hooks in /hooks; until then it skips them silently"
+        }
+        Host::Gemini => {
+            "start it in the project's root and trust the folder; headless, set GEMINI_CLI_TRUST_WORKSPACE=true"
+        }
+        Host::Copilot => {
+            "trust the folder; headless, pass --trust-folder, or it skips the hooks silently"
+        }
+        Host::Opencode => return None,
+    })
+}
