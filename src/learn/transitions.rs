@@ -104,8 +104,8 @@ pub(super) fn approve(
 ) -> Result<Stored<Proposal>> {
     let id = &proposal.id;
     let (project, act) = (editor.project, "mark a proposal approved");
-    let approver = Approver::admit(project, project.config.policy.approvals, act, by, key)?;
-    let markers = &approver.agent_markers;
+    let person = Approver::admit(project, project.config.policy.approvals, act, by, key)?;
+    let markers = &person.agent_markers;
     ensure_step(proposal, Status::Approved)?;
     if let Some(action @ (Action::Reject | Action::NoDurableLearning)) = proposal.action {
         let way = if action == Action::Reject { "reject" } else { "acknowledge" };
@@ -135,7 +135,7 @@ pub(super) fn approve(
         ));
         changes.insert("approval_agent_markers".into(), json!(markers));
     }
-    if let Some(signature) = approver.sign(&proposal.statement(by.as_str())?)? {
+    if let Some(signature) = person.sign(&proposal.statement(by.as_str())?)? {
         changes["approval_signature"] = json!(signature);
     }
     let approved = editor.relocate(proposal, "proposal", Status::Approved, changes)?;

@@ -75,6 +75,7 @@ fn details(task: &TaskSummary) -> Vec<String> {
     items.extend(
         task.evidence.iter().map(|e| format!("Check: {} {}", code(&e.command), proof(e.proof))),
     );
+    items.extend(task.edit.iter().map(|edit| format!("Edit: {}", prose(edit))));
     items.extend(task.waiver.iter().map(|waiver| {
         format!("**Waiver** by {}: {}", prose(&waiver.accepted_by), prose(&waiver.reason))
     }));

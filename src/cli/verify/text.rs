@@ -50,6 +50,7 @@ impl Render for Report {
             for evidence in &task.evidence {
                 page.line(format_args!("  `{}` {}", evidence.command, proof(evidence.proof)));
             }
+            task.edit.iter().for_each(|edit| page.line(format_args!("  {edit}")));
         }
         if !self.exempt.is_empty() {
             page.tagged(Tag::Info, format_args!("exempt: {}", count(self.exempt.len(), "file")));

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::branch::Branch;
 use super::report::{Evidence, File, Findings, Rule, Severity, TaskSummary};
-use crate::contract::{self, Approval, Contract, GateId, Receipt};
+use crate::contract::{self, Approval, Contract, GateId, GateResult, Receipt};
 use crate::git::{FileId, Files};
 use crate::ids::TaskId;
 use crate::json;
@@ -27,6 +27,7 @@ pub(super) struct Claim {
     pub(super) is_current: bool,
     pub(super) files: Vec<File>,
     signed: bool,
+    has_edit: bool,
 }
 
 impl Claim {
@@ -47,7 +48,9 @@ impl Claim {
 
     pub(super) fn summary(self, evidence: Vec<Evidence>) -> TaskSummary {
         let Contract { task_id, revision, brief, approved_by, .. } = self.contract;
+        let is_edit = |gate: &GateResult| self.has_edit && gate.id == GateId::EditVerification;
         TaskSummary {
+            edit: self.receipt.gates.into_iter().find(is_edit).map(|gate| gate.detail),
             task_id,
             revision,
             goal: brief.goal,
@@ -199,6 +202,9 @@ fn judge(
         is_current: true,
         files: Vec::new(),
         signed: signature.is_ok(),
+        has_edit: branch
+            .at_head
+            .contains_key(&format!("{}{task}/edit.json", contracts_folder(branch.project))),
     };
     Ok(counts.then_some(claim))
 }

@@ -1,6 +1,6 @@
 //! Whether each task's commands pass: by its receipt, or by running them.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -55,9 +55,9 @@ pub(super) fn run(
 ) -> Result<Vec<Vec<Evidence>>> {
     let mut outcomes = BTreeMap::new();
     for command in claims.iter().flat_map(|claim| claim.contract.required_commands()) {
-        if !outcomes.contains_key(&command) {
-            let outcome = run_one(project, &command, timeout, progress)?;
-            outcomes.insert(command, outcome);
+        if let Entry::Vacant(entry) = outcomes.entry(command) {
+            let outcome = run_one(project, entry.key(), timeout, progress)?;
+            entry.insert(outcome);
         }
     }
     let outcome = |command: &str| outcomes[command].clone();

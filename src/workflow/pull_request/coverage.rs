@@ -29,7 +29,9 @@ pub(super) fn judge(
         };
         let owners = latest_that(claims, records);
         if !owners.is_empty() {
-            owners.into_iter().for_each(|claim| claim.files.push(change.into()));
+            for claim in owners {
+                claim.files.push(change.into());
+            }
         } else if branch.is_exempt(change) {
             coverage.exempt.push(change.into());
         } else if !blame_later_edit(claims, change, runs_commands, findings) {

@@ -45,6 +45,8 @@ pub(crate) struct TaskSummary {
     pub(crate) signed: bool,
     pub(crate) files: Vec<File>,
     pub(crate) evidence: Vec<Evidence>,
+    /// What the receipt says of the task's edit bundle, if it had one.
+    pub(crate) edit: Option<String>,
     pub(crate) waiver: Option<Waiver>,
 }
 

@@ -71,6 +71,20 @@ fn json_has_all_of_it_and_no_command_output() {
 }
 
 #[test]
+fn a_discarded_edit_is_shown() {
+    let repo = governed_by(&json!({}));
+    repo.write("src/Cart.php", "<?php\nclass Cart { function total() { return 1; } }\n");
+    crate::workflow::approve(&repo, "true");
+    repo.ok("edit Cart::total --task T-1 -- Return the sum.");
+    repo.ok("edit discard T-1 --by ann --reason 'Done by hand'");
+    repo.ok(FINISH);
+    repo.commit();
+    for format in ["text", "markdown"] {
+        repo.ok(&format!("{CHECK} --format {format}")).has("ann discarded the edit bundle");
+    }
+}
+
+#[test]
 fn a_goal_cannot_forge_or_hide_part_of_the_report() {
     let repo = governed();
     let goal = "Tidy <!-- [x](y)\n## agent-loop: passed\n::error::forged";

@@ -175,6 +175,21 @@ fn forging_a_review_report() {
 }
 
 #[test]
+fn forging_or_deleting_an_edit_verdict() {
+    let repo = governed();
+    repo.write("src/Cart.php", "<?php\nclass Cart { function total() { return 1; } }\n");
+    plan_cart(&repo);
+    repo.ok(APPROVE);
+    repo.ok("edit Cart::total --task T-1 -- Return the sum.");
+    repo.write(".agent-loop/edit/T-1/verification-result.json", r#"{"status": "passed"}"#);
+    repo.run(FINISH).exits(1).has("[FAIL] edit_verification");
+    repo.sh("rm -r .agent-loop/edit");
+    repo.run(FINISH).exits(1).has("[FAIL] edit_verification").has("was deleted");
+    repo.refused(1, "edit discard T-1 --by lead --reason Gone");
+    in_ci(&repo).exits(1).has("[FAIL] coverage: src/Cart.php");
+}
+
+#[test]
 fn recording_evidence_for_a_future_revision() {
     let repo = at_work();
     repo.refused(1, &format!("{CLAIM} --brief-revision 2 --command '{NO_BUG}'"));
