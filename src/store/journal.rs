@@ -3,8 +3,9 @@
 //! New contents are first written and synced in a scratch folder that git ignores. Then a journal
 //! lists the renames, and they are made. A writer that finds a journal makes the remaining ones.
 
-use std::fs::Permissions;
-use std::io::{ErrorKind, Write};
+use std::fs::{File, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::thread;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -16,6 +17,8 @@ use crate::error::Hint;
 use crate::{digest, json};
 
 const JOURNAL: &str = "journal.json";
+/// Each takes a thread and a file descriptor.
+const SYNCS_AT_ONCE: usize = 32;
 const WRITE_HINT: &str =
     "nothing was changed; check the folder's permissions and free space, then run this again";
 
@@ -96,7 +99,7 @@ impl Journal {
     ) -> Result<Vec<Step>> {
         make_folders(&self.scratch, made_folders)?;
         fs_err::write(self.scratch.join(".gitignore"), IGNORE_ALL)?;
-        let mut steps = Vec::new();
+        let (mut steps, mut unsynced) = (Vec::new(), Vec::new());
         for (path, change) in changes {
             let folder = path.parent().unwrap_or(&self.root);
             match change {
@@ -108,8 +111,11 @@ impl Journal {
                 Change::Remove => {}
                 Change::Write { bytes, permissions } => {
                     make_folders(folder, made_folders)?;
-                    write_synced(&self.staged(steps.len()), bytes, permissions.as_ref())
-                        .with_context(|| format!("cannot write {path}"))?;
+                    if unsynced.len() == SYNCS_AT_ONCE {
+                        sync_together(&std::mem::take(&mut unsynced))?;
+                    }
+                    let file = write(&self.staged(steps.len()), bytes, permissions.as_ref());
+                    unsynced.push(file.with_context(|| format!("cannot write {path}"))?);
                 }
             }
             check_writable(folder).with_context(|| format!("cannot write {path}"))?;
@@ -119,9 +125,11 @@ impl Journal {
                 before: fingerprint(path),
             });
         }
+        sync_together(&unsynced)?;
         // A single rename is atomic by itself.
         if steps.len() > 1 {
-            write_synced(&self.scratch.join(JOURNAL), json::compact(&steps)?.as_bytes(), None)?;
+            write(&self.scratch.join(JOURNAL), json::compact(&steps)?.as_bytes(), None)?
+                .sync_data()?;
         }
         Ok(steps)
     }
@@ -183,13 +191,26 @@ fn make_folders(folder: &Utf8Path, made: &mut Vec<Utf8PathBuf>) -> Result<()> {
     Ok(())
 }
 
-fn write_synced(path: &Utf8Path, bytes: &[u8], permissions: Option<&Permissions>) -> Result<()> {
-    let mut file = std::fs::File::create(path)?;
+fn write(path: &Utf8Path, bytes: &[u8], permissions: Option<&Permissions>) -> Result<File> {
+    let mut file = File::create(path)?;
     file.write_all(bytes)?;
     if let Some(permissions) = permissions {
         file.set_permissions(permissions.clone())?;
     }
-    Ok(file.sync_data()?)
+    Ok(file)
+}
+
+/// A file system serves syncs that wait at the same time with one flush.
+fn sync_together(files: &[File]) -> Result<()> {
+    let Some((first, others)) = files.split_first() else { return Ok(()) };
+    let synced = thread::scope(|threads| {
+        let start =
+            |file| thread::Builder::new().spawn_scoped(threads, move || File::sync_data(file));
+        let waiting = others.iter().map(start).collect::<io::Result<Vec<_>>>()?;
+        first.sync_data()?;
+        waiting.into_iter().try_for_each(|sync| sync.join().map_err(|_| ErrorKind::Other)?)
+    });
+    synced.context("cannot write to the disk")
 }
 
 fn replace_across_devices(staged: &Utf8Path, path: &Utf8Path) -> Result<()> {
