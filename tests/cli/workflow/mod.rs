@@ -6,6 +6,7 @@ mod baseline;
 mod context;
 mod example;
 mod finish;
+mod formats;
 mod killed;
 mod navigation;
 mod php_state;
