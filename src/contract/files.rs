@@ -53,12 +53,6 @@ impl ContractFiles {
         self.read_contract(&self.history_path("contract", revision))
     }
 
-    /// The receipts of earlier revisions, oldest first.
-    pub(crate) fn past_receipts(&self) -> Result<Vec<Receipt>> {
-        let files = self.history("receipt.")?;
-        files.iter().filter_map(|file| json::read_versioned(file, &VERSIONS).transpose()).collect()
-    }
-
     /// The latest superseded revision that had been approved.
     pub(crate) fn last_approved(&self) -> Result<Option<Contract>> {
         for file in self.history("contract.")?.iter().rev() {

@@ -24,7 +24,7 @@ pub(crate) use self::close::{Closing, Risk, close, close_session};
 pub(crate) use self::context::{Budget, context};
 pub(crate) use self::finish::{Finish, finish};
 pub(crate) use self::follow::Remarks;
-pub(crate) use self::gates::{Assessment, Gate};
+pub(crate) use self::gates::Gate;
 pub(crate) use self::next::{Mover, Next};
 pub(crate) use self::plan::{Amendment, Plan, Planned, Revise, amend, plan, write_brief};
 pub(crate) use self::prepare::{Opening, ensure_approved, start};
