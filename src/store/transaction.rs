@@ -120,6 +120,11 @@ impl Transaction {
         if matches!(change, Change::Write { .. }) && path.is_dir() {
             refuse!("{path} is a folder, where a file belongs"; "move it out of the way");
         }
+        let is_removed =
+            |folder: &&Utf8Path| matches!(self.changes.get(*folder), Some(Change::Remove));
+        if let Some(folder) = path.ancestors().skip(1).find(is_removed) {
+            anyhow::bail!("{path} cannot change in the transaction that removes {folder}");
+        }
         self.changes.insert(path.to_owned(), change);
         Ok(())
     }

@@ -7,7 +7,10 @@ fn format_1_0_opens_with_its_seals_receipts_and_snapshots() {
     let repo = TestRepo::from_fixture("formats/1.0");
     repo.refused(0, "verify --strict").has("2 contracts").has("1 receipt");
     repo.ok("workflow status T-1").has("revision 2, by lead").has("T-1 is done.");
-    repo.ok("workflow context T-2").has("Round once").has("Rounding works").has("proposal.2026-01-05.");
+    repo.ok("workflow context T-2")
+        .has("Round once")
+        .has("Rounding works")
+        .has("proposal.2026-01-05.");
     repo.ok("workflow validate T-2").has("earlier, on this same code");
     repo.ok("workflow finish T-2 --by ann --learning none");
     repo.ok("board card show T-2").has("VERIFY");
