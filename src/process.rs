@@ -282,6 +282,11 @@ impl SignalWatch {
         Self(&SIGNALS)
     }
 
+    /// Stops what is being watched, as Ctrl-C would. Any thread may call it.
+    pub(crate) fn raise() {
+        Self::begin().0.raised.store(true, Ordering::SeqCst);
+    }
+
     pub(crate) fn raised(&self) -> bool {
         self.0.raised.load(Ordering::SeqCst)
     }

@@ -24,7 +24,7 @@ use crate::project::Project;
 const ATTEMPTS: u32 = 4;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_mins(1);
-const MAX_COMPACTIONS: usize = 4;
+const MAX_COMPACTIONS: usize = 8;
 const SAME_RESULT_LIMIT: usize = 3;
 const TURNS_UNSUPERVISED: usize = 50;
 const QUESTION_MARK: &str = "[question]";

@@ -16,6 +16,8 @@ pub(super) struct Conversation {
     pub(super) role: String,
     pub(super) system: String,
     pub(super) messages: Vec<Message>,
+    /// The lengths of a chat's earlier turns, which `messages` starts with.
+    pub(super) earlier: Vec<usize>,
     pub(super) turns: usize,
     /// Recorded since the last time that they were taken.
     pub(super) artifacts: Vec<Artifact>,
@@ -24,7 +26,8 @@ pub(super) struct Conversation {
 impl Conversation {
     pub(super) fn new(span: Span, role: &str, system: String, prompt: String) -> Self {
         let messages = vec![Message::User { text: prompt }];
-        Self { span, role: role.into(), system, messages, turns: 0, artifacts: Vec::new() }
+        let (earlier, artifacts) = Default::default();
+        Self { span, role: role.into(), system, messages, earlier, turns: 0, artifacts }
     }
 
     pub(super) fn tell(&mut self, text: impl Into<String>) {
@@ -40,8 +43,14 @@ impl Conversation {
         unheard.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join("\n\n")
     }
 
-    /// Replaces all but the opening with a digest of at most half the size, if there is enough to drop.
+    /// Drops the older half of the earlier turns. With none left, replaces all but the opening with
+    /// a digest of at most half the size. Says whether there was anything to drop.
     pub(super) fn compact(&mut self) -> bool {
+        if !self.earlier.is_empty() {
+            let dropped: usize = self.earlier.drain(..self.earlier.len().div_ceil(2)).sum();
+            self.messages.drain(..dropped.min(self.messages.len()));
+            return true;
+        }
         let later = self.messages.get(1..).unwrap_or_default();
         let size: usize = later.iter().map(|message| retold(message, usize::MAX).len()).sum();
         if size / 2 < SHORTEST_DIGEST {

@@ -131,17 +131,23 @@ pub(crate) fn answer(
 
 /// Held for as long as a run of the task goes on. The system releases it if the holder dies.
 pub(super) fn lock(project: &Project, task: &TaskId) -> Result<File> {
-    let path = project.layout.cache().join(format!("run-{task}.lock"));
+    let Some(lock) = try_lock(project, &format!("run-{task}"))? else {
+        refuse!("{task} is already being run"; "follow it with `agent-loop workflow log {task}`, or stop it first");
+    };
+    Ok(lock)
+}
+
+/// `None` if another process holds it.
+pub(super) fn try_lock(project: &Project, name: &str) -> Result<Option<File>> {
+    let path = project.layout.cache().join(format!("{name}.lock"));
     let mut tx = project.transaction()?;
     tx.create(&project.layout.cache().join(".gitignore"), IGNORE_ALL)?;
     tx.create(&path, "")?;
     tx.commit()?;
     let file = fs_err::OpenOptions::new().append(true).open(&path)?.into_file();
     match file.try_lock() {
-        Err(TryLockError::WouldBlock) => {
-            refuse!("{task} is already being run"; "follow it with `agent-loop workflow log {task}`, or stop it first")
-        }
-        other => other.map(|()| file).with_context(|| format!("cannot lock {path}")),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        other => other.map(|()| Some(file)).with_context(|| format!("cannot lock {path}")),
     }
 }
 

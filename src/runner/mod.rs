@@ -6,6 +6,7 @@
 mod agent;
 mod backend;
 mod budget;
+pub(crate) mod chat;
 mod conversation;
 mod engine;
 mod excerpt;

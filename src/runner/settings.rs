@@ -18,10 +18,11 @@ use crate::project::{CONFIG_FILE, Project};
 use crate::{env, json, process, store};
 
 const KEY: &str = "AGENT_LOOP_API_KEY";
+pub(super) const BOT_TOKEN: &str = "AGENT_LOOP_TELEGRAM_TOKEN";
 const BASE_URL: &str = "AGENT_LOOP_BASE_URL";
 const SECRET_NAMES: [&str; 6] = [
     KEY,
-    "AGENT_LOOP_TELEGRAM_TOKEN",
+    BOT_TOKEN,
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
     "DEEPSEEK_API_KEY",

@@ -9,6 +9,7 @@ mod tree;
 
 use anyhow::Result;
 
+pub(super) use self::run::Setup;
 use crate::cli::Exit;
 use crate::project::Project;
 use crate::ui::Ui;

@@ -12,6 +12,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub(super) use self::http::client_for;
 use super::settings::{Settings, Target};
 use crate::project::Project;
 
@@ -77,6 +78,11 @@ impl Call {
 impl Reply {
     fn cut(self) -> Self {
         Self { is_cut: true, calls: Vec::new(), native: None, ..self }
+    }
+
+    /// Signed thinking is bound to all that came before it, so it cannot outlive a change of that.
+    pub(super) fn unbind(&mut self) {
+        self.native.take_if(|native| !matches!(native, Native::Reasoning(_)));
     }
 
     /// Servers refuse an empty turn in the history.

@@ -53,6 +53,7 @@ pub(super) async fn run(
         task: agent.once(&Span::default(), "task", task).await?,
         solver_file: folder.solver_file(),
         trace_file: folder.trace_file(),
+        ..Memory::default()
     };
     let mut engine = Engine { agent, folder, contract, options, memory, is_complex: false };
     let is_generated = match given {

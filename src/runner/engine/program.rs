@@ -210,7 +210,7 @@ impl Engine<'_> {
             Ok(Ran::of(Job::shell(command, &agent.project.root), limit)??)
         } else {
             let writable = Writable::new(&self.contract.brief.scope)?;
-            let permitted = agent.shell.permit(agent, span, command).await;
+            let permitted = agent.shell.permit(agent, span, command, false).await;
             permitted.and_then(|()| agent.shell.run(agent, command, &writable))
         };
         let checked = match ran {

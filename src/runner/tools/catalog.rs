@@ -26,6 +26,9 @@ pub(crate) enum Tool {
     DefineWorkflow,
     Replay,
     Verdict,
+    CurrentDate,
+    Schedule,
+    PhpEval,
 }
 display_as_json_name!(Tool);
 
@@ -71,6 +74,11 @@ impl Tool {
                 ("Submit a solver, which is then validated.", schema::<Solver>())
             }
             Self::Replay => ("Run a recorded evidence command again.", schema::<Replay>()),
+            Self::CurrentDate => ("Tell the date and time.", schema::<CurrentDate>()),
+            Self::Schedule => ("Remind the person of something later, once.", schema::<Schedule>()),
+            Self::PhpEval => {
+                ("Evaluate one PHP expression, which can write nothing.", schema::<PhpEval>())
+            }
             Self::Verdict => ("Give your judgement.", schema::<Verdict>()),
         };
         let concludes = matches!(self, Self::Done | Self::DefineWorkflow | Self::Verdict);
@@ -175,6 +183,23 @@ pub(super) struct NewArtifact {
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Replay {
     pub(super) label: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct CurrentDate {
+    /// Such as `Europe/Berlin`. The default is this machine's.
+    pub(super) timezone: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Schedule {
+    pub(super) after_seconds: u32,
+    pub(super) message: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct PhpEval {
+    pub(super) code: String,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -18,6 +18,7 @@ pub(in crate::runner) struct Memory {
     pub(in crate::runner) task: String,
     pub(in crate::runner) solver_file: Utf8PathBuf,
     pub(in crate::runner) trace_file: Utf8PathBuf,
+    pub(in crate::runner) reminders_file: Utf8PathBuf,
 }
 
 impl Memory {

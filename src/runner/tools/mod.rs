@@ -1,5 +1,6 @@
 //! The one chain that every tool call passes: audit, permission, time-out, bounded output.
 
+mod calendar;
 mod catalog;
 mod files;
 mod map;
@@ -13,6 +14,7 @@ use std::time::Instant;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::calendar::deliver_reminders;
 pub(crate) use self::catalog::Tool;
 pub(super) use self::catalog::{Done, Judgement, Verdict};
 pub(super) use self::files::{Writable, holds_secrets};
@@ -29,6 +31,7 @@ use crate::project::Project;
 use crate::{markdown, text};
 
 const MAX_RESULT_BYTES: usize = 101_000;
+const MAX_PREVIEW_BYTES: usize = 3000;
 const MAX_ARTIFACT_BYTES: usize = 12_000;
 
 /// What one exchange may do.
@@ -40,6 +43,8 @@ pub(super) struct Toolbox<'a> {
     pub(super) outputs: BTreeMap<String, OutputType>,
     /// What `replay` may run again.
     pub(super) evidence: &'a [Artifact],
+    /// The person is asked before each write and command.
+    pub(super) asks: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,7 +109,7 @@ impl<'a> Toolbox<'a> {
     /// These tools, with nothing to write to.
     pub(super) fn new(tools: Vec<Tool>, memory: &'a Memory) -> Self {
         let (writable, outputs, evidence) = Default::default();
-        Self { tools, writable, memory, outputs, evidence }
+        Self { tools, writable, memory, outputs, evidence, asks: false }
     }
 
     pub(super) fn specs(&self) -> Vec<ToolSpec> {
@@ -180,11 +185,14 @@ impl<'a> Toolbox<'a> {
             Tool::WriteFile => {
                 let args: catalog::WriteFile = arguments(call)?;
                 let path = self.writable.admit(agent.project, &args.path)?;
+                self.confirm(agent, span, tool, &args.path, &args.content).await?;
                 files::write(agent.project, &path, &args.content)?
             }
             Tool::EditFile => {
                 let args: catalog::EditFile = arguments(call)?;
                 let path = self.writable.admit(agent.project, &args.path)?;
+                let change = format!("{}\n=== becomes ===\n{}", args.old, args.new);
+                self.confirm(agent, span, tool, &args.path, &change).await?;
                 not_twice(agent, span)?;
                 files::edit(agent.project, &path, &args)?
             }
@@ -201,6 +209,14 @@ impl<'a> Toolbox<'a> {
                     return Err(Miss::Denied(format!("no evidence command is labelled `{label}`")));
                 };
                 self.run(agent, span, command).await?.to_string()
+            }
+            Tool::CurrentDate => calendar::date(agent.project, &arguments(call)?)?,
+            Tool::Schedule => {
+                calendar::schedule(agent.project, &self.memory.reminders_file, arguments(call)?)?
+            }
+            Tool::PhpEval => {
+                let catalog::PhpEval { code } = arguments(call)?;
+                agent.shell.evaluate_php(agent, span, &code).await?.to_string()
             }
             Tool::Artifact => return self.record(agent, span, arguments(call)?).await,
             Tool::Done => return self.conclude(arguments(call)?),
@@ -223,9 +239,24 @@ impl<'a> Toolbox<'a> {
     }
 
     async fn run(&self, agent: &Agent<'_>, span: &Span, command: &str) -> Attempt<Ran> {
-        agent.shell.permit(agent, span, command).await?;
+        agent.shell.permit(agent, span, command, self.asks).await?;
         not_twice(agent, span)?;
         agent.shell.run(agent, command, &self.writable)
+    }
+
+    async fn confirm(
+        &self,
+        agent: &Agent<'_>,
+        span: &Span,
+        tool: Tool,
+        path: &str,
+        change: &str,
+    ) -> Attempt<()> {
+        if !self.asks {
+            return Ok(());
+        }
+        let change = Excerpt::of(change, MAX_PREVIEW_BYTES);
+        consent(agent, span, tool, &format!("May {path} be changed?\n{change}")).await
     }
 
     async fn record(
@@ -311,6 +342,14 @@ impl std::fmt::Display for Artifact {
     }
 }
 
+async fn consent(agent: &Agent<'_>, span: &Span, tool: Tool, question: &str) -> Attempt<()> {
+    let answer = agent.ask(span, question, Some(&tool.to_string())).await?;
+    if ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
+        return Ok(());
+    }
+    Err(Miss::Denied(format!("the person did not allow it, and said: {answer}")))
+}
+
 fn arguments<T: DeserializeOwned>(call: &Call) -> Attempt<T> {
     let json = Some(call.arguments.trim()).filter(|json| !json.is_empty()).unwrap_or("{}");
     serde_json::from_str(json).map_err(|error| {
@@ -321,7 +360,10 @@ fn arguments<T: DeserializeOwned>(call: &Call) -> Attempt<T> {
 /// The argument that best tells a reader what the call was about.
 fn subject_of(call: &Call) -> String {
     let given: serde_json::Value = serde_json::from_str(&call.arguments).unwrap_or_default();
-    let telling = ["path", "command", "label", "query", "verdict", "what", "name", "summary"];
+    let telling = [
+        "path", "command", "code", "message", "label", "query", "verdict", "what", "name",
+        "summary",
+    ];
     telling.iter().find_map(|key| given.get(key)?.as_str()).unwrap_or_default().into()
 }
 

@@ -6,12 +6,12 @@ use anyhow::Result;
 use camino::Utf8Path;
 use tempfile::TempDir;
 
-use super::{Attempt, Miss, Tool, Writable, sandbox};
-use crate::env;
+use super::{Attempt, Miss, Tool, Writable, consent, sandbox};
 use crate::process::{End, Job};
 use crate::runner::agent::{Agent, Flow, Halt};
 use crate::runner::excerpt::Excerpt;
 use crate::runner::trace::Span;
+use crate::{env, text};
 
 const MAX_OUTPUT_BYTES: usize = 30_000;
 
@@ -43,21 +43,35 @@ impl Shell {
         Ok(Self { isolation, scratch: TempDir::with_prefix("agent-loop-")? })
     }
 
+    /// Asks the person if there is no sandbox, or if `asks` says so.
     pub(in crate::runner) async fn permit(
         &self,
         agent: &Agent<'_>,
         span: &Span,
         command: &str,
+        asks: bool,
     ) -> Attempt<()> {
-        if self.isolation != Isolation::Consent {
+        if !asks && self.isolation != Isolation::Consent {
             return Ok(());
         }
-        let question = format!("May this command run without a sandbox?\n{command}");
-        let answer = agent.ask(span, &question, Some(&Tool::Bash.to_string())).await?;
-        if ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
-            return Ok(());
+        let how = if self.isolation == Isolation::Sandbox { "" } else { " without a sandbox" };
+        consent(agent, span, Tool::Bash, &format!("May this command run{how}?\n{command}")).await
+    }
+
+    pub(super) async fn evaluate_php(
+        &self,
+        agent: &Agent<'_>,
+        span: &Span,
+        code: &str,
+    ) -> Attempt<Ran> {
+        if self.isolation != Isolation::Sandbox {
+            return Err(Miss::Denied(
+                "PHP is only evaluated in the sandbox, and there is none".into(),
+            ));
         }
-        Err(Miss::Denied(format!("the person did not allow it, and said: {answer}")))
+        consent(agent, span, Tool::PhpEval, &format!("May this PHP be evaluated?\n{code}")).await?;
+        let program = format!("var_export({}\n);", code.trim().trim_end_matches(';'));
+        self.run(agent, &format!("php -r {}", text::shell_word(&program)), &Writable::default())
     }
 
     pub(in crate::runner) fn run(

@@ -1,11 +1,13 @@
 //! `agent-loop workflow run` and its companions, against a scripted model.
 
 mod backends;
+mod chat;
 mod direct;
 mod durability;
 mod mock;
 mod solvers;
 mod supervision;
+mod telegram;
 mod tools;
 
 use std::process::{Child, Command, Stdio};
@@ -94,7 +96,7 @@ fn configure(repo: &TestRepo, change: impl FnOnce(&mut Value)) {
 
 #[track_caller]
 fn wait_until(mut condition: impl FnMut() -> bool) {
-    let happened = (0..12_000).any(|_| {
+    let happened = (0..6000).any(|_| {
         std::thread::sleep(Duration::from_millis(10));
         condition()
     });

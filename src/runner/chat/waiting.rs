@@ -1,0 +1,68 @@
+//! Parked runs, as a chat puts them before its person.
+
+use anyhow::Result;
+
+use crate::digest;
+use crate::error::refuse;
+use crate::ids::{Actor, TaskId};
+use crate::project::Project;
+use crate::runner::folder::{self, RunFolder, Status};
+use crate::runner::solver::{self, Consent};
+use crate::runner::{Proposal, Question};
+
+pub(crate) struct Waiting {
+    pub(crate) task: TaskId,
+    /// Stands for exactly this question or solver, so that a late reply cannot land on another.
+    pub(crate) token: String,
+    pub(crate) need: Need,
+    folder: RunFolder,
+}
+
+pub(crate) enum Need {
+    Answer(Question),
+    Approval(Box<Proposal>),
+}
+
+impl Waiting {
+    /// A run that cannot be read waits for nothing.
+    pub(crate) fn all(project: &Project) -> Vec<Self> {
+        let folders = RunFolder::latest_of_each(project).unwrap_or_default();
+        folders.into_iter().filter_map(|folder| Self::of(project, folder)).collect()
+    }
+
+    fn of(project: &Project, folder: RunFolder) -> Option<Self> {
+        let state = folder.state().ok()?;
+        let (subject, need) = match (state.status, state.question) {
+            (Status::WaitingForAnswer, Some(question)) => {
+                (digest::of_json(&question).ok()?, Need::Answer(question))
+            }
+            (Status::WaitingForApproval, _) => {
+                let proposal = Proposal::of(project, &folder).ok().filter(|p| p.needs_approval)?;
+                (proposal.solver_sha256.clone(), Need::Approval(proposal.into()))
+            }
+            _ => return None,
+        };
+        let token =
+            format!("{:.24}", digest::sha256(format!("{} {} {subject}", folder.task, folder.id)));
+        Some(Self { task: folder.task.clone(), token, need, folder })
+    }
+
+    /// As `workflow answer`.
+    pub(crate) fn answer(&self, project: &Project, text: &str, by: Option<&Actor>) -> Result<()> {
+        folder::answer(project, &self.task, text, by).map(drop)
+    }
+
+    /// As `workflow solver approve`, for the solver that was shown.
+    pub(crate) fn approve(&self, project: &Project, by: &Actor) -> Result<()> {
+        let task = &self.task;
+        let Need::Approval(proposal) = &self.need else {
+            refuse!("the run of {task} waits for an answer"; "reply with /answer {task} TEXT");
+        };
+        solver::grant(
+            project,
+            &self.folder,
+            &proposal.solver,
+            Consent { by, key: None, automatic: false },
+        )
+    }
+}
