@@ -14,9 +14,6 @@ pub(crate) trait NodeExt<'tree> {
     /// From 1.
     fn first_line(&self) -> usize;
 
-    /// From 1, inclusive.
-    fn last_line(&self) -> usize;
-
     /// The node and all beneath it, in source order. Any depth is safe.
     fn descendants(&self) -> impl Iterator<Item = Node<'tree>> + use<'tree, Self>;
 
@@ -35,10 +32,6 @@ impl<'tree> NodeExt<'tree> for Node<'tree> {
 
     fn first_line(&self) -> usize {
         self.start_position().row + 1
-    }
-
-    fn last_line(&self) -> usize {
-        self.end_position().row + 1
     }
 
     fn descendants(&self) -> impl Iterator<Item = Node<'tree>> + use<'tree> {

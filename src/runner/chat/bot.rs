@@ -175,7 +175,7 @@ impl Bot {
         self.users.contains(&user) && room.kind == "private" && room.id == user
     }
 
-    fn call<T: DeserializeOwned>(&self, method: &str, body: &Value) -> Result<T, Trouble> {
+    fn call<T: DeserializeOwned + Send>(&self, method: &str, body: &Value) -> Result<T, Trouble> {
         let mut url = self.base.clone();
         url.set_path(&format!(
             "{}/bot{}/{method}",
