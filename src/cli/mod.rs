@@ -21,7 +21,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::project::Project;
 use crate::ui::{Format, Ui};
@@ -31,7 +31,7 @@ use crate::ui::{Format, Ui};
 #[command(name = "agent-loop", bin_name = "agent-loop", version, max_term_width = 100)]
 #[command(after_help = "Example:
   agent-loop init scaffold --prefix SHOP --enforce
-  agent-loop workflow plan SHOP-1 --goal 'Round totals' --file src/Cart --validation vendor/bin/phpunit
+  agent-loop workflow plan SHOP-1 --goal 'Round totals' --file src/Cart --validation 'composer test'
   agent-loop workflow approve SHOP-1 --by lead
   agent-loop workflow finish SHOP-1 --learning none")]
 struct Cli {
@@ -42,6 +42,7 @@ struct Cli {
 }
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     Init(init::InitArgs),
     Workflow(workflow::WorkflowArgs),
@@ -61,11 +62,29 @@ enum Command {
     Machines(machines::Command),
 }
 
+impl Cli {
+    /// Only the named command's options are built, which saves a third of a short run.
+    /// Help and mistakes need every command's description and aliases, so they get a second try.
+    fn parse_words(args: &[OsString]) -> clap::error::Result<Self> {
+        Self::try_parse_from(args).or_else(|_| {
+            let mut whole = Self::whole_tree();
+            Self::from_arg_matches(&whole.try_get_matches_from_mut(args)?)
+                .map_err(|error| error.format(&mut whole))
+        })
+    }
+
+    fn whole_tree() -> clap::Command {
+        let mut whole = Self::command();
+        whole.build();
+        whole
+    }
+}
+
 /// Runs the command that `args` spell; the first of them is the program's name.
 #[must_use]
 pub fn run(args: Vec<OsString>) -> ExitCode {
     let mut ui = Ui::new();
-    let exit = match Cli::try_parse_from(&args) {
+    let exit = match Cli::parse_words(&args) {
         Ok(cli) => dispatch(&mut ui, &cli),
         Err(error) => usage::explain(&mut ui, &error, args),
     };

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 
 use anyhow::Result;
-use clap::Parser;
 use clap::error::{ContextKind, ErrorKind};
 
 use super::{Cli, Exit, board};
@@ -25,7 +24,7 @@ pub(super) fn explain(ui: &mut Ui, error: &clap::Error, mut args: Vec<OsString>)
     // Clap offers `help` only where there are subcommands.
     if let Some(last) = args.last_mut().filter(|last| *last == "help") {
         *last = "--help".into();
-        if let Err(help) = Cli::try_parse_from(&args) {
+        if let Err(help) = Cli::parse_words(&args) {
             return explain(ui, &help, args);
         }
     }

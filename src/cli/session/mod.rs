@@ -35,6 +35,7 @@ pub(super) struct SessionArgs {
 }
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     Start(start::Args),
     Claim(claim::Args),

@@ -36,6 +36,7 @@ pub(super) struct WorkflowArgs {
 }
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     Plan(plan::Args),
     Approve(approve::Args),
