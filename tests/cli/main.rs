@@ -15,5 +15,6 @@ mod pull_request;
 mod recall;
 mod runner;
 mod session;
+mod stress;
 mod support;
 mod workflow;

@@ -138,7 +138,7 @@ pub(crate) fn merged(mut record: Value, changes: Value) -> Value {
 }
 
 /// A sound `constraint` object, checked by `tools/check.sh`.
-fn constraint() -> Value {
+pub(crate) fn constraint() -> Value {
     json!({
         "rule_id": "cart.cents", "engine": "ci", "rule_class_name": "Cents",
         "target_rule_path": "tools/check.sh", "registration_files": ["tools/check.sh"],

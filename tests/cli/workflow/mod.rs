@@ -7,7 +7,6 @@ mod context;
 mod example;
 mod finish;
 mod formats;
-mod killed;
 mod navigation;
 mod php_state;
 mod property;
