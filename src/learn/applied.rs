@@ -157,8 +157,12 @@ fn text_hash(bytes: &[u8]) -> String {
 }
 
 fn approval_is_logged(editor: &Editor, id: &str) -> Result<bool> {
-    let text = Log::Decisions.read_pending(editor.root, &editor.transaction)?;
-    let mut lines = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    let says = |line: &Value, key: &str, value: &str| line.get(key).is_some_and(|own| own == value);
-    Ok(lines.any(|line| says(&line, "proposal_id", id) && says(&line, "status", "approved")))
+    let mut logged = false;
+    Log::Decisions.each_line(editor.root, Some(&editor.transaction), |line, _| {
+        let line: Value = serde_json::from_str(line).unwrap_or_default();
+        let says = |key: &str, value: &str| line.get(key).is_some_and(|own| own == value);
+        logged |= says("proposal_id", id) && says("status", "approved");
+        Ok(())
+    })?;
+    Ok(logged)
 }

@@ -158,17 +158,12 @@ pub(crate) enum Outcome {
 }
 
 impl Outcome {
-    /// Every line of the log; a bad one fails with its number.
-    pub(super) fn parse_all(root: &Root, text: &str) -> Result<Vec<Self>> {
-        let path = Log::Outcomes.path(root);
-        let parse = |(number, line)| {
-            let origin = format!("{path}:{number}");
-            match Head::parse(line, &origin)?.guidance_id {
-                Some(_) => json::parse(line, &origin).map(Self::Event),
-                None => json::parse(line, &origin).map(Self::Summary),
-            }
-        };
-        history::lines(text).map(parse).collect()
+    /// `origin` names the line in errors.
+    pub(super) fn parse(line: &str, origin: &str) -> Result<Self> {
+        match Head::parse(line, origin)?.guidance_id {
+            Some(_) => json::parse(line, origin).map(Self::Event),
+            None => json::parse(line, origin).map(Self::Summary),
+        }
     }
 }
 
@@ -176,7 +171,7 @@ impl Outcome {
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
 pub(super) struct Head {
-    pub(super) task_id: Option<String>,
+    task_id: Option<String>,
     compilation_id: Option<String>,
     guidance_id: Option<String>,
     recorded_at: Option<Time>,
@@ -187,10 +182,15 @@ impl Head {
         json::parse_versioned(line, origin, &[VERSION])
     }
 
-    /// The lines of `outcomes.jsonl` that can be read.
-    pub(super) fn of_outcomes(root: &Root) -> Result<Vec<Self>> {
-        let text = Log::Outcomes.read(root)?;
-        Ok(text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
+    /// The task's lines in the log of outcomes, as far as they can be read.
+    pub(super) fn of_outcomes(root: &Root, task: &str) -> Result<Vec<Self>> {
+        let mut heads = Vec::new();
+        Log::Outcomes.each_line(root, None, |line, _| {
+            let head = serde_json::from_str::<Self>(line).ok();
+            heads.extend(head.filter(|head| head.task_id.as_deref() == Some(task)));
+            Ok(())
+        })?;
+        Ok(heads)
     }
 }
 
@@ -200,9 +200,8 @@ pub(crate) fn guidance_with_outcome(
     task: &str,
     compilation: &str,
 ) -> Result<HashSet<String>> {
-    let logged = Head::of_outcomes(root)?.into_iter().filter(|head| {
-        head.task_id.as_deref() == Some(task) && head.compilation_id.as_deref() == Some(compilation)
-    });
+    let logged = Head::of_outcomes(root, task)?.into_iter();
+    let logged = logged.filter(|head| head.compilation_id.as_deref() == Some(compilation));
     Ok(logged.filter_map(|head| head.guidance_id).collect())
 }
 
@@ -225,17 +224,18 @@ impl<'a> EventLog<'a> {
         now: Time,
     ) -> Result<Self> {
         let logged = |log: Log| {
-            let (mut ids, path) = (HashSet::new(), log.path(root));
-            for (number, line) in history::lines(&log.read_pending(root, transaction)?) {
-                let head = Head::parse(line, &format!("{path}:{number}"))?;
+            let mut ids = HashSet::new();
+            log.each_line(root, Some(transaction), |line, origin| {
+                let head = Head::parse(line, origin)?;
                 if head.recorded_at.is_some_and(|time| time.instant().is_none()) {
-                    refuse!("{path}:{number}: `recorded_at` is not a time"; "write it like {now}");
+                    refuse!("{origin}: `recorded_at` is not a time"; "write it like {now}");
                 }
                 if head.compilation_id.as_deref() == Some(compilation) {
                     ids.extend(head.guidance_id);
                 }
-            }
-            Ok(ids)
+                Ok(())
+            })?;
+            anyhow::Ok(ids)
         };
         let (selections, outcomes) = (logged(Log::Selections)?, logged(Log::Outcomes)?);
         Ok(Self { root, now, selections, outcomes })
@@ -261,14 +261,15 @@ impl<'a> EventLog<'a> {
         let gist = |summary: &Summary| {
             json::compact(&Summary { created_at: None, actor: None, ..summary.clone() }).ok()
         };
-        let text = Log::Outcomes.read_pending(self.root, transaction)?;
-        let repeats = |outcome: &Outcome| match outcome {
-            Outcome::Summary(old) => old.task_id == summary.task_id && gist(old) == gist(summary),
-            Outcome::Event(_) => false,
-        };
-        if Outcome::parse_all(self.root, &text)?.iter().any(repeats) {
-            refuse!("this outcome of {} is logged already", summary.task_id; "nothing more needs doing");
-        }
+        Log::Outcomes.each_line(self.root, Some(transaction), |line, origin| {
+            if let Outcome::Summary(old) = Outcome::parse(line, origin)?
+                && old.task_id == summary.task_id
+                && gist(&old) == gist(summary)
+            {
+                refuse!("this outcome of {} is logged already", summary.task_id; "nothing more needs doing");
+            }
+            Ok(())
+        })?;
         let id = history::new_id("outcome", &self.now);
         let line = Line { schema_version: VERSION, id: id.clone(), event: summary };
         Log::Outcomes.append(self.root, transaction, &[line])?;

@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::finding::FindingStatus;
+use super::history::Log;
 use super::ledger::Ledger;
 use super::proposal::ProposalStatus;
 use super::record::files_under;
@@ -131,7 +132,9 @@ pub(super) fn ratio(part: usize, whole: usize) -> Option<f64> {
 /// Measured as text with LF line ends, so that every clone gets the same digest.
 fn sources(root: &Root) -> Result<Vec<Source>> {
     let mut files = files_under(&root.path.join("findings"))?;
-    files.extend([root.outcome_log.clone(), root.selection_log.clone()]);
+    for log in [Log::Outcomes, Log::Selections] {
+        files.extend(log.files(root, None)?);
+    }
     files.extend(files_under(&root.path.join("proposals"))?);
     let mut sources = Vec::new();
     for file in files {

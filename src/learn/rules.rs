@@ -52,7 +52,7 @@ impl Rules {
         let constraints = reader.constraints()?;
         let rejections = reader.rejections()?;
         let retirements = reader.retirements()?;
-        let outcomes = Outcome::parse_all(root, &reader.text(&Log::Outcomes.path(root))?)?;
+        let outcomes = reader.log(Log::Outcomes, Outcome::parse)?;
         let Reader { hasher, empty_files, .. } = reader;
         let digest = hasher.finish();
         Ok(Self { guidance, constraints, rejections, retirements, outcomes, empty_files, digest })
@@ -119,12 +119,8 @@ impl Reader<'_> {
             reason: String,
         }
 
-        let log = Log::Rejections.path(self.root);
-        let mut reasons = BTreeMap::new();
-        for (number, line) in history::lines(&self.text(&log)?) {
-            let line: Line = json::parse(line, &format!("{log}:{number}"))?;
-            reasons.insert(line.proposal_id, line.reason);
-        }
+        let lines = self.log(Log::Rejections, json::parse::<Line>)?.into_iter();
+        let reasons: BTreeMap<_, _> = lines.map(|line| (line.proposal_id, line.reason)).collect();
         let files = files_under(&self.root.path.join("proposals/rejected"))?;
         let files: BTreeMap<_, _> =
             files.iter().filter_map(|path| Some((path.file_stem()?, path))).collect();
@@ -169,13 +165,30 @@ impl Reader<'_> {
         Ok(Some(proposal))
     }
 
+    /// `parse` gets each line, and its `file:number`.
+    fn log<T>(&mut self, log: Log, parse: fn(&str, &str) -> Result<T>) -> Result<Vec<T>> {
+        let mut records = Vec::new();
+        for file in log.files(self.root, None)? {
+            let text = history::read(&file, None)?;
+            self.note(&file, &text);
+            for (number, line) in history::lines(&text) {
+                records.push(parse(line, &format!("{file}:{number}"))?);
+            }
+        }
+        Ok(records)
+    }
+
     fn text(&mut self, path: &Utf8Path) -> Result<String> {
         let text = store::read_text(path)?.unwrap_or_default();
+        self.note(path, &text);
+        Ok(text)
+    }
+
+    fn note(&mut self, path: &Utf8Path, text: &str) {
         if !text.is_empty() {
             self.hasher.update(format!("{}\0{}\0", self.name_of(path), text.len()));
-            self.hasher.update(&text);
+            self.hasher.update(text);
         }
-        Ok(text)
     }
 
     /// The same in every clone.

@@ -33,11 +33,10 @@ pub(crate) fn task_counts(project: &Project, task: &str) -> Result<TaskCounts> {
     let folders = ProposalStatus::ALL.map(|status| format!("proposals/{status}"));
     let proposals = if ids.is_empty() { Vec::new() } else { readable::<Proposal>(&root, folders)? };
     let cites = |proposal: &&Proposal| proposal.source_findings.iter().any(|id| ids.contains(id));
-    let outcomes = Head::of_outcomes(&root)?;
     Ok(TaskCounts {
         findings: ids.len(),
         proposals: proposals.iter().filter(cites).count(),
-        outcomes: outcomes.iter().filter(|head| head.task_id.as_deref() == Some(task)).count(),
+        outcomes: Head::of_outcomes(&root, task)?.len(),
     })
 }
 

@@ -93,7 +93,8 @@ pub(crate) fn log_outcomes(
     fill_in(&mut draft, stated)?;
     let is_stated = |id: &String| stated.iter().any(|outcome| outcome.id == *id);
     draft.guidance_outcomes.retain(|row| is_stated(&row.guidance_id));
-    draft.evaluated_guidance.retain(|item| !item.selected || is_stated(&item.guidance_id));
+    // The rules that were not selected count for nothing, and a root can have thousands.
+    draft.evaluated_guidance.retain(|item| is_stated(&item.guidance_id));
 
     // An outcome for a rule that no longer exists would block every later compilation.
     let known = Rules::load(&root)?.known_ids();

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use camino::Utf8Path;
 use serde_json::Value;
 
 use super::fields::{Fields, inspect};
@@ -9,6 +10,9 @@ use super::{Place, Problems};
 use crate::learn::history::{self, Log};
 use crate::learn::ledger::{Proposals, View};
 use crate::learn::{RunResult, Tier, VERSION, Verdict};
+
+/// For one file. A file that is no log at all would give millions.
+const MAX_FAULTS: usize = 1000;
 
 /// The lines that could be read, in the order of their logs.
 #[derive(Debug, Default)]
@@ -221,9 +225,28 @@ fn proposal_id<'a>(line: &Fields<'a, '_>, proposals: &Proposals) -> Option<&'a s
 }
 
 fn each_line(view: &View, log: Log, problems: &mut Problems, mut check: impl FnMut(&Fields)) {
-    let path = log.path(view.root);
-    let text = problems.take(Place::file(&path), view.text(&path)).flatten().unwrap_or_default();
-    for (number, line) in history::lines(&text) {
+    let pending = view.pending.map(|(transaction, _)| transaction);
+    let files = problems.take(Place::file(&log.path(view.root)), log.files(view.root, pending));
+    for path in files.into_iter().flatten() {
+        if let Some(text) = problems.take(Place::file(&path), history::read(&path, pending)) {
+            check_file(log, &path, &text, problems, &mut check);
+        }
+    }
+}
+
+fn check_file(
+    log: Log,
+    path: &Utf8Path,
+    text: &str,
+    problems: &mut Problems,
+    mut check: impl FnMut(&Fields),
+) {
+    let limit = problems.faults.len() + MAX_FAULTS;
+    for (number, line) in history::lines(text) {
+        let bare = Place { line: Some(number), ..Place::file(path) };
+        if problems.faults.len() >= limit {
+            return problems.fault(bare, "and the lines below were not checked: too many faults");
+        }
         let Some(record) = serde_json::from_str(line).ok().filter(Value::is_object) else {
             let conflict =
                 ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| line.starts_with(mark));
@@ -232,10 +255,10 @@ fn each_line(view: &View, log: Log, problems: &mut Problems, mut check: impl FnM
             } else {
                 "is not a JSON object"
             };
-            problems.fault(Place { line: Some(number), ..Place::file(&path) }, message);
+            problems.fault(bare, message);
             continue;
         };
-        let place = Place::of(&path, Some(number), &record);
+        let place = Place::of(path, Some(number), &record);
         problems.add_faults(place, inspect(&record, &mut check).1);
         if log != Log::Outcomes || !is_summary(&record) {
             problems.look_for_secrets(place, &record);

@@ -168,3 +168,13 @@ fn records_saved_on_windows_are_read_and_keep_their_form() {
     let moved = repo.read(&path.replace("candidate", "approved"));
     assert!(moved.starts_with("\u{FEFF}{\r\n") && moved.contains("Größe"), "{moved}");
 }
+
+#[test]
+fn a_file_that_is_no_log_gives_a_bounded_list_of_faults() {
+    let repo = TestRepo::with_finding();
+    repo.write(&in_root("history/outcomes.jsonl"), "x\n".repeat(50_000));
+    repo.run("learn validate")
+        .exits(1)
+        .has("outcomes.jsonl:1001: and the lines")
+        .has("1001 faults");
+}

@@ -106,3 +106,55 @@ fn the_logs_of_two_branches_merge_and_still_refuse_a_repeat() {
     repo.ok("learn validate").has("4 selections, 2 guidance outcomes");
     repo.refused(1, &format!("{LOG} {DRAFT}")).has("logged already");
 }
+
+#[test]
+fn a_full_log_goes_on_in_a_new_file_that_branches_can_share() {
+    let repo = briefed();
+    repo.outcome(&rule_id(1), "memory", 7, "harmful");
+    let first = in_root("history/outcomes.jsonl");
+    repo.replace(&first, "}\n", &format!("{}}}\n", " ".repeat(8 << 20)));
+    repo.write(&in_root("history/.gitattributes"), "*.jsonl merge=union\n");
+    repo.write(".gitignore", "out\n");
+    repo.commit();
+    let full = repo.read(&first);
+    for branch in ["one", "two"] {
+        repo.sh(&format!("git checkout -q -b {branch} main"));
+        compile(&repo, "--file src");
+        repo.ok(&format!("{LOG} {DRAFT}"));
+        repo.commit();
+    }
+    repo.sh("git merge -q --no-edit one");
+    assert!(repo.read(&first) == full);
+    assert_eq!(repo.lines("outcomes.002").len(), 2);
+    repo.ok("learn validate").has("3 guidance outcomes");
+    repo.refused(1, &format!("{LOG} {DRAFT}")).has("logged already");
+    assert_eq!(compile(&repo, "--file src")["outcome_stats"][rule_id(1)]["selected_count"], 3);
+}
+
+#[test]
+fn a_log_that_is_too_large_is_told_to_be_split_and_not_shortened() {
+    let repo = briefed();
+    repo.outcome(&rule_id(1), "memory", 7, "helpful");
+    let log = in_root("history/outcomes.jsonl");
+    repo.write(&in_root("history/outcomes.02.jsonl"), repo.read(&log));
+    std::fs::File::create(repo.path(&log)).unwrap().set_len(65 << 20).unwrap();
+    repo.run(&format!("{LOG} {DRAFT}")).exits(1).has("outcomes.jsonl").has(".002.jsonl");
+    std::fs::remove_file(repo.path(&log)).unwrap();
+    repo.ok(&format!("{LOG} {DRAFT}"));
+    assert_eq!(repo.lines("outcomes.02").len(), 2);
+}
+
+#[test]
+fn finish_logs_only_the_rules_that_were_selected() {
+    let repo = briefed();
+    repo.commit();
+    repo.ok("workflow plan SHOP-1 --by ann --goal Fix --file src --validation true");
+    repo.ok("workflow approve SHOP-1 --by lead");
+    repo.write("src/A.php", "<?php\n");
+    repo.ok(&format!(
+        "workflow finish SHOP-1 --by ann --learning none --outcome {}=helpful",
+        rule_id(1)
+    ));
+    assert_eq!(repo.lines("recall-selections").len(), 1);
+    repo.ok("learn validate");
+}
