@@ -9,7 +9,7 @@ use super::editor::Editor;
 use super::finding::{Finding, UNTICKETED};
 use super::ledger::{Findings, Proposals, View};
 use super::proposal::Constraint;
-use super::{Engine, Proposal, Root, Tier, constraints, record, secrets, transitions};
+use super::{Engine, Proposal, Root, Tier, constraints, record, secrets};
 use crate::error::refuse;
 use crate::ids::{self, Actor};
 use crate::json::Unknown;
@@ -210,7 +210,7 @@ pub(super) fn add_candidate(
     let proposal = Proposal::deserialize(record)?;
     let others =
         Proposals::read(&View::of(editor.root), findings, &mut Problems::new(editor.project));
-    let mut warnings = transitions::clashes(&others, &proposal);
+    let mut warnings = others.clashes(&proposal);
     warnings.extend(constraints::narrow_commands(&proposal));
     let path = editor.project.relative(&editor.add("proposals/candidate", &proposal.id, record)?);
     editor.transaction.commit()?;

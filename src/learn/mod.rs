@@ -27,6 +27,7 @@ mod rules;
 mod runs;
 mod secrets;
 mod signed;
+mod succession;
 mod transitions;
 mod validate;
 

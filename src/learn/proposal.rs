@@ -46,6 +46,9 @@ pub(crate) struct Proposal {
     pub(super) corrects_proposal_id: Option<String>,
     #[serde(deserialize_with = "if_fits")]
     pub(super) retired_reason: Option<String>,
+    /// Of a closed one: the rules with its target that were in force then.
+    #[serde(deserialize_with = "if_fits")]
+    pub(super) leaves_in_force: Vec<String>,
     #[serde(deserialize_with = "if_fits")]
     pub(super) evolution_decision: Option<super::evolve::Origin>,
 }

@@ -63,18 +63,19 @@ pub(crate) fn move_proposal(
     let new = match step {
         Step::Approve { key } => approve(&mut editor, &proposals, old, by, *key, &mut warnings)?,
         Step::Reject { reason } => {
-            close(&mut editor, old, Status::Rejected, Log::Rejections, by, reason)?
+            close(&mut editor, &proposals, old, (Status::Rejected, Log::Rejections), by, reason)?
         }
         Step::Acknowledge { reason } => {
             if old.action != Some(Action::NoDurableLearning) {
                 refuse!("{} proposes a change, so it cannot be acknowledged", old.id; "approve it or reject it");
             }
-            close(&mut editor, old, Status::Acknowledged, Log::Acknowledgements, by, reason)?
+            let to = (Status::Acknowledged, Log::Acknowledgements);
+            close(&mut editor, &proposals, old, to, by, reason)?
         }
         Step::MarkApplied(application) => applied::mark(&mut editor, old, application, by)?,
         Step::Retire { reason } => {
             switch_off_manifests(&mut editor, &old.id)?;
-            close(&mut editor, old, Status::Retired, Log::Retirements, by, reason)?
+            close(&mut editor, &proposals, old, (Status::Retired, Log::Retirements), by, reason)?
         }
     };
     editor.commit_if_valid()?;
@@ -89,8 +90,17 @@ fn after_approval(proposals: &Proposals, approved: &Proposal) -> Option<String> 
     if approved.constraint.is_some() {
         return Some(format!("agent-loop learn constraint-activate {}", approved.id));
     }
-    let rule = proposals.get(approved.deleted_rule()?).filter(|rule| rule.is_active())?;
-    Some(format!("agent-loop learn proposal-retire {} --by NAME --reason TEXT", rule.id))
+    let rule = match approved.deleted_rule() {
+        Some(id) => proposals.get(id).map(|rule| &rule.record).filter(|rule| rule.is_active()),
+        None => proposals.rivals_of(approved).find(|old| old.is_active() && approved.succeeds(old)),
+    }?;
+    let retire = format!("agent-loop learn proposal-retire {} --by NAME --reason TEXT", rule.id);
+    let mark = format!("agent-loop learn proposal-mark-applied {} --by NAME --commit REF", rule.id);
+    Some(if ensure_step(rule, Status::Retired).is_ok() {
+        retire
+    } else {
+        format!("{mark} && {retire}")
+    })
 }
 
 /// Every approval of a proposal passes through here.
@@ -125,7 +135,7 @@ pub(super) fn approve(
     if let Some(newer) = proposals.iter().find(is_newer) {
         refuse!("{} is newer than {id}, has the same target and is approved", newer.id; "reject {id}, or propose it anew");
     }
-    warnings.extend(clashes(proposals, proposal));
+    warnings.extend(proposals.clashes(proposal));
 
     let mut changes = json!({"approved_by": by, "approved_at": editor.now});
     if let (Some(changes), false) = (changes.as_object_mut(), markers.is_empty()) {
@@ -165,7 +175,10 @@ fn ensure_step(proposal: &Proposal, to: Status) -> Result<()> {
         _ => Status::Candidate,
     };
     let (id, status) = (&proposal.id, proposal.status.unwrap_or(Status::Unknown));
-    if status != from {
+    // A constraint binds tasks once it is activated, which needs no evidence of being applied.
+    let switches_off =
+        to == Status::Retired && status == Status::Approved && proposal.constraint.is_some();
+    if status != from && !switches_off {
         let hint = match (status, to) {
             (Status::Candidate, Status::Applied) => {
                 format!("approve it first: `agent-loop learn proposal-approve {id} --by NAME`")
@@ -183,45 +196,24 @@ fn ensure_step(proposal: &Proposal, to: Status) -> Result<()> {
     Ok(())
 }
 
-/// Why briefings would be blocked once `proposal` is in force.
-pub(super) fn clashes(proposals: &Proposals, proposal: &Proposal) -> Vec<String> {
-    let same = |of: fn(&Proposal) -> Option<&str>, other: &Proposal| {
-        of(proposal).is_some() && of(proposal) == of(other)
-    };
-    let clash = |other: &Stored<Proposal>| {
-        let status = other.status.filter(|_| other.id != proposal.id)?;
-        let refines = proposal.pattern_key.is_some() && proposal.pattern_key == other.pattern_key;
-        let holds_target = status.is_active()
-            || status == Status::Retired
-            || (status == Status::Rejected && !refines);
-        let what = if holds_target && same(Proposal::target, other) {
-            "target"
-        } else if status.is_active() && same(Proposal::new_text, other) {
-            "wording"
-        } else {
-            return None;
-        };
-        Some(format!(
-            "{} ({status}) has the same {what}: a task in the scope of both gets no briefing",
-            other.id
-        ))
-    };
-    proposals.iter().filter_map(clash).collect()
-}
-
 /// The proposal keeps its own `reason`; why it was closed is stored beside that.
 fn close(
     editor: &mut Editor,
+    proposals: &Proposals,
     proposal: &Stored<Proposal>,
-    to: Status,
-    log: Log,
+    (to, log): (Status, Log),
     by: &Actor,
     reason: &str,
 ) -> Result<Stored<Proposal>> {
     admit(editor, proposal, to)?;
     let (who, when, why) = (format!("{to}_by"), format!("{to}_at"), format!("{to}_reason"));
     let own = if proposal.reason.trim().is_empty() { reason } else { &proposal.reason };
-    let changes = json!({"reason": own, &who: by, &when: editor.now, why: reason});
+    let mut changes = json!({"reason": own, &who: by, &when: editor.now, why: reason});
+    let staying = proposals.rivals_of(proposal).filter(|other| other.is_active());
+    let staying: Vec<_> = staying.map(|rule| &rule.id).collect();
+    if !staying.is_empty() {
+        changes["leaves_in_force"] = json!(staying);
+    }
     let closed = editor.relocate(proposal, "proposal", to, changes)?;
     editor.log(
         log,

@@ -90,10 +90,7 @@ fn twins(selected: &[&Proposal], what: &str, key: fn(&Proposal) -> Option<&str>)
 }
 
 fn rejected(selected: &[&Proposal], selection: &Selection) -> Option<Block> {
-    let refines = |new: &Proposal, old: &Proposal| {
-        new.pattern_key.is_some() && new.pattern_key == old.pattern_key
-    };
-    let (new, old) = same_target(selected, &selection.rejections, refines)?;
+    let (new, old) = barred(selected, &selection.rejections, Proposal::barred_by_rejected)?;
     Some(Block::new(
         format!("{new} has the target of {old}, which was rejected"),
         "give it another target, or the rejected proposal's `pattern_key` if it refines that one",
@@ -101,22 +98,25 @@ fn rejected(selected: &[&Proposal], selection: &Selection) -> Option<Block> {
 }
 
 fn retired(selected: &[&Proposal], selection: &Selection) -> Option<Block> {
-    let (new, old) = same_target(selected, &selection.retirements, |_, _| false)?;
+    let (new, old) = barred(selected, &selection.retirements, Proposal::barred_by_retired)?;
     Some(Block::new(
         format!("{new} has the target of {old}, which was retired"),
-        "give it another target, or retire it too",
+        "give it another target, or name the rule that it replaces in its `supersedes_proposal_id`",
     ))
 }
 
-/// The ids of a selected proposal and a closed one with its target, unless `excused`.
-fn same_target<'a>(
+/// The ids of a selected proposal, and of the closed one with its target that `bars` finds.
+fn barred<'a>(
     selected: &[&'a Proposal],
     closed: &[&'a Closed],
-    excused: impl Fn(&Proposal, &Proposal) -> bool,
+    bars: fn(&Proposal, &[&'a Proposal]) -> Option<&'a Proposal>,
 ) -> Option<(&'a str, &'a str)> {
-    let by_target: HashMap<_, _> = selected.iter().filter_map(|p| Some((p.target()?, p))).collect();
-    closed.iter().find_map(|Closed { proposal: old, .. }| {
-        let new = by_target.get(old.target()?).filter(|new| !excused(new, old))?;
+    let mut by_target = HashMap::<_, Vec<_>>::new();
+    for Closed { proposal, .. } in closed {
+        by_target.entry(proposal.target()).or_default().push(proposal);
+    }
+    selected.iter().filter(|new| new.target().is_some()).find_map(|new| {
+        let old = bars(new, by_target.get(&new.target())?)?;
         Some((new.id.as_str(), old.id.as_str()))
     })
 }

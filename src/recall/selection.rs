@@ -49,6 +49,11 @@ pub(super) fn select<'a>(rules: &'a Rules, reach: &Reach, files: &[String]) -> S
         };
         selection.evaluated.push(evaluated(&proposal.id, *tier, verdict));
     }
+    // A rejected repeat of a rule must not tell the agent to go against that rule.
+    selection.rejections.retain(|Closed { proposal: old, .. }| {
+        let mut selected = selection.guidance.iter().map(|item| &item.proposal);
+        !selected.any(|rule| old.leaves(rule) && old.new_text() == rule.new_text())
+    });
     for manifest in &rules.constraints {
         let verdict = match (reach.matches(&manifest.scope, &manifest.tags), &*manifest.status) {
             (None, _) => Err(ExclusionReason::NoScopeOverlap),

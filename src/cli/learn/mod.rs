@@ -75,7 +75,7 @@ enum Command {
     )]
     ProposalAcknowledge(transition::Closing),
     ProposalMarkApplied(transition::ApplyArgs),
-    /// Take an applied rule out of briefings, and switch its constraint off
+    /// Take an applied rule out of briefings, or switch a constraint off
     #[command(
         after_help = "Example:\n  agent-loop learn proposal-retire proposal.2026-01-05.3fa9c2 --by lead --reason 'No longer helps'"
     )]

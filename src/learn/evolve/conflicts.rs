@@ -72,10 +72,9 @@ fn replaces(ledger: &Ledger, new: &Rule, old: &Rule, was_harmful: bool) -> bool 
                 .filter_map(finding)
                 .any(|older| older.created_at.instant() < newer.created_at.instant())
     };
-    (new.old_text().is_some() && new.old_text().map(wording) == old.new_text().map(wording))
-        || new.supersedes_proposal_id.as_ref() == Some(&old.id)
+    new.succeeds(old)
         || (was_harmful && new.corrects_proposal_id.as_ref() == Some(&old.id))
-        || (share_pattern(new, old)
+        || (new.shares_pattern(old)
             && new.source_findings.iter().filter_map(finding).any(outdates_a_source))
 }
 
@@ -109,7 +108,7 @@ fn between_rules<'a>(ledger: &'a Ledger, active: &[&'a Rule]) -> Vec<Decision<'a
                 one.target_type == other.target_type && one.target() == other.target();
             if other.is_active()
                 && same_subject
-                && share_pattern(one, other)
+                && one.shares_pattern(other)
                 && share_scope(one, other)
             {
                 let (a, b) = if one.id < other.id { (one, other) } else { (other, one) };
@@ -175,10 +174,6 @@ fn group_by<'a, K: Ord>(
 
 fn tier(rule: &Rule) -> Tier {
     rule.tier().unwrap_or(Tier::Memory)
-}
-
-fn share_pattern(a: &Rule, b: &Rule) -> bool {
-    a.pattern_key.is_some() && a.pattern_key == b.pattern_key
 }
 
 fn share_scope(a: &Rule, b: &Rule) -> bool {

@@ -77,3 +77,13 @@ fn a_record_leads_no_read_or_write_out_of_its_folder() {
     repo.ok(&format!("learn constraint-activate --proposal {}.json", rule_id(1)));
     assert!(repo.exists(&in_root("constraints/active/constraint...-..-..-x.json")));
 }
+
+#[test]
+fn a_constraint_that_was_only_activated_can_be_retired() {
+    let repo = with_constraint("approved", json!({}));
+    repo.write("tools/check.sh", "true\n");
+    repo.ok(&format!("learn constraint-activate {}", rule_id(1)));
+    repo.ok(&format!("learn proposal-retire {} --by lead --reason Noisy", rule_id(1)));
+    assert_eq!(repo.read_json(&in_root(MANIFEST))["status"], "retired");
+    repo.ok("learn validate");
+}

@@ -106,3 +106,53 @@ fn an_emptied_record_is_named_too() {
     repo.write(&in_root("proposals/approved/empty.json"), "");
     repo.ok(COMPILE).has("[WARN] proposals/approved/empty.json");
 }
+
+#[test]
+fn rejecting_a_repeat_or_the_deletion_of_a_rule_leaves_that_rule_in_briefings() {
+    let repo = briefed();
+    repo.rule(2, "candidate", json!({"target": "Subject 1", "new": "Rule 1."}));
+    let deletion =
+        json!({"target": "Subject 1", "action": "DELETE", "old": "Rule 1.", "new": null});
+    repo.rule(3, "candidate", deletion);
+    for number in [2, 3] {
+        repo.ok(&format!("learn proposal-reject {} --by lead --reason No", rule_id(number)));
+    }
+    let meta = compile(&repo, "--file src");
+    assert_eq!(meta["selected_guidance"], json!([rule_id(1)]));
+    assert_eq!(meta["selected_rejections"], json!([rule_id(3)]));
+}
+
+#[test]
+fn a_rule_can_be_replaced_again_and_again_in_either_order() {
+    let repo = briefed();
+    let step = |step: &str, number| {
+        repo.ok(&format!("learn proposal-{step} {} --by lead", rule_id(number)))
+    };
+    let retire = |number| {
+        step("mark-applied --commit abc", number);
+        step("retire --reason Replaced", number);
+    };
+    for number in [2, 3] {
+        let old = format!("Rule {}.", number - 1);
+        repo.rule(
+            number,
+            "candidate",
+            json!({"target": "Subject 1", "action": "REPLACE", "old": old}),
+        );
+    }
+    step("approve", 2).has(&format!("Next: agent-loop learn proposal-mark-applied {}", rule_id(1)));
+    retire(1);
+    assert_eq!(compile(&repo, "--file src")["selected_guidance"], json!([rule_id(2)]));
+    retire(2);
+    step("approve", 3).lacks("[WARN]");
+    assert_eq!(compile(&repo, "--file src")["selected_guidance"], json!([rule_id(3)]));
+}
+
+#[test]
+fn retiring_one_of_two_rules_with_one_target_lifts_the_block() {
+    let repo = briefed();
+    repo.rule(2, "applied", json!({"target": "Subject 1"}));
+    repo.run(&format!("{COMPILE} --file src")).exits(1).has("retire one");
+    repo.ok(&format!("learn proposal-retire {} --by lead --reason Twice", rule_id(2)));
+    compile(&repo, "--file src");
+}
