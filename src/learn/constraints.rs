@@ -11,7 +11,7 @@ use super::ledger::Findings;
 use super::proposal::{Constraint, ProposalStatus as Status};
 use super::record::Stored;
 use super::validate::valid_proposal;
-use super::{Manifest, Proposal, Root, VERSION, transitions};
+use super::{Manifest, Proposal, Root, VERSION, checked_files, transitions};
 use crate::error::refuse;
 use crate::ids::Actor;
 use crate::markdown::{body, code, fenced};
@@ -117,12 +117,7 @@ pub(super) fn narrow_commands(proposal: &Proposal) -> Vec<String> {
     let warn = |command| {
         format!("`{command}` names a PHP file, so only tasks on a file that it names must pass it")
     };
-    commands
-        .filter(|command| {
-            command.contains(".php ") || Utf8Path::new(command).extension() == Some("php")
-        })
-        .map(warn)
-        .collect()
+    commands.filter(|command| !checked_files(command).is_empty()).map(warn).collect()
 }
 
 fn constraint_of(proposal: &Proposal) -> Result<&Constraint> {

@@ -50,7 +50,7 @@ pub(crate) use self::finding::FindingStatus;
 pub(crate) use self::import::import_proposal;
 pub(crate) use self::lenient::{if_fits, or_default};
 pub(crate) use self::lineage::{Entry, Lineage, Listing, backlog, lineage, list};
-pub(crate) use self::manifest::{Engine, Manifest};
+pub(crate) use self::manifest::{Engine, Manifest, checked_files};
 pub(crate) use self::prepare::{Selectors, prepare};
 pub(crate) use self::projection::{rebuild_projections, stale_projections};
 pub(crate) use self::proposal::{Action, Proposal, Tier};

@@ -2,6 +2,7 @@
 
 use globset::{Glob, GlobMatcher};
 
+use crate::learn::checked_files;
 use crate::scope::{self, Scope};
 
 /// A task's files and tags, prepared for many comparisons.
@@ -55,9 +56,8 @@ impl<'a> Reach<'a> {
 
     /// A command that names PHP files, but none of the task's, checks other code.
     pub(super) fn sets_aside(&self, command: &str) -> bool {
-        let words = command.split(|c: char| c.is_whitespace() || "\"'=;,()".contains(c));
         let named: Vec<_> =
-            words.filter(|word| is_php(word)).filter_map(scope::normalize).collect();
+            checked_files(command).into_iter().filter_map(scope::normalize).collect();
         let concerns = |file: &File| {
             command.contains(&file.path) || named.iter().any(|path| file.overlaps(path))
         };
@@ -84,15 +84,11 @@ impl Pattern {
 
     /// Whether it can cover `entry` or something beneath it.
     fn reaches(&self, entry: &str) -> bool {
-        if is_php(entry) {
+        if camino::Utf8Path::new(entry).extension() == Some("php") {
             return self.whole.contains(entry);
         }
         self.levels.iter().zip(entry.split('/')).all(|(level, name)| level.is_match(name))
     }
-}
-
-fn is_php(path: &str) -> bool {
-    camino::Utf8Path::new(path).extension() == Some("php")
 }
 
 #[cfg(test)]
@@ -133,6 +129,12 @@ mod tests {
             ("./src/A.php", "phpstan analyse src/A.php src/B.php", false),
             ("src/*.php", "phpstan analyse 'src/B.php'", false),
             ("src/A.php", "php-cs-fixer check --config=.php-cs-fixer.dist", false),
+            ("src/A.php", "php-cs-fixer check --config=.php-cs-fixer.dist.php", false),
+            ("src/A.php", "php tools/no-floats.php --strict", false),
+            ("src/A.php", "cd app && /usr/bin/php8.3 tools/a.php && ./b.php", false),
+            ("src/A.php", "tools/no-floats.php", false),
+            ("src/A.php", "php tools/lint.php src/B.php", true),
+            ("src/A.php", "php -l src/B.php", true),
         ] {
             let files = [file.to_owned()];
             assert_eq!(Reach::new(&files, &[]).sets_aside(command), aside, "{file} {command}");

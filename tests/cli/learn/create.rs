@@ -69,11 +69,10 @@ fn a_proposal_takes_the_rest_from_its_findings() {
     let global =
         created(&repo, &format!("{create} --scope . --reason 'All code has prices' --format json"));
     assert_eq!(global["scope"], json!(["/"]));
-    repo.ok(&format!(
-        "{create} --check 'php tools/a.php' --rule-file tools/a.php --critical-incident Outage"
-    ))
-    .has("names a PHP file");
-    repo.ok("learn validate").has("3 proposals");
+    let constraint = format!("{create} --rule-file tools/a.php --critical-incident Outage");
+    repo.ok(&format!("{constraint} --check 'php tools/a.php src/B.php'")).has("names a PHP file");
+    repo.ok(&format!("{constraint} --check 'php tools/a.php'")).lacks("names a PHP file");
+    repo.ok("learn validate").has("4 proposals");
 }
 
 #[test]
