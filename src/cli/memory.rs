@@ -45,7 +45,10 @@ impl Render for Review {
         page.line(format_args!("Durable rules: {}", self.rules));
         page.line(format_args!("Archived rows: {}", self.archived));
         page.line(format_args!("Pending promotion: {}", self.pending.len()));
-        if self.pending.is_empty() {
+        for warning in &self.warnings {
+            page.tagged(Tag::Warn, warning);
+        }
+        if self.pending.is_empty() && self.warnings.is_empty() {
             page.tagged(Tag::Ok, "No archived lesson awaits promotion.");
         }
         for row in &self.pending {

@@ -5,17 +5,26 @@ use camino::Utf8Path;
 use serde::Serialize;
 
 use crate::error::refuse;
-use crate::store;
+use crate::{store, text};
 
-const RULE_HEADER: [&str; 3] = ["Subject", "Durable rule", "Canonical home"];
-const ARCHIVE_HEADER: [&str; 6] =
-    ["Archived on", "Task", "Summary", "Archive reason", "Durable lesson candidate", "Promoted to"];
+const RULE_HEADER: &[&str] = &["Subject", "Durable rule", "Canonical home"];
+const ARCHIVE_HEADER: &[&str] = &[
+    "Archived on",
+    "Task",
+    "Summary",
+    "Archive reason",
+    "Durable lesson candidate",
+    "Promoted to",
+];
+const MAX_WARNINGS: usize = 100;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub(crate) struct Review {
     pub(crate) rules: usize,
     pub(crate) archived: usize,
     pub(crate) pending: Vec<Lesson>,
+    /// The first rows and tables that could not be counted.
+    pub(crate) warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -29,35 +38,63 @@ pub(crate) fn review(path: &Utf8Path) -> Result<Review> {
     let Some(text) = store::read_text(path)?.filter(|text| !text.trim().is_empty()) else {
         refuse!("{path} is missing or blank"; "write the project's memory there, or name another file with --file");
     };
-    let lines: Vec<_> = text.lines().map(cells).collect();
-    let archive = tables(&lines, &ARCHIVE_HEADER).next().unwrap_or_default();
-    let pending = archive.iter().filter_map(|row| {
-        let [_, task, _, _, lesson, home] = row else { return None };
-        let waits =
-            ["pending review", "this file"].iter().any(|mark| home.eq_ignore_ascii_case(mark));
-        waits.then(|| Lesson {
-            task: task.clone(),
-            lesson: lesson.clone(),
-            promoted_to: home.clone(),
-        })
-    });
-    Ok(Review {
-        rules: tables(&lines, &RULE_HEADER).map(|rows| rows.len()).sum(),
-        archived: archive.len(),
-        pending: pending.collect(),
-    })
+    if text.contains('\0') {
+        refuse!("{path} holds NUL bytes"; "save it as UTF-8");
+    }
+    let (mut review, mut table) = (Review::default(), None);
+    for (row, number) in text.lines().map(cells).zip(1_usize..) {
+        let shared = |header: &[&str]| {
+            header.iter().filter(|name| row.iter().any(|cell| reads(cell, name))).count()
+        };
+        let is_header = |header: &&[&str]| {
+            row.len() == header.len() && row.iter().zip(*header).all(|(it, name)| reads(it, name))
+        };
+        let mut headers = [RULE_HEADER, ARCHIVE_HEADER].into_iter();
+        if let Some(header) = headers.clone().find(is_header) {
+            table = Some(header);
+        } else if row.is_empty() {
+            table = None;
+        } else if let Some(header) = table {
+            review.add(header, &row, number);
+        } else if let Some(header) = headers.find(|header| 2 * shared(header) > header.len()) {
+            review.warn(number, &format!("its table needs the columns {}", header.join(", ")));
+        }
+    }
+    Ok(review)
 }
 
-/// The rows of each table that has `header`.
-fn tables<'a>(
-    lines: &'a [Vec<String>],
-    header: &'a [&str],
-) -> impl Iterator<Item = Vec<&'a [String]>> {
-    let starts = lines.iter().enumerate().filter(move |(_, line)| *line == header);
-    starts.map(move |(at, _)| {
-        let rows = lines.iter().skip(at + 2).take_while(|row| row.len() == header.len());
-        rows.map(Vec::as_slice).collect()
-    })
+impl Review {
+    fn add(&mut self, header: &[&str], row: &[String], number: usize) {
+        match row {
+            _ if row.iter().all(|cell| cell.chars().all(|c| "-: ".contains(c))) => {}
+            _ if row.len() != header.len() => {
+                let (cells, columns) = (text::count(row.len(), "cell"), header.len());
+                self.warn(
+                    number,
+                    &format!("it has {cells} for {columns} columns; write a pipe in a cell as \\|"),
+                );
+            }
+            [_, task, _, _, lesson, home] => {
+                self.archived += 1;
+                if reads(home, "pending review") || reads(home, "this file") {
+                    let [task, lesson, promoted_to] = [task, lesson, home].map(String::clone);
+                    self.pending.push(Lesson { task, lesson, promoted_to });
+                }
+            }
+            _ => self.rules += 1,
+        }
+    }
+
+    fn warn(&mut self, number: usize, why: &str) {
+        if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push(format!("line {number} is not counted: {why}"));
+        }
+    }
+}
+
+/// Case and emphasis do not matter.
+fn reads(cell: &str, words: &str) -> bool {
+    cell.trim_matches(['*', '_', '`']).eq_ignore_ascii_case(words)
 }
 
 /// None for a line that is no table row. `\|` is a pipe inside a cell.
