@@ -93,14 +93,16 @@ impl Root {
         let packages = flags.constraint_generation_dir;
         let packages =
             setting("constraint_generation_dir", packages, &config.constraint_generation_dir)?;
-        let pattern = flags.task_id_pattern.or(config.task_id_pattern.as_deref());
+        let configured = |typed| delimited_pattern(typed).with_context(|| file.clone());
+        let pattern = flags.task_id_pattern.map(delimited_pattern);
+        let pattern = pattern.or_else(|| config.task_id_pattern.as_deref().map(configured));
         Ok(Self {
             project_root: project_root.unwrap_or_else(|| project_around(project, &path)),
             active_constraints: active.unwrap_or_else(|| place("constraints/active")),
             constraint_generation: packages.unwrap_or_else(|| place("constraint-generation")),
             selection_log: log(flags.selection_history, "history/recall-selections.jsonl")?,
             outcome_log: log(flags.outcome_history, "history/outcomes.jsonl")?,
-            task_pattern: pattern.map(delimited_pattern).transpose()?,
+            task_pattern: pattern.transpose()?,
             path,
         })
     }

@@ -1,7 +1,8 @@
 //! Checking a whole learning root, or one proposal.
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::check::{Place, Problem, Problems, check_proposal};
 use super::ledger::{self, Findings, Ledger, Proposals, View};
@@ -10,7 +11,7 @@ use super::record::Stored;
 use super::{Manifest, Proposal, Root, Rules, applied};
 use crate::error::refuse;
 use crate::project::Project;
-use crate::store;
+use crate::{json, store};
 
 /// Everything that is wrong with a root. It is valid if there are no faults.
 #[derive(Debug, Default, Serialize)]
@@ -38,7 +39,19 @@ pub(crate) fn validate_root(project: &Project, root: &Root) -> Validation {
     let Ledger { findings, proposals, history } = Ledger::read(&View::of(root), &mut problems);
     let manifests = problems.take(Place::file(&root.active_constraints), Manifest::files(root));
     for path in manifests.into_iter().flatten() {
-        problems.take(Place::file(&path), Manifest::read(&path));
+        let place = Place::file(&path);
+        let Some(manifest) = problems.take(place, Manifest::read(&path)) else { continue };
+        if manifest.status == "active" {
+            let raw = json::read(&path).ok().flatten().unwrap_or_default();
+            warn_of_dead_criteria(place, &manifest.scope, &raw, &mut problems);
+        } else if manifest.status.trim().eq_ignore_ascii_case("active") {
+            problems.warn(place, "is not enforced: its `status` must be exactly `active`");
+        }
+    }
+    for rule in
+        proposals.iter().filter(|p| p.is_active() || p.has_status(ProposalStatus::Candidate))
+    {
+        warn_of_dead_criteria(Place::file(&rule.path), rule.scope(), &rule.raw, &mut problems);
     }
     for proposal in proposals.iter().filter(|p| p.has_status(ProposalStatus::Applied)) {
         // The target is a living file: that it has moved on is worth a look, not a failure.
@@ -60,6 +73,18 @@ pub(crate) fn validate_root(project: &Project, root: &Root) -> Validation {
         guidance_outcomes: history.outcomes.len(),
         faults: problems.faults,
         warnings: problems.warnings,
+    }
+}
+
+/// What is valid in a rule, but selects it for no task.
+fn warn_of_dead_criteria(place: Place, scope: &[String], raw: &Value, problems: &mut Problems) {
+    let is_glob =
+        |entry: &&String| entry.contains('*') && entry.trim_matches(['.', '/', ' ']) != "*";
+    if let Some(glob) = scope.iter().find(is_glob) {
+        problems.warn(place, format!("`scope` takes no globs: name a folder in place of {glob}"));
+    }
+    if raw.get("tags").is_some_and(|tags| Option::<Vec<String>>::deserialize(tags).is_err()) {
+        problems.warn(place, "`tags` is no list of strings, and is ignored");
     }
 }
 

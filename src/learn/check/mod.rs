@@ -23,7 +23,7 @@ use crate::project::Project;
 use crate::text;
 
 /// How many faults an error spells out.
-const SHOWN_FAULTS: usize = 5;
+const SHOWN_FAULTS: usize = 20;
 
 /// Its `Display` is one line that starts with the file.
 #[derive(Clone, Debug, Serialize)]

@@ -178,3 +178,22 @@ fn a_file_that_is_no_log_gives_a_bounded_list_of_faults() {
         .has("outcomes.jsonl:1001: and the lines")
         .has("1001 faults");
 }
+
+#[test]
+fn what_would_keep_a_rule_from_every_task_is_warned_of() {
+    let repo = TestRepo::with_finding();
+    repo.rule(1, "approved", json!({"tags": "money"}));
+    repo.manifest("a", json!({"scope": ["src/**/*.php"]}));
+    repo.manifest("b", json!({"status": "Active"}));
+    repo.manifest("c", json!({"scope": ["*"], "tags": null}));
+    let run = repo.ok("learn validate");
+    run.has("`tags` is no list").has("in place of src/**/*.php").has("exactly `active`");
+    run.lacks("constraint.c.json");
+}
+
+#[test]
+fn a_bad_task_id_pattern_names_its_file() {
+    let repo = TestRepo::with_finding();
+    repo.write(&in_root("config.json"), r#"{"task_id_pattern": "SHOP"}"#);
+    repo.refused(1, "learn list").has("config.json").has("delimiters");
+}
