@@ -68,6 +68,17 @@ pub(crate) enum Evidence {
     Other(Unknown),
 }
 
+impl Evidence {
+    /// From `PATH`, `PATH:LINE` or `PATH:FIRST-LAST`.
+    pub(crate) fn in_file(project: &Project, typed: &str) -> Result<Self> {
+        let numbered = typed.rsplit_once(':').and_then(|(path, lines)| {
+            Some((path, lines.split_once('-').map_or(lines, |(first, _)| first).parse().ok()?))
+        });
+        let (path, line) = numbered.unwrap_or((typed, 1));
+        Ok(Self::FileReference { path: project.typed_entry(path)?, line })
+    }
+}
+
 pub(crate) fn new_finding_id(project: &Project) -> String {
     record::new_id("finding", &project.now())
 }

@@ -90,13 +90,14 @@ impl Render for Lineage {
             page.line(format_args!("  {usage}"));
         }
         if status == "candidate" && id.starts_with("proposal.") {
-            let durable =
-                self.record.get("action").is_some_and(|action| action != "NO_DURABLE_LEARNING");
-            let (verb, reason) =
-                if durable { ("approve", "") } else { ("acknowledge", " --reason TEXT") };
-            page.line(format_args!(
-                "Next: agent-loop learn proposal-{verb} {id} --by NAME{reason}, or proposal-reject"
-            ));
+            let (verb, rest) = match self.record.get("action").and_then(Value::as_str) {
+                Some("REJECT") => ("reject", " --reason TEXT"),
+                Some("NO_DURABLE_LEARNING") => {
+                    ("acknowledge", " --reason TEXT, or proposal-reject")
+                }
+                _ => ("approve", ", or proposal-reject"),
+            };
+            page.line(format_args!("Next: agent-loop learn proposal-{verb} {id} --by NAME{rest}"));
         }
     }
 }

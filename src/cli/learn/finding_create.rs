@@ -124,10 +124,7 @@ impl EvidenceArgs {
     fn typed(&self, project: &Project) -> Result<Vec<Evidence>> {
         let mut all = Vec::new();
         for typed in &self.files {
-            let numbered =
-                typed.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)));
-            let (path, line) = numbered.unwrap_or((typed, 1));
-            all.push(Evidence::FileReference { path: project.typed_entry(path)?, line });
+            all.push(Evidence::in_file(project, typed)?);
         }
         for [command, summary] in self.tests.as_chunks().0.iter().cloned() {
             all.push(Evidence::TestResult { command, summary });

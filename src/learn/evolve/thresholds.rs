@@ -145,7 +145,11 @@ fn finding_groups(findings: &Findings) -> impl Iterator<Item = Decision<'_>> {
             group.len(),
             count(tasks.len(), "task")
         );
+        // The usual target is a key's last dotted part, which for any PHP file would be `php`.
+        let by_scope = group.first()?.pattern_key.is_none();
+        let target = by_scope.then(|| ("target".to_owned(), format!("memory.{key}").into()));
         Some(Decision {
+            extra: target.into_iter().collect(),
             target_tier: Some(Tier::Memory),
             action: Some(Action::Add),
             new: group.first()?.conclusion(),

@@ -150,3 +150,14 @@ fn the_queue_and_the_lineage_can_be_read() {
     assert_eq!(shown["usage"]["helpful"], 1);
     repo.refused(1, "learn show nothing").has("learn list");
 }
+
+#[test]
+fn a_range_of_lines_is_no_part_of_the_path() {
+    let repo = TestRepo::new();
+    let finding =
+        created(&repo, &format!("{FINDING} --task SHOP-1 --evidence-file src/A.php:7-12"));
+    assert_eq!(
+        [&finding["scope"], &finding["evidence"][0]["line"]],
+        [&json!(["src/A.php"]), &json!(7)]
+    );
+}

@@ -160,3 +160,14 @@ fn projections_go_stale_with_a_record_but_not_with_line_ends() {
     repo.replace(&rule, "Rule 1.", "Rule one.");
     repo.refused(1, "learn history-status").has("history-rebuild");
 }
+
+#[test]
+fn groups_about_different_files_get_different_targets() {
+    let repo = TestRepo::new();
+    for (number, file) in (1..).zip(["src/A.php", "src/A.php", "src/B.php", "src/B.php"]) {
+        repo.finding(number, "validated", json!({"scope": [file]}));
+    }
+    repo.ok("learn dream --write-candidates");
+    let candidates = repo.candidates();
+    assert_ne!(candidates[0]["target"], candidates[1]["target"]);
+}
