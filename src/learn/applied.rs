@@ -5,10 +5,9 @@ use camino::Utf8Path;
 use serde_json::{Value, json};
 
 use super::editor::Editor;
-use super::evolve::wording;
 use super::history::Log;
 use super::proposal::ProposalStatus as Status;
-use super::record::Stored;
+use super::record::{Stored, wording};
 use super::transitions::{admit, approval_line};
 use super::{Action, Proposal, Root, Tier, ledger};
 use crate::error::refuse;

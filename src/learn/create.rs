@@ -8,7 +8,8 @@ use super::check::{Problems, check_finding, check_proposal, is_task_id};
 use super::editor::Editor;
 use super::finding::{Finding, UNTICKETED};
 use super::ledger::{Findings, Proposals, View};
-use super::proposal::Constraint;
+use super::proposal::{Constraint, USUAL_BOUNDARY, USUAL_CHECK};
+use super::record::without_nulls;
 use super::{Engine, Proposal, Root, Tier, constraints, record, secrets};
 use crate::error::refuse;
 use crate::ids::{self, Actor};
@@ -182,7 +183,7 @@ pub(crate) fn create_proposal(
         }),
     };
     if validation.is_empty() {
-        validation.push("Review the change against this rule.".into());
+        validation.push(USUAL_CHECK.into());
     }
     let conclusions = text::tidy_list(cited.iter().filter_map(|finding| finding.conclusion()));
     let label = text::one_line(&new.rule);
@@ -201,7 +202,7 @@ pub(crate) fn create_proposal(
         "scope_justification": wider.and(new.reason.as_ref()),
         "tags": or_cited(&new.tags, |finding| finding.tags.clone()),
         "new": new.rule,
-        "boundary": new.boundary.as_deref().unwrap_or("Only within its scope."),
+        "boundary": new.boundary.as_deref().unwrap_or(USUAL_BOUNDARY),
         "validation": validation,
         "pattern_key": cited.iter().find_map(|finding| finding.pattern_key.as_ref()),
         "critical_incident_justification": enforcement.and_then(|e| e.critical_incident.as_ref()),
@@ -263,12 +264,4 @@ fn before_any_glob(entry: &str) -> String {
         "" | "." => "/".into(),
         folder => folder.into(),
     }
-}
-
-/// The object without the fields that are null.
-pub(super) fn without_nulls(mut record: Value) -> Value {
-    if let Some(fields) = record.as_object_mut() {
-        fields.retain(|_, value| !value.is_null());
-    }
-    record
 }

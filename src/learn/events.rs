@@ -6,11 +6,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::history::{self, Log};
-use super::lenient::or_default;
 use super::{Root, Tier, VERSION};
 use crate::clock::Time;
 use crate::error::refuse;
-use crate::json::{self, display_as_json_name};
+use crate::json::{self, display_as_json_name, or_default};
 use crate::store::Transaction;
 
 /// How one rule fared in a compilation.

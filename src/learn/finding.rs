@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::lenient::{self, if_fits, or_default};
+use super::record::filled;
 use crate::clock::Time;
-use crate::json::display_as_json_name;
+use crate::json::{display_as_json_name, if_fits, or_default};
 
 /// What a finding puts before a task id that is not a ticket number.
 pub(super) const UNTICKETED: &str = "TODO@";
@@ -36,7 +36,7 @@ pub(crate) struct Finding {
 
 impl Finding {
     pub(crate) fn conclusion(&self) -> Option<&str> {
-        lenient::text(self.validated_conclusion.as_ref())
+        filled(self.validated_conclusion.as_ref())
     }
 
     pub(super) fn is_of_task(&self, task: &str) -> bool {

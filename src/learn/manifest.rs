@@ -4,10 +4,9 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::lenient::if_fits;
 use super::{Root, VERSION};
 use crate::error::refuse;
-use crate::json::{self, display_as_json_name};
+use crate::json::{self, display_as_json_name, if_fits};
 use crate::store;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

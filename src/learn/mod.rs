@@ -15,7 +15,6 @@ mod finding;
 mod history;
 mod import;
 mod ledger;
-mod lenient;
 mod lineage;
 mod manifest;
 mod prepare;
@@ -48,7 +47,6 @@ pub(crate) use self::events::{
 pub(crate) use self::evolve::{Evaluation, Written, evaluate};
 pub(crate) use self::finding::FindingStatus;
 pub(crate) use self::import::import_proposal;
-pub(crate) use self::lenient::{if_fits, or_default};
 pub(crate) use self::lineage::{Entry, Lineage, Listing, backlog, lineage, list};
 pub(crate) use self::manifest::{Engine, Manifest, checked_files};
 pub(crate) use self::prepare::{Selectors, prepare};

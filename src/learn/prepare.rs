@@ -6,10 +6,9 @@ use jiff::civil::Date;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::create::without_nulls;
 use super::finding::{Finding, FindingStatus};
 use super::ledger::Ledger;
-use super::record::Stored;
+use super::record::{Stored, without_nulls};
 use super::{Root, secrets};
 use crate::error::refuse;
 use crate::markdown::fenced;

@@ -2,11 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::lenient::{self, if_fits, or_default};
 use super::manifest::Engine;
+use super::record::filled;
 use crate::clock::Time;
-use crate::json::{Unknown, display_as_json_name};
+use crate::json::{Unknown, display_as_json_name, if_fits, or_default};
 use crate::signature::Signature;
+
+/// A rule needs a boundary and a check. These stand in where nobody gave one.
+pub(super) const USUAL_BOUNDARY: &str = "Only within its scope.";
+pub(super) const USUAL_CHECK: &str = "Review the change against this rule.";
 
 /// The fields that commands act on. A rewrite starts from the file, so the others are kept.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -55,7 +59,7 @@ pub(crate) struct Proposal {
 
 impl Proposal {
     pub(crate) fn target(&self) -> Option<&str> {
-        lenient::text(self.target.as_ref()).or(self.constraint.as_ref().map(|c| &*c.rule_id))
+        filled(self.target.as_ref()).or(self.constraint.as_ref().map(|c| &*c.rule_id))
     }
 
     pub(crate) fn scope(&self) -> &[String] {
@@ -73,17 +77,17 @@ impl Proposal {
     }
 
     pub(crate) fn boundary(&self) -> Option<&str> {
-        lenient::text(self.boundary.as_ref())
+        filled(self.boundary.as_ref())
     }
 
     /// The wording that it adds.
     pub(crate) fn new_text(&self) -> Option<&str> {
-        lenient::text(self.new.as_ref())
+        filled(self.new.as_ref())
     }
 
     /// The wording that it replaces or deletes.
     pub(crate) fn old_text(&self) -> Option<&str> {
-        lenient::text(self.old.as_ref())
+        filled(self.old.as_ref())
     }
 
     pub(super) fn has_status(&self, status: ProposalStatus) -> bool {

@@ -31,6 +31,24 @@ pub(super) fn new_id(kind: &str, now: &Time) -> String {
     format!("{kind}.{}.{}", now.date(), ids::random_hex(6))
 }
 
+/// The trimmed text, unless there is none.
+pub(super) fn filled(field: Option<&String>) -> Option<&str> {
+    field.map(|text| text.trim()).filter(|text| !text.is_empty())
+}
+
+/// `text` with its white space collapsed, as wordings are compared.
+pub(super) fn wording(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The object without the fields that are null.
+pub(super) fn without_nulls(mut record: Value) -> Value {
+    if let Some(fields) = record.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    record
+}
+
 /// Every `*.json` at any depth of `folder`, in path order. A missing folder is empty.
 pub(super) fn files_under(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
     let mut files = Vec::new();

@@ -7,13 +7,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 
 use super::history::{self, Log};
-use super::lenient::or_default;
 use super::proposal::ProposalStatus;
 use super::record::files_under;
 use super::{Manifest, Outcome, Proposal, Root, Tier, VERSION};
 use crate::digest::Hasher;
 use crate::error::refuse;
-use crate::{json, store};
+use crate::json::{self, or_default};
+use crate::store;
 
 /// Each list is in the byte order of its ids.
 #[derive(Debug, Default)]

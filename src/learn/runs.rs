@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::events::Head;
 use super::finding::{Finding, FindingStatus};
-use super::lenient::or_default;
 use super::proposal::ProposalStatus;
 use super::record::files_under;
 use super::{Proposal, Root, VERSION};
 use crate::clock::Time;
+use crate::digest;
+use crate::json::{self, or_default};
 use crate::project::Project;
-use crate::{digest, json};
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct TaskCounts {

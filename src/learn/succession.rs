@@ -1,8 +1,8 @@
 //! When a rule may take the target of another. Otherwise a task in the scope of both is blocked.
 
-use super::evolve::wording;
 use super::ledger::Proposals;
 use super::proposal::{Proposal, ProposalStatus as Status};
+use super::record::wording;
 
 impl Proposal {
     /// Of the `rejected` proposals with its target, one that keeps it out of briefings.

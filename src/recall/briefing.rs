@@ -5,6 +5,7 @@ use super::facts::{Fact, Payload};
 use super::feedback::{ASSESSMENT_FILE, Claim};
 use super::insights::Counts;
 use super::map_facts::{add_context, add_leads, add_navigation};
+use super::page::Document;
 use super::selection::Selection;
 use super::verification::Plan;
 use crate::learn::{Action, Closed, Manifest, Proposal};
@@ -20,36 +21,6 @@ const EVIDENCE_RULES: &str = "Label each conclusion:
 - `CONTRADICTED`: the evidence is against it.
 
 Confidence, agreement among agents and commands that you did not run prove nothing.";
-
-/// Markdown blocks, a blank line apart.
-#[derive(Default)]
-pub(super) struct Document(Vec<String>);
-
-impl Document {
-    pub(super) fn add(&mut self, block: impl AsRef<str>) -> &mut Self {
-        let block = block.as_ref().trim_end_matches('\n');
-        if !block.is_empty() {
-            self.0.push(block.to_owned());
-        }
-        self
-    }
-
-    /// A bullet for each item, which stays on its line.
-    pub(super) fn list(&mut self, items: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
-        let bullets = items.into_iter().map(|item| format!("- {}", one_line(item.as_ref())));
-        self.add(bullets.collect::<Vec<_>>().join("\n"))
-    }
-
-    /// A bullet for each field that has a value.
-    pub(super) fn fields(&mut self, fields: &[(&str, &str)]) -> &mut Self {
-        let filled = fields.iter().filter(|(_, value)| !value.is_empty());
-        self.list(filled.map(|(name, value)| format!("{name}: {value}")))
-    }
-
-    pub(super) fn finish(self) -> String {
-        self.0.join("\n\n") + "\n"
-    }
-}
 
 pub(super) fn render(
     bundle: &Bundle,

@@ -12,8 +12,8 @@ use super::kanban::excerpt;
 use super::reach::Reach;
 use super::stored_path;
 use crate::error::{Hint, refuse};
-use crate::json::{self, Unknown};
-use crate::learn::{VERSION, or_default};
+use crate::json::{self, Unknown, or_default};
+use crate::learn::VERSION;
 use crate::project::Project;
 use crate::{digest, store};
 

@@ -8,7 +8,8 @@ use serde_json::json;
 
 use super::Meta;
 use crate::clock::Time;
-use crate::learn::{Evaluated, Rules, Summary, Tier, VERSION, Verdict, or_default};
+use crate::json::or_default;
+use crate::learn::{Evaluated, Rules, Summary, Tier, VERSION, Verdict};
 
 pub(crate) const DRAFT_FILE: &str = "recall-log.draft.json";
 

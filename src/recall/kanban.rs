@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::refuse;
-use crate::json::{self, Unknown};
-use crate::learn::{VERSION, if_fits};
+use crate::json::{self, Unknown, if_fits};
+use crate::learn::VERSION;
 use crate::text;
 
 const SHORT_TEXT: usize = 1200;

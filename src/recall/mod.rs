@@ -14,6 +14,7 @@ mod insights;
 mod kanban;
 mod map_facts;
 mod outcomes;
+mod page;
 mod plan;
 mod reach;
 mod selection;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Task;
-use super::briefing::Document;
+use super::page::Document;
 use super::reach::Reach;
 use super::selection::Selection;
 use super::verification::Plan;

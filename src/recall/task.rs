@@ -7,9 +7,10 @@ use serde_json::Value;
 
 use super::stored_path;
 use crate::error::refuse;
-use crate::learn::{VERSION, or_default};
+use crate::json::{self, or_default};
+use crate::learn::VERSION;
 use crate::project::Project;
-use crate::{json, text};
+use crate::text;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Task {

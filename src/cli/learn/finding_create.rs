@@ -3,13 +3,12 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{brief_of, only_open_task};
+use super::{only_open_task, subject_of};
 use crate::cli::{Exit, non_blank};
 use crate::ids::Actor;
 use crate::json::Unknown;
 use crate::learn::{self, Evidence, NewFinding, Root};
 use crate::project::Project;
-use crate::recall::{self, Compiled};
 use crate::session::TaskSessions;
 use crate::ui::Ui;
 
@@ -85,13 +84,7 @@ struct EvidenceArgs {
 pub(super) fn run(ui: &mut Ui, project: &Project, root: &Root, args: &Args) -> Result<Exit> {
     let task = args.task.clone().map_or_else(|| only_open_task(project), Ok)?;
     let session = TaskSessions::of(project, &task)?.current().map(|session| session.id.clone());
-    let planned = match brief_of(project, &task)? {
-        Some(brief) => Some((brief.scope, brief.tags)),
-        None => match Compiled::read(&recall::folder_of(project, &task))? {
-            Some(compiled) => Some(compiled.subject().map(|task| (task.files, task.tags))?),
-            None => None,
-        },
-    };
+    let planned = subject_of(project, &task)?.map(|task| (task.files, task.tags));
     let task_is_known = planned.is_some() || session.is_some();
     let (task_scope, task_tags) = planned.unwrap_or_default();
     let evidence = args.evidence.typed(project)?;

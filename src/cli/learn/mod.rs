@@ -15,7 +15,7 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 use serde::de::DeserializeOwned;
 
-pub(super) use self::task::{brief_of, only_open_task};
+pub(super) use self::task::{only_open_task, subject_of};
 use super::{Exit, Output, Start};
 use crate::error::refuse;
 use crate::learn::{Overrides, Root};

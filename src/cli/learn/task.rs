@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use crate::contract::Brief;
+use crate::contract::Contract;
 use crate::error::refuse;
 use crate::ids::TaskId;
 use crate::project::Project;
+use crate::recall::{self, Compiled};
 use crate::task::Task;
 use crate::{session, text};
 
@@ -22,7 +23,13 @@ pub(in crate::cli) fn only_open_task(project: &Project) -> Result<String> {
     }
 }
 
-pub(in crate::cli) fn brief_of(project: &Project, task: &str) -> Result<Option<Brief>> {
-    let contract = Task::load(project, &TaskId::for_label(task))?.contract;
-    Ok(contract.map(|contract| contract.brief))
+/// The files and tags of the task's brief, else of its briefing; `None` if it has neither.
+pub(in crate::cli) fn subject_of(project: &Project, id: &str) -> Result<Option<recall::Task>> {
+    match Task::load(project, &TaskId::for_label(id))?.contract {
+        Some(Contract { brief, .. }) => {
+            let (id, files, tags) = (id.to_owned(), brief.scope, brief.tags);
+            Ok(Some(recall::Task { id, files, tags, ..recall::Task::default() }))
+        }
+        None => Compiled::read(&recall::folder_of(project, id))?.map(|it| it.subject()).transpose(),
+    }
 }

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use crate::cli::learn::brief_of;
+use crate::cli::learn::subject_of;
 use crate::cli::{Exit, non_blank};
 use crate::error::refuse;
 use crate::project::Project;
-use crate::recall::{self, Compiled, Explanation, Task};
+use crate::recall::{self, Compiled, Explanation};
 use crate::ui::{Page, Render, Tag, Ui};
 
 /// Say why each rule is or is not selected for a task
@@ -22,15 +22,11 @@ pub(super) struct Args {
 
 pub(super) fn run(ui: &mut Ui, project: &Project, Args { task: id }: &Args) -> Result<Exit> {
     let compiled = Compiled::read(&recall::folder_of(project, id))?;
-    let task = match (brief_of(project, id)?, &compiled) {
-        (Some(brief), _) => {
-            Task { id: id.clone(), files: brief.scope, tags: brief.tags, ..Task::default() }
-        }
-        (None, Some(compiled)) => compiled.subject()?,
-        (None, None) => refuse!(
+    let Some(task) = subject_of(project, id)? else {
+        refuse!(
             "{id} has neither a brief nor a briefing";
             "plan it with `agent-loop workflow plan`, or run `agent-loop recall compile --task ID --file PATH`"
-        ),
+        );
     };
     ui.show(&recall::explain(project, &task, compiled.as_ref())?)?;
     Ok(Exit::SUCCESS)

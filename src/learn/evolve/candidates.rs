@@ -8,12 +8,13 @@ use serde_json::{Value, json};
 
 use super::decision::{Decision, DecisionType};
 use crate::clock::Time;
+use crate::json::if_fits;
 use crate::learn::check::check_proposal;
-use crate::learn::create::without_nulls;
 use crate::learn::editor::Editor;
 use crate::learn::ledger::{Findings, Proposals};
-use crate::learn::proposal::ProposalStatus;
-use crate::learn::{Proposal, Tier, VERSION, if_fits, record, secrets};
+use crate::learn::proposal::{ProposalStatus, USUAL_BOUNDARY, USUAL_CHECK};
+use crate::learn::record::without_nulls;
+use crate::learn::{Proposal, Tier, VERSION, record, secrets};
 
 /// A proposal's `evolution_decision`: the decision that it was written for.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -126,8 +127,8 @@ fn candidate(decision: &Decision, id: &str, now: &Time) -> Value {
         "scope": decision.scope,
         "source_findings": decision.findings,
         "reason": decision.reason,
-        "boundary": source.and_then(|source| source.boundary()).unwrap_or("Only within its scope."),
-        "validation": checks.unwrap_or(&["Review the change against this rule.".into()]),
+        "boundary": source.and_then(|source| source.boundary()).unwrap_or(USUAL_BOUNDARY),
+        "validation": checks.unwrap_or(&[USUAL_CHECK.into()]),
         "status": ProposalStatus::Candidate,
         "proposed_by": "guidance-evaluate",
         "evolution_decision": {

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::decision::{Decision, DecisionType};
 use super::usage::Usage;
-use super::wording;
 use crate::learn::finding::{Finding, FindingStatus};
 use crate::learn::ledger::Ledger;
 use crate::learn::proposal::ProposalStatus;
-use crate::learn::record::Stored;
+use crate::learn::record::{Stored, wording};
 use crate::learn::{Action, Proposal, Tier};
 
 type Rule = Stored<Proposal>;

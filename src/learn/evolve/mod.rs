@@ -55,8 +55,3 @@ pub(crate) fn evaluate(project: &Project, root: &Root, write: bool) -> Result<Ev
         candidates,
     })
 }
-
-/// `text` with its white space collapsed, as wordings are compared.
-pub(super) fn wording(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}

@@ -9,8 +9,8 @@ use super::usage::{Counters, Usage};
 use crate::learn::finding::Finding;
 use crate::learn::ledger::{Findings, Ledger};
 use crate::learn::proposal::{Constraint, ProposalStatus};
-use crate::learn::record::Stored;
-use crate::learn::{Action, Proposal, Tier, lenient};
+use crate::learn::record::{Stored, filled};
+use crate::learn::{Action, Proposal, Tier};
 use crate::text::{self, count};
 
 pub(in crate::learn) fn decisions<'a>(
@@ -133,7 +133,7 @@ fn finding_groups(findings: &Findings) -> impl Iterator<Item = Decision<'_>> {
         let scope = text::tidy_list(group.iter().flat_map(|finding| &finding.scope));
         let tasks: BTreeSet<_> = group.iter().map(|finding| finding.task_id.as_str()).collect();
         let is_critical =
-            |f: &&Finding| lenient::text(f.critical_incident_justification.as_ref()).is_some();
+            |f: &&Finding| filled(f.critical_incident_justification.as_ref()).is_some();
         if group.len() < 2
             || scope.is_empty()
             || (tasks.len() < 2 && !group.iter().any(is_critical))

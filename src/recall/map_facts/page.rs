@@ -3,7 +3,7 @@
 use super::{EditContext, Landmark, Leads, Navigation};
 use crate::map::{Role, label_of};
 use crate::markdown::{code, fenced};
-use crate::recall::briefing::Document;
+use crate::recall::page::Document;
 use crate::text;
 
 /// Each role's heading, and what to do with its slices.
