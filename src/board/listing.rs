@@ -146,7 +146,7 @@ fn ranked(mut entries: Vec<Entry>) -> Vec<Entry> {
 
 impl Filter {
     fn admits(&self, card: &Card) -> bool {
-        use Field::{Assignee, Domain, Status, Summary, Ticket};
+        use Field::{Assignee, Domain, Status, Summary, Ticket, Title};
         let found = |wanted: &Option<String>, fields: &[Field]| {
             wanted.as_deref().map(folded).is_none_or(|wanted| {
                 fields.iter().any(|field| folded(&card.value(*field)).contains(&wanted))
@@ -155,7 +155,7 @@ impl Filter {
         found(&self.domain, &[Domain])
             && found(&self.assignee, &[Assignee])
             && found(&self.status, &[Status])
-            && found(&self.search, &[Ticket, Status, Domain, Assignee, Summary])
+            && found(&self.search, &[Ticket, Title, Status, Domain, Assignee, Summary])
     }
 }
 

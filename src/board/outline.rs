@@ -116,8 +116,9 @@ impl<'a> Outline<'a> {
     pub(super) fn conflict_marker(&self) -> Option<usize> {
         let mut starts = self.text.match_indices("<<<<<<< ").map(|(at, _)| at);
         starts.find(|at| {
+            let code = self.verbatim.get(self.verbatim.partition_point(|code| code.end <= *at));
             (*at == 0 || slice(self.text, 0..*at).ends_with(['\n', '\r']))
-                && !self.verbatim.iter().any(|code| code.contains(at))
+                && !code.is_some_and(|code| code.contains(at))
         })
     }
 

@@ -191,3 +191,10 @@ fn a_file_that_cannot_be_written_back_is_left_alone() {
     let error = Document::parse(bytes.into(), FILE).unwrap().set(Field::Wave, "1").unwrap_err();
     assert!(format!("{error:#}").contains("mixes encodings"), "{error:#}");
 }
+
+#[test]
+fn many_quoted_conflict_markers_take_no_long_time() {
+    let quoted = format!("- **Lane:** READY\n\n{}", "```\n<<<<<<< a\n```\n".repeat(30_000));
+    assert!(Document::parse(quoted.clone().into(), FILE).is_ok());
+    assert!(Document::parse((quoted + "<<<<<<< b\n").into(), FILE).is_err());
+}

@@ -12,6 +12,8 @@ const GAP_WIDTH: usize = 3;
 const MIN_WIDTH: usize = 13;
 const MAX_WIDTH: usize = 48;
 const TITLE_LINES: usize = 3;
+/// No real line has more, but a text may hold any number of characters that have no width.
+const MAX_LINE_CHARS: usize = 500;
 
 pub(super) fn draw(page: &mut Page, columns: &[Column], width: usize) {
     let fit = ((width + GAP_WIDTH) / (MIN_WIDTH + GAP_WIDTH)).max(1);
@@ -108,7 +110,11 @@ fn wrap(content: &str, width: usize, limit: usize) -> Vec<String> {
 /// several characters is narrower than their sum.
 fn fitting(content: &str, width: usize) -> &str {
     let starts = content.char_indices().filter_map(|(at, c)| content.get(..at + c.len_utf8()));
-    starts.take_while(|start| start.width() <= width).last().unwrap_or_default()
+    starts
+        .take(MAX_LINE_CHARS)
+        .take_while(|start| start.width() <= width)
+        .last()
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -120,6 +126,11 @@ mod tests {
         assert_eq!(wrap("Round invoice totals", 13, 3), ["Round invoice", "totals"]);
         assert_eq!(wrap("請求書の合計を丸める", 7, 2), ["請求書", "の合計…"]);
         assert_eq!(wrap("e\u{301}e\u{301}e\u{301}", 2, 2), ["e\u{301}e\u{301}", "e\u{301}"]);
+    }
+
+    #[test]
+    fn characters_without_width_take_no_long_time() {
+        assert_eq!(wrap(&"\u{301}".repeat(100_000), 13, 3).len(), 3);
     }
 
     #[test]

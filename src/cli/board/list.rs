@@ -29,7 +29,7 @@ pub(super) struct RenderArgs {
     /// Only cards with TEXT in their status
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = non_blank)]
     status: Option<String>,
-    /// Only cards with TEXT in their id, status, domain, assignee or summary
+    /// Only cards with TEXT in their id, title, status, domain, assignee or summary
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = non_blank)]
     search: Option<String>,
     /// At most N cards in each lane; 0 for all

@@ -25,6 +25,7 @@ fn filters_ignore_case_and_must_all_match() {
     let repo = library();
     assert_eq!(listed(&repo, "render --domain GEBÜHR --search weekend"), ["LIB-1"]);
     assert_eq!(listed(&repo, "render --search lib-1"), ["LIB-1", "LIB-10"]);
+    assert_eq!(listed(&repo, "render --search 'print receipts'"), ["LIB-3"]);
     assert!(listed(&repo, "render --domain mail --assignee ann").is_empty());
 }
 
