@@ -74,8 +74,12 @@ impl Document {
             refuse(&format!("is refused: {}", malformed.reason), "give another value")
         })?;
         let leaves_block_open = || field.is_section() && swallows_next_section(value);
+        // An inline brief that starts above the bullets quotes them, and so changes with them.
+        let quotes_bullets =
+            || !field.is_section() && Outline::of(&old).section(Field::Brief).is_none();
         if edited.value(field) != value
             || !same_but_for(field, card, &edited)
+            || (field != Field::Brief && edited.task_brief != card.task_brief && !quotes_bullets())
             || leaves_block_open()
         {
             return Err(refuse(
@@ -88,8 +92,9 @@ impl Document {
     }
 }
 
+/// The brief is left to the caller.
 fn same_but_for(changed: Field, old: &Card, new: &Card) -> bool {
-    let mut all = Field::BULLETS.into_iter().chain([Field::Title, Field::Handoff, Field::Brief]);
+    let mut all = Field::BULLETS.into_iter().chain([Field::Title, Field::Handoff]);
     old.extension_fields == new.extension_fields
         && all.all(|field| field.key() == changed.key() || old.value(field) == new.value(field))
 }
@@ -218,5 +223,7 @@ impl Editor<'_> {
     }
 }
 
+#[cfg(test)]
+mod fuzz;
 #[cfg(test)]
 mod tests;

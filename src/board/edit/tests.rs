@@ -198,3 +198,9 @@ fn many_quoted_conflict_markers_take_no_long_time() {
     assert!(Document::parse(quoted.clone().into(), FILE).is_ok());
     assert!(Document::parse((quoted + "<<<<<<< b\n").into(), FILE).is_err());
 }
+
+#[test]
+fn a_card_whose_inline_brief_starts_above_its_bullets_can_move() {
+    let old = "#### A-1: Old\n\n- **Lane:** READY\n\nText\n";
+    check(old, Field::Lane, "DOING", &old.replace("READY", "DOING"));
+}
