@@ -29,12 +29,18 @@ pub(super) fn meanings(cwd: &Utf8Path, named: &str) -> Vec<Utf8PathBuf> {
 
 /// `named` made absolute, with no link followed.
 pub(super) fn as_written(cwd: &Utf8Path, named: &str) -> Utf8PathBuf {
-    let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| named.strip_prefix(home));
-    let path = match in_home.and_then(|rest| Some((env::var("HOME")?, rest))) {
-        Some((home, rest)) => Utf8Path::new(&home).join(rest),
-        None => cwd.join(named.strip_prefix("$PWD/").unwrap_or(named)),
+    walk(&cwd.join(expanded(named)), 0)
+}
+
+/// `named` with a leading `~`, `$HOME` or `$PWD` replaced as a shell would.
+pub(super) fn expanded(named: &str) -> Utf8PathBuf {
+    let (first, rest) = named.split_once('/').unwrap_or((named, ""));
+    let start = match first {
+        "~" | "$HOME" | "${HOME}" => env::var("HOME"),
+        "$PWD" | "${PWD}" => Some(".".into()),
+        _ => None,
     };
-    walk(&path, 0)
+    start.map_or_else(|| named.into(), |start| format!("{start}/{rest}").into())
 }
 
 /// Resolves `.`, `..` and up to `links` links, also those that lead nowhere yet.

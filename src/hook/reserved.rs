@@ -3,13 +3,15 @@
 use super::shell::{Command, Word};
 
 /// A command's words, the option that it takes to be reserved (if any), and what it does.
-const RESERVED: [(&[&str], Option<&str>, &str); 16] = [
+const RESERVED: [(&[&str], Option<&str>, &str); 18] = [
     (&["workflow", "approve"], None, "approves a brief"),
     (&["session", "brief", "approve"], None, "approves a brief"),
     (&["workflow", "close"], Some("--accept-risk"), "waives a gate"),
     (&["workflow", "solver", "approve"], None, "approves a solver"),
     (&["workflow", "run"], Some("--auto-approve"), "approves a solver"),
     (&["workflow", "answer"], None, "gives a person's answer"),
+    (&["session", "chat"], None, "can approve a solver and answer a run"),
+    (&["edit", "discard"], Some("--by"), "waives an edit's verdict"),
     (&["learn", "proposal-approve"], None, "decides on guidance"),
     (&["learn", "proposal-reject"], None, "decides on guidance"),
     (&["learn", "proposal-acknowledge"], None, "decides on guidance"),
@@ -28,7 +30,9 @@ pub(super) fn objection(command: &Command) -> Option<String> {
     if !is_ours && command.program.is_known {
         return None;
     }
-    RESERVED.iter().find_map(|(path, option, does)| {
+    let has = |option: &str| command.arguments.iter().any(|word| word.text.starts_with(option));
+    let mut possible = RESERVED.iter().filter(|(_, option, _)| option.is_none_or(has));
+    possible.find_map(|(path, option, does)| {
         let mut rest = command.arguments.as_slice();
         for name in *path {
             let (word, tail) = next_subcommand(rest)?;
@@ -41,8 +45,7 @@ pub(super) fn objection(command: &Command) -> Option<String> {
             rest = (word.text == *name).then_some(tail)?;
         }
         let asks_for_help = matches!(rest, [only] if ["--help", "-h"].contains(&&*only.text));
-        let has = |option: &str| rest.iter().any(|word| word.text.starts_with(option));
-        (!asks_for_help && option.is_none_or(has)).then(|| {
+        (!asks_for_help).then(|| {
             let words: Vec<_> = path.iter().copied().chain(*option).collect();
             format!(
                 "`agent-loop {}` {does}, which only a person may do. \

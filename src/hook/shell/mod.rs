@@ -1,21 +1,29 @@
 //! What a shell script would run, as far as its text shows. Nothing here runs or judges anything.
 
+mod syntax;
 mod word;
 mod wrappers;
 
-use anyhow::{Context, Result};
-use camino::Utf8PathBuf;
-use tree_sitter::{Node, Parser};
+use std::time::{Duration, Instant};
 
+use anyhow::Result;
+use camino::Utf8PathBuf;
+use tree_sitter::Node;
+
+use self::syntax::{children, field, source};
 use self::word::Variables;
 pub(crate) use self::word::Word;
 use self::wrappers::Inner;
-use crate::error::refuse;
+use super::place;
+use crate::error::refusal;
 
 /// How many wrappers and quoted scripts may lie within each other.
 const MAX_NESTING: usize = 16;
 /// Variables and `eval` can make a short script spell a huge one.
 const MAX_BYTES_READ: usize = 32 << 20;
+/// The grammar takes quadratic time on some broken scripts, and a host lets the call through if
+/// its hook does not answer.
+const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Default)]
 pub(crate) struct Script {
@@ -44,7 +52,13 @@ pub(crate) struct Redirection {
 impl Script {
     /// Reads all that can be read: a syntax error hides no command around it.
     pub(crate) fn parse(text: &str) -> Result<Self> {
-        let mut reader = Reader::default();
+        Self::parse_within(text, TIME_LIMIT)
+    }
+
+    fn parse_within(text: &str, limit: Duration) -> Result<Self> {
+        let (script, folders, variables, last_output, bytes_read) = Default::default();
+        let deadline = Instant::now() + limit;
+        let mut reader = Reader { script, folders, variables, last_output, bytes_read, deadline };
         reader.read(text, 0)?;
         Ok(reader.script)
     }
@@ -74,13 +88,34 @@ impl Command {
     }
 }
 
-#[derive(Default)]
 struct Reader {
     script: Script,
-    folder: Utf8PathBuf,
+    folders: Folders,
     variables: Variables,
     last_output: Option<String>,
     bytes_read: usize,
+    deadline: Instant,
+}
+
+#[derive(Clone, Default)]
+struct Folders {
+    now: Utf8PathBuf,
+    /// Where `cd -` and `popd` lead.
+    before: Utf8PathBuf,
+}
+
+impl Folders {
+    fn follow(&mut self, command: &Command) {
+        let goes_back = command.arguments.iter().any(|word| word.text == "-");
+        let target = match (command.name(), command.operands().next()) {
+            ("cd" | "pushd", Some(target)) => target.text.as_str(),
+            ("cd", None) if !goes_back => "~",
+            ("cd" | "pushd" | "popd", _) => return std::mem::swap(&mut self.now, &mut self.before),
+            _ => return,
+        };
+        self.before.clone_from(&self.now);
+        self.now.push(place::expanded(target));
+    }
 }
 
 enum Step<'tree> {
@@ -90,15 +125,12 @@ enum Step<'tree> {
         redirected_by: Option<Node<'tree>>,
         is_piped_into: bool,
     },
-    LeaveSubshell(Utf8PathBuf),
+    LeaveSubshell(Folders),
 }
 
 impl Reader {
     fn read(&mut self, text: &str, depth: usize) -> Result<()> {
-        let mut parser = Parser::new();
-        parser.set_language(&tree_sitter_bash::LANGUAGE.into())?;
-        let text = text.replace("\\\n", "");
-        let tree = parser.parse(&text, None).context("cannot parse the shell command")?;
+        let (text, tree) = syntax::parse(text, self.deadline)?.ok_or_else(too_much)?;
         let mut steps =
             vec![Step::Visit { node: tree.root_node(), redirected_by: None, is_piped_into: false }];
         while let Some(step) = steps.pop() {
@@ -106,8 +138,8 @@ impl Reader {
                 Step::Visit { node, redirected_by, is_piped_into } => {
                     (node, redirected_by, is_piped_into)
                 }
-                Step::LeaveSubshell(folder) => {
-                    self.folder = folder;
+                Step::LeaveSubshell(folders) => {
+                    self.folders = folders;
                     continue;
                 }
             };
@@ -117,16 +149,27 @@ impl Reader {
                     let (words, input) = self.words_and_input(node, redirected_by, &text);
                     self.run(words, input.or(piped), depth)?;
                 }
-                "variable_assignment" => self.variables.assign(node, &text),
-                "file_redirect" => self.redirect(node, &text),
+                "variable_assignment" => {
+                    self.count(node.byte_range().len())?;
+                    self.variables.assign(node, &text);
+                }
+                "file_redirect" => self.redirect(node, &text)?,
+                "ERROR" => self.read_by_line(source(node, &text), depth)?,
                 "subshell" | "command_substitution" | "process_substitution" => {
-                    steps.push(Step::LeaveSubshell(self.folder.clone()));
+                    self.count(0)?;
+                    steps.push(Step::LeaveSubshell(self.folders.clone()));
                 }
                 _ => {}
             }
             steps.extend(steps_within(node, redirected_by, is_piped_into).into_iter().rev());
         }
         Ok(())
+    }
+
+    /// Where the grammar gives up, it may swallow the commands of the lines that follow.
+    fn read_by_line(&mut self, text: &str, depth: usize) -> Result<()> {
+        self.count(text.len())?;
+        text.lines().skip(1).try_for_each(|line| self.read(line, depth))
     }
 
     fn words_and_input(
@@ -149,7 +192,7 @@ impl Reader {
                 "heredoc_redirect" => {
                     nodes.extend(field(part, "argument"));
                     let body = children(part).into_iter().find(|it| it.kind() == "heredoc_body");
-                    input = body.map(|body| word::source(body, text).to_owned());
+                    input = body.map(|body| source(body, text).to_owned());
                 }
                 "herestring_redirect" => {
                     let word = children(part).pop();
@@ -162,19 +205,16 @@ impl Reader {
     }
 
     fn run(&mut self, words: Vec<Word>, input: Option<String>, depth: usize) -> Result<()> {
-        self.bytes_read += words.iter().map(|word| word.text.len() + 1).sum::<usize>()
-            + input.as_ref().map_or(0, String::len)
-            + self.folder.as_str().len();
-        if depth > MAX_NESTING || self.bytes_read > MAX_BYTES_READ {
-            refuse!("the shell command is too deeply nested or too long to check"; "run its parts one by one");
+        let bytes = words.iter().map(|word| word.text.len() + 1).sum::<usize>();
+        self.count(bytes + input.as_ref().map_or(0, String::len))?;
+        if depth > MAX_NESTING {
+            return Err(too_much());
         }
         let mut words = words.into_iter();
         let Some(program) = words.next() else { return Ok(()) };
-        let command =
-            Command { program, arguments: words.collect(), input, folder: self.folder.clone() };
-        if let ("cd" | "pushd", Some(target)) = (command.name(), command.operands().next()) {
-            self.folder.push(&target.text);
-        }
+        let folder = self.folders.now.clone();
+        let command = Command { program, arguments: words.collect(), input, folder };
+        self.folders.follow(&command);
         self.last_output = command.output();
         let (inner, input) = (wrappers::inner(&command), command.input.clone());
         self.script.commands.push(command);
@@ -182,23 +222,41 @@ impl Reader {
             match inner {
                 Inner::Command(words) => self.run(words, input.clone(), depth + 1)?,
                 Inner::Script(text) => {
-                    let folder = self.folder.clone();
+                    let folders = self.folders.clone();
                     self.read(&text, depth + 1)?;
-                    self.folder = folder;
+                    self.folders = folders;
                 }
             }
         }
         Ok(())
     }
 
-    fn redirect(&mut self, node: Node<'_>, text: &str) {
-        let Some(file) = node.child_by_field_name("destination") else { return };
-        self.script.redirections.push(Redirection {
-            file: self.variables.word(file, text),
-            writes: children(node).iter().any(|part| part.kind().contains('>')),
-            folder: self.folder.clone(),
-        });
+    fn redirect(&mut self, node: Node<'_>, text: &str) -> Result<()> {
+        let Some(file) = node.child_by_field_name("destination") else { return Ok(()) };
+        let file = self.variables.word(file, text);
+        self.count(file.text.len())?;
+        let writes = children(node).iter().any(|part| part.kind().contains('>'));
+        let folder = self.folders.now.clone();
+        self.script.redirections.push(Redirection { file, writes, folder });
+        Ok(())
     }
+
+    /// Books a copy of `bytes` and of the folders. Nested parts are copied once for each level.
+    fn count(&mut self, bytes: usize) -> Result<()> {
+        let Folders { now, before } = &self.folders;
+        self.bytes_read += bytes + now.as_str().len() + before.as_str().len();
+        if self.bytes_read > MAX_BYTES_READ || Instant::now() > self.deadline {
+            return Err(too_much());
+        }
+        Ok(())
+    }
+}
+
+fn too_much() -> anyhow::Error {
+    refusal(
+        "the shell command is too deeply nested or too long to check",
+        "run its parts one by one",
+    )
 }
 
 fn steps_within<'tree>(
@@ -223,92 +281,5 @@ fn steps_within<'tree>(
     steps
 }
 
-fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.children(&mut node.walk()).collect()
-}
-
-fn field<'tree>(node: Node<'tree>, name: &str) -> Vec<Node<'tree>> {
-    node.children_by_field_name(name, &mut node.walk()).collect()
-}
-
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn lines(script: &str) -> Vec<String> {
-        let line = |c: &Command| Word::joined(std::iter::once(&c.program).chain(&c.arguments));
-        Script::parse(script).unwrap().commands.iter().map(line).collect()
-    }
-
-    #[test]
-    fn a_command_is_found_however_it_is_spelled() {
-        for script in [
-            "go on now",
-            "a && go on now || b",
-            "a | go on now &",
-            "if true; then for x in 1; do go on now; done; fi",
-            "f() { go on now; }",
-            "echo \"$(go on now)\"",
-            "x=`go on now`",
-            "diff <(go on now) b",
-            "A=1 'go' \"o\"n n\\ow",
-            "go \\\n  on n\\\now",
-            "go $'on' now",
-            "go >/dev/null on now",
-            "env -u X -i A=1 go on now",
-            "env -S 'go on' now",
-            "sudo -u ann nice -n 5 timeout -k 1 30 nohup go on now",
-            "time command go on now",
-            "/bin/bash -o pipefail -lc 'cd x; sh -c \"go on now\"'",
-            "eval go 'on now'",
-            "sh <<'END'\ngo on now\nEND",
-            "cd x && bash <<END\ngo on now\nEND",
-            "cat <<END | sh\ngo on now\nEND",
-            "cat <<END\n$(go on now)\nEND",
-            "bash <<< 'go on now'",
-            "echo 'go on now' | bash -s",
-            "script -qc 'go on now' /dev/null",
-            "docker compose exec -T app go on now",
-            "php -d memory_limit=1G go on now",
-            "find . -name x -exec go on now \\;",
-            "C='go on'; $C now",
-            "export C=on; go \"${C}\" now",
-            "go on now; fi )",
-        ] {
-            assert!(lines(script).contains(&"go on now".into()), "{script}: {:?}", lines(script));
-        }
-    }
-
-    #[test]
-    fn text_is_not_taken_for_a_command() {
-        for script in [
-            "echo go on now",
-            "git commit -m 'go on now'",
-            "grep \"go on now\" a # go on now",
-            "cat > a.md <<'END'\ngo on now\n$(go on now)\nEND",
-            "echo 'go on now'; sh run.sh",
-            "timeout 5 echo go on now",
-            "command -v go on now",
-        ] {
-            assert!(!lines(script).contains(&"go on now".into()), "{script}");
-        }
-    }
-
-    #[test]
-    fn a_folder_change_ends_with_its_subshell() {
-        let script = Script::parse("cd a && (cd b; x > one); y < two").unwrap();
-        let seen: Vec<_> = (script.redirections.iter())
-            .map(|it| (it.folder.join(&it.file.text).into_string(), it.writes))
-            .collect();
-        assert_eq!(seen, [("a/b/one".into(), true), ("a/two".into(), false)]);
-    }
-
-    #[test]
-    fn depth_neither_overflows_nor_hides() {
-        let deep = format!("{}go on now{}", "( ".repeat(5000), " )".repeat(5000));
-        assert_eq!(lines(&deep), ["go on now"]);
-        assert!(Script::parse(&format!("{}go", "eval ".repeat(100))).is_err());
-        assert!(Script::parse("A='eval $A $A'; eval $A").is_err());
-        assert!(Script::parse(&format!("A=xx;{} go $A", "A=$A$A;".repeat(200))).is_ok());
-    }
-}
+mod tests;

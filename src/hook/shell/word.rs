@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
-use super::children;
+use super::syntax::{children, source};
 
 /// A longer value counts as unknown, so that doubling one again and again costs nothing.
 const MAX_VALUE_BYTES: usize = 1024;
@@ -65,7 +65,8 @@ impl Variables {
     pub(super) fn word(&self, node: Node<'_>, text: &str) -> Word {
         let written = source(node, text);
         match node.kind() {
-            "word" | "number" => Word::known(unescaped(written, Some)),
+            // The grammar counts the line end before a backslash as part of the word.
+            "word" | "number" => Word::known(unescaped(written.trim_ascii_start(), Some)),
             "raw_string" => Word::known(written.trim_matches('\'')),
             "ansi_c_string" => {
                 let inside = written.trim_start_matches('$').trim_matches('\'');
@@ -106,10 +107,6 @@ impl Variables {
         whole.push(&plain(done, node.end_byte().saturating_sub(1)));
         whole
     }
-}
-
-pub(super) fn source<'a>(node: Node<'_>, text: &'a str) -> &'a str {
-    text.get(node.byte_range()).unwrap_or_default()
 }
 
 /// `escape` says what a character stands for after a backslash, if it is special there.
