@@ -30,6 +30,7 @@ struct Console<'a> {
 struct News {
     printer: Option<Printer>,
     announced: Vec<String>,
+    has_warned: bool,
 }
 
 /// A pipe's exit code tells whether every turn got its reply.
@@ -45,7 +46,7 @@ pub(super) fn run(ui: &Ui, chat: &Chat<'_>, name: &Name, is_new: bool) -> Result
             page.line(format_args!("Conversation `{name}`. /help lists commands; Ctrl-D leaves."))
         });
     }
-    let news = Mutex::new(News { printer, announced: Vec::new() });
+    let news = Mutex::new(News { printer, announced: Vec::new(), has_warned: false });
     let console =
         &Console { ui, chat, name, keyboard: keyboard.into(), news, is_mid_line: false.into() };
     let is_ended = flag_for(&[SIGTERM])?;
@@ -100,14 +101,18 @@ impl Console<'_> {
     }
 
     fn tell_news(&self) {
-        let News { printer, announced } = &mut *locked(&self.news);
+        let News { printer, announced, has_warned } = &mut *locked(&self.news);
         let mut say = |text: &str| match printer {
             Some(printer) => Ok(printer.print(format!("{}\n", text::printable(text.trim_end())))?),
             None => self.ui.text(|page| page.block(text)),
         };
         // What cannot be delivered now is tried again at the next look.
-        let _ =
-            self.chat.deliver_reminders(self.name, |message| say(&format!("Reminder: {message}")));
+        let remind = |message: &str| say(&format!("Reminder: {message}"));
+        if let Err(error) = self.chat.deliver_reminders(self.name, remind)
+            && !std::mem::replace(has_warned, true)
+        {
+            self.ui.warn(format_args!("no reminder can come: {}", self.chat.describe(&error)));
+        }
         for run in Waiting::all(self.chat.project) {
             let how = format!("Approve it with /approve {} NAME", run.task);
             if !announced.contains(&run.token) && say(&commands::notice(&run, &how)).is_ok() {
@@ -154,16 +159,19 @@ impl Partner for Console<'_> {
         if !keyboard.is_terminal() {
             self.ui.aside(|page| page.line(format_args!("{offered}?")));
         }
-        let word = match keyboard.reply(&format!("{offered}? "), &|| signals.raised()) {
-            Typed::Line(line) if line != STOP => line.to_lowercase(),
-            Typed::End => return Some(Choice::No),
-            Typed::Line(_) | Typed::Interrupt => return None,
-        };
-        let choice = match word.as_str() {
-            "o" | "once" | "y" | "yes" => Choice::Once,
-            "a" | "always" => Choice::Always,
-            _ => Choice::No,
-        };
-        Some(if choices.contains(&choice) { choice } else { Choice::Once })
+        loop {
+            let word = match keyboard.reply(&format!("{offered}? "), &|| signals.raised()) {
+                Typed::Line(line) if line != STOP => line.to_lowercase(),
+                Typed::End => return Some(Choice::No),
+                Typed::Line(_) | Typed::Interrupt => return None,
+            };
+            return Some(match word.as_str() {
+                "a" | "always" if choices.contains(&Choice::Always) => Choice::Always,
+                "a" | "always" | "o" | "once" | "y" | "yes" => Choice::Once,
+                "n" | "no" => Choice::No,
+                _ if keyboard.is_terminal() => continue,
+                _ => Choice::No,
+            });
+        }
     }
 }

@@ -36,8 +36,7 @@ impl Keyboard {
     pub(super) fn open() -> Result<(Self, Option<Printer>)> {
         let with = |source| Self { source, queued: VecDeque::new() };
         if stdin().is_terminal() {
-            let config = rustyline::Config::builder().auto_add_history(true).build();
-            let mut editor = DefaultEditor::with_config(config)?;
+            let mut editor = DefaultEditor::new()?;
             let printer = editor.create_external_printer().ok().map(|p| Box::new(p) as Printer);
             return Ok((with(Source::Terminal(editor.into())), printer));
         }
@@ -53,9 +52,14 @@ impl Keyboard {
         matches!(self.source, Source::Terminal(_))
     }
 
-    /// The next line, a queued one first.
+    /// The next line, a queued one first. Unlike a reply, the up arrow brings it back.
     pub(super) fn line(&mut self, prompt: &str) -> Typed {
-        self.queued.pop_front().map_or_else(|| self.read(prompt, &|| false), Typed::Line)
+        let typed =
+            self.queued.pop_front().map_or_else(|| self.read(prompt, &|| false), Typed::Line);
+        if let (Source::Terminal(editor), Typed::Line(line)) = (&mut self.source, &typed) {
+            let _ = editor.add_history_entry(line);
+        }
+        typed
     }
 
     /// What a person typed before they saw the question is no answer to it. A script's next line is.

@@ -18,14 +18,14 @@ pub(super) struct History {
     turns: Vec<Vec<Message>>,
     /// Of the message that began the last turn.
     last_id: Option<i64>,
-    /// The tools that need no more asking.
+    /// What needs no more asking.
     pub(super) always: Vec<String>,
 }
 
 impl History {
     pub(super) fn read(path: &Utf8Path) -> Result<Self> {
-        let history = json::read(path).map_err(|error| refusal(error, "start afresh with /new"))?;
-        Ok(history.unwrap_or_default())
+        let history = json::read_versioned(path, &["1.0"]);
+        Ok(history.map_err(|error| refusal(error, "start afresh with /new"))?.unwrap_or_default())
     }
 
     pub(super) fn save(&self, project: &Project, path: &Utf8Path) -> Result<()> {
@@ -48,13 +48,9 @@ impl History {
     }
 
     /// Keeps the newest turns that fit, and the last one in any case.
-    pub(super) fn take_from(&mut self, conversation: Conversation, id: Option<i64>) {
-        let mut messages = conversation.messages.into_iter().map(|mut message| {
-            if let Message::Model(reply) = &mut message {
-                reply.unbind();
-            }
-            message
-        });
+    pub(super) fn take_from(&mut self, mut conversation: Conversation, id: Option<i64>) {
+        conversation.messages.iter_mut().for_each(Message::unbind);
+        let mut messages = conversation.messages.into_iter();
         self.turns = conversation
             .earlier
             .iter()

@@ -40,7 +40,7 @@ impl Mailbox {
     /// Mail from and to anyone who is no longer allowed is dropped.
     pub(crate) fn open(chat: &Chat<'_>, bot: &Bot) -> Result<Self> {
         let path = chat.file(&format!("bot.{}.json", bot.name()));
-        let mut mail: Mail = json::read(&path)?.unwrap_or_default();
+        let mut mail: Mail = json::read_versioned(&path, &["1.0"])?.unwrap_or_default();
         mail.inbox.retain(|letter| bot.users.contains(&letter.user));
         mail.outbox.retain(|message| bot.users.contains(&message.chat));
         Ok(Self { project: chat.project.clone(), path, mail: mail.into() })

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use super::mock::{failure, together};
+use super::mock::{failure, stream, together};
 use super::*;
 
-fn start(bench: &Bench, options: &str, env: &[(&str, &str)], input: &str) -> Child {
+pub(super) fn start(bench: &Bench, options: &str, env: &[(&str, &str)], input: &str) -> Child {
     let mut command = bench.command(&format!("session chat {options}"));
     command
         .envs(env.iter().copied())
@@ -115,6 +115,45 @@ fn with_a_task_it_asks_before_each_change_until_told_always() {
         bench.repo.sh("LC_ALL=C ls src tests | xargs"),
         "src: Price.php always later once unasked tests: PriceTest.php\n"
     );
+}
+
+#[test]
+fn always_does_not_carry_over_to_another_task_or_past_confirm_commands() {
+    let turn = |name: &str| {
+        [together(&[write(name, "x"), bash(&format!("touch {name}.ran"))]), text("Over.")]
+    };
+    let bench = Bench::new([turn("src/a"), turn("src/b"), turn("src/c")].concat());
+    chat(&bench, "--task T-1 --no-sandbox", "Go.\nalways\nalways\n").exits(0);
+    chat(&bench, "--task T-1 --confirm-commands", "Go.\n").exits(0).has("no, once?");
+    bench.repo.ok("workflow plan T-2 --by ann --goal Other --file src --validation true");
+    bench.repo.ok("workflow approve T-2 --by lead");
+    chat(&bench, "--task T-2 --no-sandbox", "Go.\n").exits(0).has("May src/c be changed?");
+    assert_eq!(bench.repo.sh("LC_ALL=C ls src | xargs"), "Price.php a a.ran b\n");
+}
+
+#[test]
+fn signed_thinking_does_not_outlive_the_turns_before_it() {
+    let block = |index: usize, block: Value| json!({"type": "content_block_start", "index": index, "content_block": block});
+    let thinking = stream(&[
+        block(0, json!({"type": "thinking", "thinking": "", "signature": "bound"})),
+        block(1, json!({"type": "tool_use", "id": "t", "name": "list_files", "input": {}})),
+        json!({"type": "message_delta", "delta": {"stop_reason": "tool_use"}}),
+    ]);
+    let overflow = failure(400, &json!({"error": {"message": "prompt is too long"}}));
+    let bench = Bench::new([text("One."), thinking, overflow, text("Two.")]);
+    let child = start(&bench, "", &[("AGENT_LOOP_BACKEND", "anthropic")], "one\ntwo\n");
+    Run::from(child.wait_with_output().unwrap()).exits(0).has("Two.");
+    let seen = bench.model.seen();
+    assert!(seen[2].mentions("bound") && !seen[3].mentions("bound"));
+}
+
+#[test]
+fn unreadable_reminders_are_named_and_a_full_trace_makes_way() {
+    let (bench, folder) = (Bench::new([text("Hello.")]), ".agent-loop/runs/_chat");
+    bench.repo.write(&format!("{folder}/default.reminders.json"), "[{");
+    bench.repo.write(&format!("{folder}/default.trace.jsonl"), "\n".repeat(9 << 20));
+    chat(&bench, "", "Hi.\n").exits(0).has("default.reminders.json is not valid JSON");
+    assert!(bench.repo.read(&format!("{folder}/default.trace.jsonl")).len() < 1000);
 }
 
 #[test]
