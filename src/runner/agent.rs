@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures_util::future::join_all;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::backend::{Backend, Fault, Message, Reply, Request, ToolSpec};
+use super::backend::{Backend, Call, Fault, Message, Reply, Request, ToolSpec};
 use super::budget::{Exhausted, Meter, millis_since};
 use super::conversation::Conversation;
 use super::journal::Journal;
@@ -123,9 +123,7 @@ impl<'a> Agent<'a> {
         if let Some(result) = self.journal.recall(&key)? {
             return Ok(result);
         }
-        if self.signals.raised() {
-            return Err(Halt::Interrupted);
-        }
+        self.check_signals()?;
         let result = self.settings.secrets.masked(effect.await?)?;
         let masked = T::deserialize(&result).map_err(anyhow::Error::new)?;
         self.journal.record(key, result, self.meter.spent())?;
@@ -178,6 +176,7 @@ impl<'a> Agent<'a> {
     ) -> Flow<Ending> {
         let specs = toolbox.specs();
         let mut seen = FxHashMap::<String, usize>::default();
+        let mut edits = FxHashSet::default();
         let mut repeats = |what: String| {
             let times = seen.entry(what).or_default();
             *times += 1;
@@ -206,12 +205,17 @@ impl<'a> Agent<'a> {
                 });
                 for ((call, _), outcome) in batch.iter().zip(join_all(calls).await) {
                     let outcome = outcome?;
+                    if toolbox.has_edited(call, &outcome) {
+                        edits.insert(call.arguments.clone());
+                    }
                     // A submission that keeps being refused is a loop, however it is reworded.
+                    // Looking again after each new edit is none.
                     let is_loop =
                         repeats(if specs.iter().any(|s| s.concludes && s.name == call.name) {
                             call.name.clone()
                         } else {
-                            format!("{} {} {}", call.name, call.arguments, outcome.text)
+                            let Call { name, arguments, .. } = call;
+                            format!("{} {name} {arguments} {}", edits.len(), outcome.text)
                         });
                     conversation.messages.push(outcome.message_for(call));
                     match outcome.product {
@@ -268,7 +272,7 @@ impl<'a> Agent<'a> {
             let request = Request { role, model, system, messages, tools, max_tokens };
             let stream = |text: &str| self.front.stream(text);
             let reply = self.backend.complete(&request, self.meter.time_left(), &stream);
-            let (cause, wait) = match self.unless_halted(reply).await? {
+            let (cause, wait) = match watched(reply, || self.check_limits()).await? {
                 Ok(reply) => {
                     self.meter.book_turn(reply.usage.total());
                     let (text, usage, ms) =
@@ -298,24 +302,30 @@ impl<'a> Agent<'a> {
             };
             let wait_ms = wait.as_millis().try_into().unwrap_or(u64::MAX);
             self.emit(span, Event::Retry { cause, wait_ms });
-            self.unless_halted(tokio::time::sleep(wait)).await?;
+            watched(tokio::time::sleep(wait), || self.check_limits()).await?;
         }
+    }
+
+    pub(super) fn check_signals(&self) -> Flow<()> {
+        if self.signals.raised() { Err(Halt::Interrupted) } else { Ok(()) }
     }
 
     pub(super) fn check_limits(&self) -> Flow<()> {
-        if self.signals.raised() {
-            return Err(Halt::Interrupted);
-        }
+        self.check_signals()?;
         self.meter.exhausted().map_or(Ok(()), |limit| Err(Halt::Spent(limit)))
     }
+}
 
-    async fn unless_halted<T>(&self, work: impl Future<Output = T>) -> Flow<T> {
-        let mut work = std::pin::pin!(work);
-        loop {
-            match tokio::time::timeout(Duration::from_millis(50), &mut work).await {
-                Ok(result) => return Ok(result),
-                Err(_) => self.check_limits()?,
-            }
+/// Awaits `work`, but gives it up as soon as `check` fails.
+pub(super) async fn watched<T>(
+    work: impl Future<Output = T>,
+    check: impl Fn() -> Flow<()>,
+) -> Flow<T> {
+    let mut work = std::pin::pin!(work);
+    loop {
+        match tokio::time::timeout(Duration::from_millis(50), &mut work).await {
+            Ok(result) => return Ok(result),
+            Err(_) => check()?,
         }
     }
 }

@@ -49,6 +49,7 @@ impl Conversation {
         if !self.earlier.is_empty() {
             let dropped: usize = self.earlier.drain(..self.earlier.len().div_ceil(2)).sum();
             self.messages.drain(..dropped.min(self.messages.len()));
+            self.messages.iter_mut().for_each(Message::unbind);
             return true;
         }
         let later = self.messages.get(1..).unwrap_or_default();

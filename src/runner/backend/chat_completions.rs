@@ -1,6 +1,5 @@
 //! OpenAI's chat completions, as DeepSeek, Ollama, llama.cpp and others speak them too.
 
-use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -58,7 +57,8 @@ fn entry(message: &Message) -> Value {
 pub(super) struct Stream {
     text: String,
     reasoning: Option<String>,
-    calls: IndexMap<usize, Call>,
+    /// Each with its index in the stream.
+    calls: Vec<(Option<usize>, Call)>,
     usage: Usage,
     finish_reason: Option<String>,
 }
@@ -105,6 +105,28 @@ struct Counts {
     completion_tokens: u64,
 }
 
+impl Stream {
+    fn add(&mut self, CallDelta { index, id, function }: CallDelta) {
+        let Function { name, arguments } = function.unwrap_or_default();
+        let [id, name, arguments] = [id, name, arguments].map(Option::unwrap_or_default);
+        let begun = self.calls.iter_mut().rfind(|(known, _)| *known == index);
+        // Some servers give every call the index 0, or none.
+        let goes_on = |call: &&mut Call| {
+            let has_other_id = !id.is_empty() && id != call.id;
+            name.is_empty() || call.name.is_empty() || (index.is_some() && !has_other_id)
+        };
+        let Some(call) = begun.map(|(_, call)| call).filter(goes_on) else {
+            return self.calls.push((index, Call { id, name, arguments }));
+        };
+        for (known, given) in [(&mut call.id, id), (&mut call.name, name)] {
+            if known.is_empty() {
+                *known = given;
+            }
+        }
+        call.arguments.push_str(&arguments);
+    }
+}
+
 impl Decoder for Stream {
     fn feed(&mut self, data: &str) -> Result<String, Fault> {
         let chunk: Chunk = parse(data)?;
@@ -129,16 +151,7 @@ impl Decoder for Stream {
         if let Some(piece) = delta.reasoning_content {
             self.reasoning.get_or_insert_default().push_str(&piece);
         }
-        for piece in delta.tool_calls.into_iter().flatten() {
-            let call = self.calls.entry(piece.index.unwrap_or(self.calls.len())).or_default();
-            let function = piece.function.unwrap_or_default();
-            for (known, given) in [(&mut call.id, piece.id), (&mut call.name, function.name)] {
-                if known.is_empty() {
-                    known.extend(given);
-                }
-            }
-            call.arguments.extend(function.arguments);
-        }
+        delta.tool_calls.into_iter().flatten().for_each(|piece| self.add(piece));
         let text = delta.content.unwrap_or_default();
         self.text.push_str(&text);
         Ok(text)
@@ -148,7 +161,7 @@ impl Decoder for Stream {
         let is_cut = self.finish_reason? == "length";
         let reply = Reply {
             text: self.text,
-            calls: self.calls.into_values().collect(),
+            calls: self.calls.into_iter().map(|(_, call)| call).collect(),
             usage: self.usage,
             is_cut: false,
             native: self.reasoning.map(Native::Reasoning),

@@ -13,6 +13,8 @@ use crate::runner::excerpt::Excerpt;
 use crate::runner::secrets::Secrets;
 
 const MAX_REPLY_BYTES: usize = 200_000;
+/// A call may start at each, and each try may read the rest of the reply.
+const MAX_BRACES: usize = 1000;
 
 pub(in crate::runner) struct AgentCommand<'a> {
     pub(super) line: &'a str,
@@ -81,7 +83,7 @@ fn concluding_call(text: &str, request: &Request<'_>) -> Option<Call> {
         tool: String,
         arguments: Value,
     }
-    text.rmatch_indices('{').find_map(|(at, _)| {
+    text.rmatch_indices('{').take(MAX_BRACES).find_map(|(at, _)| {
         let mut values = serde_json::Deserializer::from_str(text.get(at..)?).into_iter::<Written>();
         let Written { tool: name, arguments } = values.next()?.ok()?;
         request.tools.iter().any(|tool| tool.concludes && tool.name == name).then(|| Call {

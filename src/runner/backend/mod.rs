@@ -68,6 +68,15 @@ pub(super) struct Call {
     pub(super) arguments: String,
 }
 
+impl Message {
+    /// Signed thinking is bound to all that came before it, so it cannot outlive a change of that.
+    pub(super) fn unbind(&mut self) {
+        if let Self::Model(reply) = self {
+            reply.native.take_if(|native| !matches!(native, Native::Reasoning(_)));
+        }
+    }
+}
+
 impl Call {
     /// Servers refuse a history that holds anything but an object here.
     fn sound_arguments(&self) -> Value {
@@ -78,11 +87,6 @@ impl Call {
 impl Reply {
     fn cut(self) -> Self {
         Self { is_cut: true, calls: Vec::new(), native: None, ..self }
-    }
-
-    /// Signed thinking is bound to all that came before it, so it cannot outlive a change of that.
-    pub(super) fn unbind(&mut self) {
-        self.native.take_if(|native| !matches!(native, Native::Reasoning(_)));
     }
 
     /// Servers refuse an empty turn in the history.

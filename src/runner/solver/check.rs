@@ -128,14 +128,17 @@ fn tools(step: &Step, brief: &Brief) -> Vec<String> {
     }
 
     let approved = Scope::new(&brief.scope).unwrap_or_default();
+    let is_root = |entry: String| [".", "*", "**"].contains(&entry.as_str());
+    let covers_root = brief.scope.iter().filter_map(|entry| scope::normalize(entry)).any(is_root);
     // A glob stays inside a folder of the scope if its fixed start does.
     let fits = |entry: &String| {
         let fixed: Vec<_> = entry.split('/').take_while(|part| !scope::is_glob(part)).collect();
         let is_plain =
             scope::normalize(entry).is_some_and(|plain| plain == entry.trim_end_matches('/'));
         let start = scope::normalize(&fixed.join("/")).unwrap_or_default();
-        brief.scope.contains(entry)
-            || (is_plain && Scope::new(&[entry]).is_ok() && approved.contains(&start))
+        // A glob such as `.*` matches the root's name, and does not cover the root.
+        let is_covered = if start == "." { covers_root } else { approved.contains(&start) };
+        brief.scope.contains(entry) || (is_plain && Scope::new(&[entry]).is_ok() && is_covered)
     };
     let outside = step.writes.iter().flatten().filter(|entry| !fits(entry));
     faults.extend(outside.map(|entry| format!("`{entry}` is outside the approved scope")));
@@ -144,6 +147,9 @@ fn tools(step: &Step, brief: &Brief) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use proptest::test_runner::{Config, RngSeed};
     use serde_json::{Value, json};
 
     use super::*;
@@ -212,5 +218,105 @@ mod tests {
             faults(&ai(json!({"writes": ["src/Cart/", "src/*.php", "tests/ATest.php"]}))),
             ""
         );
+    }
+
+    #[test]
+    fn deep_nesting_is_refused() {
+        for (open, close) in [("[", "]"), (r#"{"is":"#, "}")] {
+            let deep = format!("{}1{}", open.repeat(100_000), close.repeat(100_000));
+            let text = format!(r#"{{"name": "a", "steps": [{{"when": {{"is": {deep}}}}}]}}"#);
+            assert!(serde_json::from_str::<Solver>(&text).is_err());
+        }
+    }
+
+    const SCOPE: [&str; 5] = ["src", "tests/*Test.php", ".*", "lib/*/a", "x/[id].php"];
+    const PATHS: [&str; 9] =
+        ["a", ".a", "src/a", "srcs", "tests/a", "tests/ATest.php", "lib/a", "lib/a/a", "x/i.php"];
+    const PIECES: [&str; 16] = [
+        "src", "tests", "lib", "a", "x", "/", "/", "\\", ".", "..", "*", "**", "{a,", "}", "[id]",
+        " ",
+    ];
+    const FIELDS: [&str; 16] = [
+        "name",
+        "kind",
+        "prompt",
+        "role",
+        "tools",
+        "outputs",
+        "rubric",
+        "max_rounds",
+        "command",
+        "expect_failure",
+        "when",
+        "back",
+        "back/to",
+        "back/times",
+        "back/when",
+        "when/is",
+    ];
+
+    fn sound_steps() -> Value {
+        let again = json!({"to": "fix", "times": 2, "when": {"output": "fix.more", "is": true}});
+        json!([
+            {"name": "ask", "kind": "ask", "prompt": "Which?"},
+            {"name": "fix", "kind": "ai", "prompt": "Fix it.", "outputs": {"more": "boolean"}, "back": again},
+            {"name": "test", "kind": "check", "command": "true", "back": {"to": "fix", "times": 1},
+             "when": {"output": "ask.answer", "is": "yes"}},
+        ])
+    }
+
+    fn stray_values() -> Vec<Value> {
+        let values = json!([
+            null, true, 0, 1, 11, 256, -1, "", " ", "ask", "fix", "test", "ai", "check", "ä\u{0}", [],
+            ["bash"], ["verdict"], {}, {"more": "string"}, {"to": "test", "times": 1},
+            {"output": "test.passed", "is": false}, {"output": ".", "is": 1},
+        ]);
+        values.as_array().unwrap().clone()
+    }
+
+    proptest! {
+        // `PROPTEST_CASES` makes it run longer.
+        #![proptest_config(Config {
+            cases: 2000,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        })]
+
+        #[test]
+        fn whatever_is_accepted_ends_and_stays_in_the_scope(
+            changes in prop::collection::vec(
+                (any::<Index>(), select(&FIELDS[..]), select(stray_values())),
+                0..3,
+            ),
+            writes in prop::option::of(prop::collection::vec(select(&PIECES[..]), 1..5)),
+        ) {
+            let mut steps = sound_steps();
+            steps[1]["writes"] = json!(writes.map(|pieces| [pieces.concat()]));
+            for (step, field, value) in changes {
+                let path = format!("/{}/{field}", step.index(3));
+                let (holder, name) = path.rsplit_once('/').unwrap();
+                if let Some(Value::Object(fields)) = steps.pointer_mut(holder) {
+                    fields.insert(name.into(), value);
+                }
+            }
+            let brief = Brief { scope: SCOPE.map(String::from).into(), ..Brief::default() };
+            let solver = serde_json::from_value::<Solver>(json!({"name": "a", "steps": steps}));
+            let Some(solver) = solver.ok().filter(|solver| solver.check(&brief).is_ok()) else {
+                return Ok(());
+            };
+            prop_assert_eq!(&serde_json::from_value::<Solver>(json!(solver)).unwrap(), &solver);
+            prop_assert_eq!(solver.outline().len(), 3);
+            let approved = Scope::new(&SCOPE).unwrap();
+            for (at, step) in solver.steps.iter().enumerate() {
+                if let Some(back) = &step.back {
+                    prop_assert!(solver.position(&back.to).unwrap() <= at && back.times <= 10);
+                }
+                let own = Scope::new(step.writes.as_deref().unwrap_or_default()).unwrap();
+                for path in PATHS {
+                    prop_assert!(!own.contains(path) || approved.contains(path), "{path}");
+                }
+            }
+        }
     }
 }

@@ -21,7 +21,7 @@ pub(super) use self::files::{Writable, holds_secrets};
 pub(super) use self::memory::Memory;
 pub(crate) use self::shell::Isolation;
 pub(super) use self::shell::{Ran, Shell};
-use super::agent::{Agent, Flow, Halt};
+use super::agent::{Agent, Flow, Halt, watched};
 use super::backend::{Call, Message, ToolSpec};
 use super::budget::millis_since;
 use super::excerpt::Excerpt;
@@ -118,6 +118,11 @@ impl<'a> Toolbox<'a> {
 
     pub(super) fn overlaps(&self, call: &Call) -> bool {
         self.find(call).is_some_and(|tool| Tool::READING.contains(&tool))
+    }
+
+    pub(super) fn has_edited(&self, call: &Call, outcome: &Outcome) -> bool {
+        matches!(self.find(call), Some(Tool::WriteFile | Tool::EditFile))
+            && outcome.standing == Standing::Ok
     }
 
     /// Models put a namespace such as `functions.` before the name.
@@ -373,7 +378,8 @@ async fn aside(
     read: impl FnOnce(&Project) -> Attempt<String> + Send + 'static,
 ) -> Attempt<String> {
     let (project, limit) = (agent.project.clone(), agent.settings.tool_timeout());
-    match tokio::time::timeout(limit, tokio::task::spawn_blocking(move || read(&project))).await {
+    let reading = tokio::time::timeout(limit, tokio::task::spawn_blocking(move || read(&project)));
+    match watched(reading, || agent.check_signals()).await? {
         Ok(result) => result.map_err(anyhow::Error::new)?,
         Err(_) => Err(Miss::Failed(format!("no result after {} s", limit.as_secs()))),
     }

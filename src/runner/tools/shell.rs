@@ -25,7 +25,8 @@ pub(crate) enum Isolation {
 }
 
 pub(in crate::runner) struct Shell {
-    isolation: Isolation,
+    /// As it is in force.
+    pub(in crate::runner) isolation: Isolation,
     /// The commands' home and temporary folder.
     scratch: TempDir,
 }

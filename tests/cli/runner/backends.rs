@@ -80,6 +80,22 @@ fn chat_completions_get_their_format_and_their_reasoning_back() {
 }
 
 #[test]
+fn calls_that_share_an_index_are_told_apart_by_their_ids() {
+    let chunk = |id: &str, path: &str| {
+        let function =
+            json!({"name": "list_files", "arguments": json!({"path": path}).to_string()});
+        let delta = json!({"tool_calls": [{"index": 0, "id": id, "function": function}]});
+        json!({"choices": [{"delta": delta, "finish_reason": "tool_calls"}]})
+    };
+    let bench = Bench::new([stream(&[chunk("a", "src"), chunk("b", "tests")]), fix(), done()]);
+    bench.run(DIRECT).exits(0);
+    let seen = bench.model.seen();
+    assert!(
+        matches!(seen[1].results()[..], [a, b] if a.starts_with("Price.") && b.starts_with("PriceTest."))
+    );
+}
+
+#[test]
 fn responses_get_their_format_and_their_items_back() {
     let bench = Bench::new([fix(), text("Done.")]);
     run_on(&bench, "openai-responses").exits(0).has("220 tokens").has("reply Done.");

@@ -84,6 +84,16 @@ fn a_loop_goes_to_the_supervisor_once_and_then_to_the_person() {
 }
 
 #[test]
+fn the_same_look_after_each_new_edit_is_no_loop_but_going_to_and_fro_is() {
+    let round = |content: &str| [write("src/Note.php", content), bash("echo no syntax errors")];
+    let script = ["a", "b", "c"].map(round).concat().into_iter().chain([fix(), done()]);
+    Bench::new(script).run(DIRECT).exits(0).lacks("appeal");
+    let script = ["a", "b"].repeat(4).into_iter().map(|content| write("src/Note.php", content));
+    let bench = Bench::new(script.take(6).chain([text("ESCALATE")]));
+    bench.run(DIRECT).exits(1).has("it is in a loop: `write_file`");
+}
+
+#[test]
 fn a_failed_check_jumps_back_a_bounded_number_of_times() {
     let check = json!({"name": "test", "kind": "check", "command": CHECK, "back": {"to": "fix", "times": 1}});
     let bench = Bench::new(drafted(
