@@ -235,6 +235,10 @@ fn to_latin1(typed: &[u8]) -> Option<Cow<'_, [u8]>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::{Config, RngSeed};
+
     use super::*;
 
     fn replaced(source: &[u8], old: &str, new: &str) -> Result<Vec<u8>, Misfit> {
@@ -268,5 +272,31 @@ mod tests {
             replaced(&mostly_utf8, "ö", "緑").unwrap(),
             ["緑ä ".as_bytes(), b"\xfc"].concat()
         );
+    }
+
+    fn bytes(pieces: Range<usize>) -> impl Strategy<Value = Vec<u8>> {
+        const PIECES: [&[u8]; 8] = [b"a", b"b", b" ", b"\r", b"\n", b"\xc3\xa4", b"\xe4", b"\0"];
+        prop::collection::vec(select(&PIECES[..]), pieces).prop_map(|pieces| pieces.concat())
+    }
+
+    proptest! {
+        // `PROPTEST_CASES` makes it run longer.
+        #![proptest_config(Config {
+            cases: 2000,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        })]
+
+        #[test]
+        fn no_byte_outside_the_target_changes(
+            (head, body, tail) in (bytes(0..6), bytes(0..10), bytes(0..6)),
+            (old, new) in (bytes(1..4), bytes(0..4)),
+        ) {
+            let (source, target) = ([&head[..], &body, &tail].concat(), head.len()..head.len() + body.len());
+            if let Ok(after) = (Replacement { old, new }).apply(&source, target) {
+                prop_assert!(after.strip_prefix(&head[..]).is_some_and(|rest| rest.ends_with(&tail)));
+            }
+        }
     }
 }

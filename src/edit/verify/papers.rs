@@ -159,7 +159,11 @@ impl Reader<'_> {
             bundle::KEY => ungradable(self.bundle, format!("{name} cannot be read")),
             bundle::SHEET => refusal(
                 format!("{} cannot be graded: {error}", self.bundle.folder),
-                r"correct that file; in JSON, each `\` of a class name is written `\\`",
+                if error.to_string().contains("escape") {
+                    r"correct that file; in JSON, each `\` of a class name is written `\\`"
+                } else {
+                    "correct that file: it is plain JSON, with no fence, comment or trailing comma"
+                },
             ),
             _ => ungradable(self.bundle, error),
         })
