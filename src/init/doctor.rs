@@ -55,6 +55,11 @@ fn git(project: &Project) -> (Level, String) {
 }
 
 fn php(project: &Project) -> (Level, String) {
+    // Looking at a project must not run a command that it names.
+    let settings = json::read::<json::Unknown>(&project.root.join(CONFIG_FILE)).ok().flatten();
+    if let Some(argv) = settings.as_ref().and_then(|it| it.get("php")).filter(|it| !it.is_null()) {
+        return (Level::Info, format!("{CONFIG_FILE} runs it as {argv}, which was not tried"));
+    }
     let job = Job::new("php", &project.root).args(["-n", "-r", "echo PHP_VERSION;"]);
     let done = job.timeout(Duration::from_secs(10)).capture().ok();
     let Some(done) = done.filter(|done| done.end == End::Exited(0)) else {

@@ -44,6 +44,9 @@ pub(super) fn read(root: &Utf8Path) -> Result<Found> {
 fn copy_of(path: &Utf8Path) -> Result<Asset> {
     let bytes = store::read_bytes(path)?.with_context(|| format!("{path} is missing"))?;
     ensure!(!text::decode(&bytes).trim().is_empty(), "{path} is blank");
+    // Codex reads JSON only as UTF-8 with no byte order mark.
+    let is_json = path.extension() == Some("json");
+    let bytes = if is_json { text::Encoding::decode(&bytes).0.into_owned().into() } else { bytes };
     Ok(Asset::Copied([(String::new(), File { bytes, origin: path.to_owned() })].into()))
 }
 

@@ -165,7 +165,7 @@ fn skills(project: &Project, root: &Utf8Path) -> Result<Found> {
     let skill = |folder: &Utf8Path, name: &str| {
         ensure!(
             is_plain_name(name),
-            "a name has only letters, digits, `.`, `_` and `-`, and starts with neither of those three"
+            "a name has only letters, digits, `.`, `_` and `-`, and starts with a letter or digit"
         );
         let files =
             read_files(folder, |to| to.starts_with(&project.root) || to.starts_with(&real_root))?;

@@ -23,6 +23,13 @@ fn doctor_says_when_each_hook_last_ran() {
 }
 
 #[test]
+fn doctor_names_the_projects_own_php_and_does_not_run_it() {
+    let repo = TestRepo::new();
+    repo.write(".agent-loop/init.json", r#"{"php": ["touch", "ran"]}"#);
+    repo.refused(0, "init doctor").has(r#"runs it as ["touch","ran"]"#);
+}
+
+#[test]
 fn doctor_finds_git_in_a_linked_worktree() {
     let repo = TestRepo::new();
     repo.sh("git worktree add -q ../side");

@@ -236,6 +236,16 @@ fn validation_names_every_faulty_asset() {
 }
 
 #[test]
+fn hooks_that_were_saved_with_a_byte_order_mark_reach_codex_without_it() {
+    let (repo, source) = (TestRepo::new(), "docs/agents/codex-hooks/hooks.json");
+    add_hooks(&repo, "one.php");
+    let plain = repo.read(source);
+    repo.write(source, format!("\u{FEFF}{plain}"));
+    repo.ok("init sync-hooks --agent codex");
+    assert_eq!(repo.read(".codex/hooks.json"), plain);
+}
+
+#[test]
 fn the_projects_codex_hooks_and_ours_share_one_file() {
     let (sync, setup) = ("init sync-hooks --agent codex", "init setup --agent codex");
     for order in [[sync, setup], [setup, sync]] {
