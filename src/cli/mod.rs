@@ -166,11 +166,11 @@ mod tests {
     #[test]
     fn every_command_is_well_formed_and_has_an_example() {
         Cli::command().debug_assert();
-        let mut pending = vec![Cli::command()];
+        let mut pending = vec![Cli::whole_tree()];
         while let Some(command) = pending.pop() {
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
             assert!(help.contains("agent-loop "), "`{}` has no example", command.get_name());
-            pending.extend(command.get_subcommands().cloned());
+            pending.extend(command.get_subcommands().filter(|c| c.get_name() != "help").cloned());
         }
     }
 }
