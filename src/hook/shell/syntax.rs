@@ -43,13 +43,20 @@ fn in_ascii(text: &str) -> Vec<u8> {
 }
 
 /// The grammar may take the next line for more arguments, as after `a | b | c`. This puts a `;` in
-/// place of each such line end, and says whether there was one.
+/// place of each such line end, and says whether there was one. An argument `==` or `=~` has the same
+/// effect, and becomes a plain word.
 fn end_run_on_commands(script: &mut [u8], root: Node<'_>) -> bool {
     let is_one_line = |node: &Node<'_>| {
         matches!(node.kind(), "command" | "declaration_command" | "unset_command" | "file_redirect")
     };
     let mut has_mended = false;
     for node in descendants(root).filter(is_one_line) {
+        for sign in children(node).iter().filter(|part| matches!(part.kind(), "==" | "=~")) {
+            if let Some(sign @ [b'=', _]) = script.get_mut(sign.byte_range()) {
+                sign.fill(b'z');
+                has_mended = true;
+            }
+        }
         let parts = children(node).into_iter().filter(|part| !part.is_extra());
         for end in parts.rev().skip(1).map(|part| part.end_byte()) {
             let rest = script.get_mut(end..node.end_byte()).unwrap_or_default();
