@@ -3,6 +3,7 @@
 //! New contents are first written and synced in a scratch folder that git ignores. Then a journal
 //! lists the renames, and they are made. A writer that finds a journal makes the remaining ones.
 
+use std::collections::BTreeSet;
 use std::fs::{File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::thread;
@@ -17,6 +18,8 @@ use crate::error::Hint;
 use crate::{digest, json};
 
 const JOURNAL: &str = "journal.json";
+/// Lists the folders made for new files, so that a kill leaves no empty ones.
+const NEW_FOLDERS: &str = "folders.json";
 /// Each takes a thread and a file descriptor.
 const SYNCS_AT_ONCE: usize = 32;
 const WRITE_HINT: &str =
@@ -88,6 +91,14 @@ impl Journal {
                 self.perform(number, step).context("cannot complete an interrupted change")?;
             }
         }
+        let folders: BTreeSet<Utf8PathBuf> =
+            json::read(&self.scratch.join(NEW_FOLDERS)).ok().flatten().unwrap_or_default();
+        for folder in folders.iter().rev().map(|folder| self.root.join(folder)) {
+            if self.is_own(&folder) {
+                // Fails, as it should, where a file arrived.
+                let _ = fs_err::remove_dir(folder);
+            }
+        }
         self.clean_up()
     }
 
@@ -99,6 +110,7 @@ impl Journal {
     ) -> Result<Vec<Step>> {
         make_folders(&self.scratch, made_folders)?;
         fs_err::write(self.scratch.join(".gitignore"), IGNORE_ALL)?;
+        self.list_new_folders(changes)?;
         let (mut steps, mut unsynced) = (Vec::new(), Vec::new());
         for (path, change) in changes {
             let folder = path.parent().unwrap_or(&self.root);
@@ -132,6 +144,18 @@ impl Journal {
                 .sync_data()?;
         }
         Ok(steps)
+    }
+
+    fn list_new_folders(&self, changes: &IndexMap<Utf8PathBuf, Change>) -> Result<()> {
+        let written = changes.iter().filter(|(_, change)| matches!(change, Change::Write { .. }));
+        let folders: BTreeSet<_> = written
+            .flat_map(|(path, _)| path.ancestors().skip(1).take_while(|up| !up.is_dir()))
+            .filter_map(|folder| folder.strip_prefix(&self.root).ok())
+            .collect();
+        if !folders.is_empty() {
+            fs_err::write(self.scratch.join(NEW_FOLDERS), json::compact(&folders)?)?;
+        }
+        Ok(())
     }
 
     fn perform(&self, number: usize, step: &Step) -> Result<()> {
@@ -271,6 +295,18 @@ mod tests {
         fs_err::write(journal.scratch.join(JOURNAL), "[{").unwrap();
         journal.recover().unwrap();
         assert_eq!(contents(&journal), ["old", "old", "old"]);
+    }
+
+    #[test]
+    fn a_change_that_never_began_leaves_no_empty_folder() {
+        let (_folder, journal) = killed_after(3);
+        journal.recover().unwrap();
+        let write = Change::Write { bytes: b"new".into(), permissions: None };
+        let changes = IndexMap::from([(journal.root.join("new/deep/file"), write)]);
+        journal.prepare(&changes, &mut Vec::new()).unwrap();
+        assert!(journal.root.join("new/deep").exists());
+        journal.recover().unwrap();
+        assert!(!journal.root.join("new").exists());
     }
 
     #[test]

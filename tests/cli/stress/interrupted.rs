@@ -60,7 +60,8 @@ impl<'a> Trial<'a> {
 }
 
 fn state(repo: &TestRepo, command: &str) -> State {
-    if runs_checks(command) { State::of(repo).without_evidence() } else { State::of(repo) }
+    let state = State::of(repo).without_new_card_id();
+    if runs_checks(command) { state.without_evidence() } else { state }
 }
 
 /// Fails with every fault that `faults_of` finds in a sample of `size` writers.

@@ -113,7 +113,7 @@ fn busy_project() -> TestRepo {
     }
     repo.write("tasks/T-4.md", "# T-4: Started\n");
     repo.append("src/Loan.php", "// at work\n");
-    repo.sh("rm todo/cards/.gitkeep");
+    repo.sh("rm infra/doc/agent-learning/history/.gitattributes");
     repo.ok("verify --strict");
     repo
 }
@@ -183,9 +183,19 @@ impl State {
         Self(files)
     }
 
-    /// A check's result is stored as soon as it is known, so a check that ran twice is there twice.
+    /// A check's result is stored as soon as it is known, so a check that ran twice is there twice,
+    /// and in the review's prompt.
     fn without_evidence(mut self) -> Self {
+        self.0.retain(|(path, _)| !path.ends_with(".blindspots.prompt.md"));
         self.0.retain(|(path, _)| !path.contains("/sessions/") || !path.contains("/validation"));
+        self
+    }
+
+    /// A new id is reserved for all worktrees before its card is written, so a kill may skip one.
+    fn without_new_card_id(mut self) -> Self {
+        for (path, text) in &mut self.0 {
+            (*path, *text) = (path.replace("T-13", "T-12"), text.replace("T-13", "T-12"));
+        }
         self
     }
 
