@@ -32,7 +32,8 @@ impl TestRepo {
         Self { folder }
     }
 
-    /// A repository with the content of `fixtures/<name>` committed.
+    /// A repository with the content of `fixtures/<name>` committed. A `_gitignore` there becomes
+    /// `.gitignore`, so that a fixture can hold files that it ignores.
     pub(crate) fn from_fixture(name: &str) -> Self {
         let repo = Self::without_git();
         let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(name);
@@ -40,7 +41,8 @@ impl TestRepo {
             let entry = entry.unwrap();
             if entry.file_type().is_file() {
                 let path = entry.path().strip_prefix(&fixture).unwrap();
-                repo.write(path.to_str().unwrap(), std::fs::read(entry.path()).unwrap());
+                let path = path.to_str().unwrap().replace("_gitignore", ".gitignore");
+                repo.write(&path, std::fs::read(entry.path()).unwrap());
             }
         }
         repo.sh("git init -q -b main && git add -A && git commit -qm start");

@@ -124,7 +124,11 @@ impl Engine<'_> {
                 let mut worker = self.worker(span, step, &earlier, handoff.as_deref());
                 delivery = self.deliver(&mut worker).await?;
                 if later.iter().any(|step| step.kind == Kind::Ai) {
-                    progress.handoff = Some(self.handoff(&worker).await?);
+                    // A small model may answer with a tool call, and no note.
+                    let note = self.handoff(&worker).await?;
+                    let is_blank = note.trim().is_empty();
+                    progress.handoff =
+                        Some(if is_blank { delivery.done.summary.clone() } else { note });
                 }
                 if step.can_write() {
                     progress.worker = Some(worker);

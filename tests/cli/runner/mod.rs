@@ -4,6 +4,7 @@ mod backends;
 mod chat;
 mod direct;
 mod durability;
+mod formats;
 mod mock;
 mod solvers;
 mod supervision;
