@@ -42,18 +42,39 @@ pub(crate) fn finish(
     if request.learning.is_some() || !request.outcomes.is_empty() {
         project.actor(request.by)?;
     }
+    let mut tx = project.transaction()?;
     let task = Task::load(project, id)?;
-    if task.receipt.is_some() && task.open_session().is_none() {
-        let facts = Facts::gather(project, Task::load(project, id)?)?;
-        if has_nothing_to_renew(&facts) {
-            let receipt = Some(project.relative(&task.files.receipt_path()));
-            return Ok(Closing { receipt, ..Closing::unchanged(gates::assess(&facts)) });
-        }
+    if let Some(finished) = already_finished(project, &task)? {
+        return Ok(finished);
     }
     if prepare::ensure_approved(project, &task).is_ok() {
-        prepare::resume(project, id, request.by)?;
+        prepare::stage_missing(project, &mut tx, &task, request.by)?;
     }
+    tx.commit()?;
 
+    match check_and_close(project, id, request, progress) {
+        Ok(closing) if closing.assessment.ok => Ok(closing),
+        // Another `finish` of the same code may have won while the checks ran.
+        refused => already_finished(project, &Task::load(project, id)?)?.map_or(refused, Ok),
+    }
+}
+
+fn already_finished(project: &Project, task: &Task) -> Result<Option<Closing>> {
+    if task.receipt.is_none() || task.open_session().is_some() {
+        return Ok(None);
+    }
+    let facts = Facts::gather(project, Task::load(project, &task.id)?)?;
+    let receipt = Some(project.relative(&task.files.receipt_path()));
+    Ok(has_nothing_to_renew(&facts)
+        .then(|| Closing { receipt, ..Closing::unchanged(gates::assess(&facts)) }))
+}
+
+fn check_and_close(
+    project: &Project,
+    id: &TaskId,
+    request: &Finish<'_>,
+    progress: &mut dyn Progress,
+) -> Result<Closing> {
     let mut closing = attempt(project, id, request)?;
     if closing.assessment.failed().map(|gate| gate.id).eq([GateId::Validation]) {
         let options = Validation { force: false, timeout: request.timeout, by: request.by };

@@ -64,13 +64,22 @@ pub(crate) fn start(project: &Project, id: &TaskId, opening: &Opening<'_>) -> Re
 /// Re-makes an approved task's session and briefing where they are missing, and reads the task anew.
 pub(super) fn resume(project: &Project, id: &TaskId, by: Option<&Actor>) -> Result<Task> {
     let mut tx = project.transaction()?;
-    let task = Task::load(project, id)?;
-    ensure_session(project, &mut tx, &task, by)?;
-    if briefing::needs_compiling(project, &task) {
-        briefing::compile(project, &mut tx, task.planned()?, &task.contract_path)?;
-    }
+    stage_missing(project, &mut tx, &Task::load(project, id)?, by)?;
     tx.commit()?;
     Task::load(project, id)
+}
+
+pub(super) fn stage_missing(
+    project: &Project,
+    tx: &mut Transaction,
+    task: &Task,
+    by: Option<&Actor>,
+) -> Result<()> {
+    ensure_session(project, tx, task, by)?;
+    if briefing::needs_compiling(project, task) {
+        briefing::compile(project, tx, task.planned()?, &task.contract_path)?;
+    }
+    Ok(())
 }
 
 pub(super) fn ensure_session(
