@@ -9,6 +9,8 @@ mod machines;
 mod map;
 mod memory;
 mod recall;
+#[cfg(test)]
+mod reference;
 mod review;
 mod runner;
 mod session;

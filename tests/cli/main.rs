@@ -10,6 +10,7 @@ mod edit;
 mod hosts;
 mod layers;
 mod learn;
+mod manual;
 mod map;
 mod pull_request;
 mod recall;
