@@ -81,8 +81,8 @@ fn without_continuations(text: &str, root: Node<'_>) -> String {
     let (mut joined, mut chars) = (String::new(), text.char_indices());
     while let Some((at, c)) = chars.next() {
         while verbatim.next_if(|part| part.end <= at).is_some() {}
-        let escapes = c == '\\' && verbatim.peek().is_none_or(|part| at < part.start);
-        match escapes.then(|| chars.next()).flatten() {
+        let is_escape = c == '\\' && verbatim.peek().is_none_or(|part| at < part.start);
+        match is_escape.then(|| chars.next()).flatten() {
             Some((_, '\n')) => {}
             Some((_, escaped)) => joined.extend([c, escaped]),
             None => joined.push(c),
