@@ -10,6 +10,9 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use crate::error::{refusal, refuse};
 use crate::store;
 
+/// A value may take some hundred bytes in memory, however short its text is.
+const MAX_VALUES: usize = 2_000_000;
+
 /// Keys that this release does not know, kept for the one that does. Use with `#[serde(flatten)]`.
 pub(crate) type Unknown = serde_json::Map<String, Value>;
 
@@ -42,6 +45,13 @@ pub(crate) fn read_lines<T: DeserializeOwned>(
 
 /// Parses `text`; `origin` names it in errors.
 pub(crate) fn parse<T: DeserializeOwned>(text: &str, origin: &str) -> Result<T> {
+    let separators = || memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).count();
+    if text.len() > MAX_VALUES && separators() > MAX_VALUES {
+        refuse!(
+            "{origin} has more than {MAX_VALUES} commas and opening brackets, the limit for JSON";
+            "shorten it, or restore it from version control"
+        );
+    }
     serde_json::from_str(text).map_err(|error| {
         if text.lines().any(|line| line.starts_with("<<<<<<<")) {
             return refusal(

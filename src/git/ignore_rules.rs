@@ -4,14 +4,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use anyhow::Result;
 use camino::Utf8Path;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Git;
+use crate::error::refuse;
 use crate::{env, text};
 
 const INFO_EXCLUDE: &str = ".git/info/exclude";
 const USER_EXCLUDES: &str = "core.excludesFile";
+/// Some fifty thousand patterns. Compiling many more takes minutes.
+const MAX_FILE_BYTES: u64 = 2 << 20;
 
 /// The patterns of each source: a `.gitignore` by its path from the project root,
 /// `.git/info/exclude`, or `core.excludesFile`.
@@ -22,6 +26,29 @@ pub(crate) fn patterns(bytes: &[u8]) -> Vec<String> {
     let text = text::decode(bytes);
     let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
     lines.map(String::from).collect()
+}
+
+/// The patterns in `file`. One that is missing or unreadable hides nothing.
+pub(crate) fn read_patterns(file: &Path) -> Result<Vec<String>> {
+    match std::fs::metadata(file) {
+        Ok(metadata) if metadata.len() > MAX_FILE_BYTES => refuse!(
+            "{} is larger than {} MB, the limit for an ignore file",
+            file.display(), MAX_FILE_BYTES >> 20;
+            "shorten it, or restore it from version control"
+        ),
+        Ok(metadata) if metadata.is_file() => Ok(patterns(&fs_err::read(file).unwrap_or_default())),
+        _ => Ok(Vec::new()),
+    }
+}
+
+/// Compiles the `patterns` that apply from `folder` down.
+pub(crate) fn matcher(folder: &Path, patterns: &[String]) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(folder);
+    for pattern in patterns {
+        // Git reads braces literally, and skips a pattern that it cannot parse.
+        let _ = builder.add_line(None, &pattern.replace('{', "[{]").replace('}', "[}]"));
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 /// The rules in force in one folder: its own, then those of the folders above.
@@ -53,14 +80,7 @@ impl Ignores {
     }
 
     fn matcher(&self) -> &Gitignore {
-        self.matcher.get_or_init(|| {
-            let mut builder = GitignoreBuilder::new(&self.folder);
-            for pattern in &self.patterns {
-                // Git reads braces literally, and skips a pattern that it cannot parse.
-                let _ = builder.add_line(None, &pattern.replace('{', "[{]").replace('}', "[}]"));
-            }
-            builder.build().unwrap_or_else(|_| Gitignore::empty())
-        })
+        self.matcher.get_or_init(|| matcher(&self.folder, &self.patterns))
     }
 }
 

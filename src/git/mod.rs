@@ -3,7 +3,7 @@
 //! libgit2 answers where it can. What it cannot read (reftable, SHA-256, split and sparse indexes,
 //! clean filters) is asked of the `git` program; if that fails too, so does the caller.
 
-mod ignore_rules;
+pub(crate) mod ignore_rules;
 mod index;
 mod library;
 mod names;
@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
-pub(crate) use self::ignore_rules::{IgnoreRules, patterns as ignore_patterns};
+pub(crate) use self::ignore_rules::IgnoreRules;
 use self::index::IndexEntry;
 use self::library::Library;
 pub(crate) use self::names::on_disk;

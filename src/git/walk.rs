@@ -140,9 +140,13 @@ impl Walk<'_> {
         Ok(Listing { files, ignores })
     }
 
-    /// An unreadable source hides nothing.
     fn read_rules(&self, name: &str, file: &Path) -> Vec<String> {
-        let read = || ignore_rules::patterns(&fs_err::read(file).unwrap_or_default());
+        let read = || {
+            ignore_rules::read_patterns(file).unwrap_or_else(|error| {
+                self.found().error = Some(error);
+                Vec::new()
+            })
+        };
         let patterns = self.replaced.get(name).cloned().unwrap_or_else(read);
         if !patterns.is_empty() {
             self.found().rules.insert(name.to_owned(), patterns.clone());

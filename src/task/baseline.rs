@@ -110,7 +110,7 @@ pub(super) fn committed_patterns(git: &Git, commit: ObjectId, source: &str) -> R
     if !source.ends_with(".gitignore") {
         return Ok(Vec::new());
     }
-    Ok(git::ignore_patterns(&git.file_at(commit, source)?.unwrap_or_default()))
+    Ok(git::ignore_rules::patterns(&git.file_at(commit, source)?.unwrap_or_default()))
 }
 
 /// A clone that never checked the branch out has it only under `origin/`.

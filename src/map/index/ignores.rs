@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 
-use crate::git::ignore_patterns;
+use crate::git::ignore_rules;
 
 /// The patterns from above the project's folder, the weakest first, with how many folders up
 /// each applies from.
@@ -53,19 +53,12 @@ impl<'a> Ignores<'a> {
     }
 
     fn matcher(&self) -> &Gitignore {
-        self.matcher.get_or_init(|| {
-            let mut builder = GitignoreBuilder::new(&self.folder);
-            // As in git, braces are literal and a malformed pattern is passed over.
-            for literal in self.patterns.iter().map(|p| p.replace('{', "[{]").replace('}', "[}]")) {
-                let _ = builder.add_line(None, &literal);
-            }
-            builder.build().unwrap_or_else(|_| Gitignore::empty())
-        })
+        self.matcher.get_or_init(|| ignore_rules::matcher(self.folder.as_ref(), self.patterns))
     }
 }
 
 pub(super) fn read_rules(file: &Utf8Path) -> Vec<String> {
-    super::read_source(file).map(|bytes| ignore_patterns(&bytes)).unwrap_or_default()
+    ignore_rules::read_patterns(file.as_ref()).unwrap_or_default()
 }
 
 /// `.git/info/exclude`, and each `.gitignore` between the work tree's top and the project.

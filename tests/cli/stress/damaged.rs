@@ -2,6 +2,7 @@
 
 use super::{busy_project, copy_of, sample};
 use crate::support::TestRepo;
+use crate::workflow::at_work;
 
 /// Between them they read every kind of file. Each succeeds on undamaged state.
 const READERS: &[&str] = &[
@@ -79,7 +80,9 @@ impl Damage {
 fn a_damaged_file_is_handled_or_named() {
     let project = busy_project();
     let healthy = copy_of(&project);
-    READERS.iter().for_each(|reader| drop(healthy.ok(reader)));
+    for reader in READERS {
+        healthy.ok(reader);
+    }
 
     let paths = project.files().into_keys();
     let files: Vec<_> = paths
@@ -94,6 +97,19 @@ fn a_damaged_file_is_handled_or_named() {
         faults.extend(faults_here.map(|fault| format!("{file}, {damage:?}: {fault}")));
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn a_file_that_would_take_minutes_or_gigabytes_is_refused_by_name() {
+    let values = format!(r#"{{"later": [{}0]}}"#, "0,".repeat(2_000_000));
+    for (file, content, limit) in [
+        ("src/.gitignore", "a*\n".repeat(1_000_000), "the limit for an ignore file"),
+        (".agent-loop/init.json", values, "the limit for JSON"),
+    ] {
+        let repo = at_work("true");
+        repo.write(file, content);
+        repo.refused(1, "workflow finish T-1 --by ann --learning none").has(file).has(limit);
+    }
 }
 
 fn fault_of(repo: &TestRepo, file: &str, reader: &str) -> Option<String> {
