@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use super::{State, WRITERS, busy_project, copy_of, runs_checks, sample};
+use super::{DISPOSABLE, State, WRITERS, busy_project, copy_of, runs_checks, sample};
 use crate::support::{Run, TestRepo};
 
 /// One command, with the states before and after an undisturbed run.
@@ -39,7 +39,8 @@ impl<'a> Trial<'a> {
         if run.stderr.contains("panicked") {
             return fault("panics".into());
         }
-        if repo.sh("git status --porcelain -uall").contains("tmp") {
+        let status = repo.sh("git status --porcelain -uall");
+        if status.contains("tmp") || DISPOSABLE.iter().any(|folder| status.contains(folder)) {
             return fault("leaves litter".into());
         }
         repo.ok("init paths");

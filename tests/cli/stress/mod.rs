@@ -162,6 +162,9 @@ fn sample<T>(mut cases: Vec<T>, size: usize) -> Vec<T> {
     cases
 }
 
+/// Git ignores these, and no command needs what an earlier one left there.
+const DISPOSABLE: [&str; 3] = [".agent-map/", ".agent-loop/logs/", ".agent-loop/cache/lint/"];
+
 /// A project's files, less caches and logs, with all that is random or measured blanked out.
 #[derive(Debug, PartialEq, Eq)]
 struct State(Vec<(String, String)>);
@@ -175,7 +178,7 @@ impl State {
         let mut files = Vec::new();
         for (path, bytes) in repo.files() {
             let path = path.strip_prefix(repo.path("")).unwrap().to_str().unwrap();
-            if !path.starts_with(".agent-map/") && !path.starts_with(".agent-loop/logs/") {
+            if !DISPOSABLE.iter().any(|folder| path.starts_with(folder)) {
                 files.push((blank(path), blank(&String::from_utf8_lossy(&bytes))));
             }
         }
