@@ -44,6 +44,8 @@ mod process;
 mod project;
 mod record;
 mod scope;
+#[cfg(test)]
+mod seeded;
 mod signature;
 mod store;
 mod text;

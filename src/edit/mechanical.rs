@@ -237,9 +237,9 @@ fn to_latin1(typed: &[u8]) -> Option<Cow<'_, [u8]>> {
 mod tests {
     use proptest::prelude::*;
     use proptest::sample::select;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+    use crate::seeded::seeded;
 
     fn replaced(source: &[u8], old: &str, new: &str) -> Result<Vec<u8>, Misfit> {
         Replacement { old: old.into(), new: new.into() }.apply(source, 0..source.len())
@@ -280,13 +280,7 @@ mod tests {
     }
 
     proptest! {
-        // `PROPTEST_CASES` makes it run longer.
-        #![proptest_config(Config {
-            cases: 2000,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Config::default()
-        })]
+        #![proptest_config(seeded(2000))]
 
         #[test]
         fn no_byte_outside_the_target_changes(

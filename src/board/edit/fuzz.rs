@@ -2,9 +2,9 @@
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::seeded::seeded;
 
 const FILE: &str = "todo/cards/A-1.md";
 const CARD: &str = "# A-1: Größe
@@ -87,12 +87,7 @@ fn lost_lines<'a>(old: &'a str, new: &str) -> Vec<&'a str> {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        cases: 1500,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    })]
+    #![proptest_config(seeded(1500))]
 
     #[test]
     fn an_edit_of_any_card_loses_nothing_else(card in any_card(), (field, value) in any_change()) {

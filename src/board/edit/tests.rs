@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::seeded::seeded;
 
 const FILE: &str = "todo/cards/A-1.md";
 
@@ -81,12 +81,7 @@ fn any_encoding() -> impl Strategy<Value = Encoding> {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        cases: 3000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    })]
+    #![proptest_config(seeded(3000))]
 
     #[test]
     fn a_value_reads_back_or_is_refused_and_all_other_bytes_stay(

@@ -2,10 +2,10 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::hook::payload::patched_files;
+use crate::seeded::seeded;
 use crate::text::shell_word;
 
 fn lines(script: &str) -> Vec<String> {
@@ -222,12 +222,8 @@ const TOKENS: [&str; 56] = [
     "echo ",
 ];
 
-fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
-
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn no_text_makes_the_reader_fail(tokens in prop::collection::vec(select(&TOKENS[..]), 0..60)) {

@@ -7,6 +7,8 @@ mod conditions;
 mod docblock;
 mod expressions;
 mod functions;
+#[cfg(test)]
+mod fuzz;
 mod names;
 mod position;
 mod state;

@@ -149,10 +149,10 @@ fn tools(step: &Step, brief: &Brief) -> Vec<String> {
 mod tests {
     use proptest::prelude::*;
     use proptest::sample::{Index, select};
-    use proptest::test_runner::{Config, RngSeed};
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::seeded::seeded;
 
     fn faults(steps: &Value) -> String {
         let brief =
@@ -275,13 +275,7 @@ mod tests {
     }
 
     proptest! {
-        // `PROPTEST_CASES` makes it run longer.
-        #![proptest_config(Config {
-            cases: 2000,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Config::default()
-        })]
+        #![proptest_config(seeded(2000))]
 
         #[test]
         fn whatever_is_accepted_ends_and_stays_in_the_scope(
