@@ -21,20 +21,26 @@ pub(super) fn parse(written: &str, deadline: Instant) -> Result<Option<(String, 
         let options = ParseOptions::new().progress_callback(&mut in_time);
         parser.parse_with_options(&mut |at, _| bytes.get(at..).unwrap_or(&[]), None, Some(options))
     };
+    // The parser reads a stand-in of the same length, and words are taken from the real text.
+    let mut mended_tree = |text: &str, mends: &[Mend]| {
+        let mut stand_in = in_ascii(text);
+        loop {
+            let tree = tree_of(&stand_in)?;
+            if !mends.iter().any(|mend| mend(&mut stand_in, tree.root_node())) {
+                return Some(tree);
+            }
+        }
+    };
     let mut text = written.to_owned();
     if written.contains("\\\n") {
-        let Some(tree) = tree_of(&in_ascii(written)) else { return Ok(None) };
+        let Some(tree) = mended_tree(written, &[blank_stray_signs]) else { return Ok(None) };
         text = without_continuations(written, tree.root_node());
     }
-    // The parser reads a stand-in of the same length, and words are taken from the real text.
-    let mut stand_in = in_ascii(&text);
-    while let Some(tree) = tree_of(&stand_in) {
-        if !end_run_on_commands(&mut stand_in, tree.root_node()) {
-            return Ok(Some((text, tree)));
-        }
-    }
-    Ok(None)
+    Ok(mended_tree(&text, &[blank_stray_signs, end_run_on_commands]).map(|tree| (text, tree)))
 }
+
+/// Rewrites what the grammar misread in a script, and says whether there was any of it.
+type Mend = fn(&mut [u8], Node<'_>) -> bool;
 
 /// The grammar's scanner gives whole characters to C's `isdigit`, which then reads out of bounds.
 /// To a shell they are all letters.
@@ -42,21 +48,28 @@ fn in_ascii(text: &str) -> Vec<u8> {
     text.bytes().map(|byte| if byte.is_ascii() { byte } else { b'z' }).collect()
 }
 
+/// After an argument `==` or `=~` the grammar takes what follows for a pattern, even on the next
+/// lines. This makes each a plain word.
+fn blank_stray_signs(script: &mut [u8], root: Node<'_>) -> bool {
+    let commands = descendants(root).filter(|node| node.kind() == "command" || node.is_error());
+    let mut has_mended = false;
+    for sign in commands.flat_map(children).filter(|part| matches!(part.kind(), "==" | "=~")) {
+        if let Some(sign @ [b'=', _]) = script.get_mut(sign.byte_range()) {
+            sign.fill(b'z');
+            has_mended = true;
+        }
+    }
+    has_mended
+}
+
 /// The grammar may take the next line for more arguments, as after `a | b | c`. This puts a `;` in
-/// place of each such line end, and says whether there was one. An argument `==` or `=~` has the same
-/// effect, and becomes a plain word.
+/// place of each such line end.
 fn end_run_on_commands(script: &mut [u8], root: Node<'_>) -> bool {
     let is_one_line = |node: &Node<'_>| {
         matches!(node.kind(), "command" | "declaration_command" | "unset_command" | "file_redirect")
     };
     let mut has_mended = false;
     for node in descendants(root).filter(is_one_line) {
-        for sign in children(node).iter().filter(|part| matches!(part.kind(), "==" | "=~")) {
-            if let Some(sign @ [b'=', _]) = script.get_mut(sign.byte_range()) {
-                sign.fill(b'z');
-                has_mended = true;
-            }
-        }
         let parts = children(node).into_iter().filter(|part| !part.is_extra());
         for end in parts.rev().skip(1).map(|part| part.end_byte()) {
             let rest = script.get_mut(end..node.end_byte()).unwrap_or_default();

@@ -222,6 +222,12 @@ const TOKENS: [&str; 56] = [
     "echo ",
 ];
 
+#[test]
+fn a_stray_comparison_sign_hides_no_here_document() {
+    let script = "x \"$( x ==\nbash <<'E'\n# it's a \"comment \\\nsh -c 'go on'\nE\n)\"";
+    assert!(lines(script).contains(&"go on".into()));
+}
+
 proptest! {
     #![proptest_config(seeded(256))]
 
