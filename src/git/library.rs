@@ -16,6 +16,8 @@ use crate::env;
 const SKIP_WORKTREE: u16 = 1 << 14;
 const INTENT_TO_ADD: u16 = 1 << 13;
 const MERGE_STAGE: u16 = 0b11 << 12;
+/// These are hashed sooner than threads are started.
+const FEW_FILES: usize = 16;
 
 pub(super) struct Library {
     repository: Repository,
@@ -161,8 +163,12 @@ impl Reader for Library {
                 }
             }
         }
-        let plain: Vec<_> =
-            paths.par_iter().map(|path| hash_without_crlf(path)).collect::<Result<_>>()?;
+        let hash = |path: &PathBuf| hash_without_crlf(path);
+        let plain: Vec<_> = if paths.len() <= FEW_FILES {
+            paths.iter().map(hash).collect::<Result<_>>()?
+        } else {
+            paths.par_iter().map(hash).collect::<Result<_>>()?
+        };
         if plain.iter().filter(|id| id.is_none()).count() > 8 {
             bail!("git itself converts many files faster");
         }

@@ -33,7 +33,8 @@ pub(crate) struct Git {
     top: Utf8PathBuf,
     /// The project's folder below `top`: empty, or ending in `/`.
     prefix: String,
-    library: Option<Library>,
+    /// Opened when first asked, which takes some sixty system calls.
+    library: OnceCell<Option<Library>>,
     program: Program,
     index: OnceCell<Vec<IndexEntry>>,
 }
@@ -65,7 +66,7 @@ impl Git {
         Some(Self {
             top: top.to_owned(),
             prefix: below.iter().flat_map(|name| [name, "/"]).collect(),
-            library: Library::open(top),
+            library: OnceCell::new(),
             program: Program::new(top),
             index: OnceCell::new(),
         })
@@ -180,7 +181,8 @@ impl Git {
     }
 
     fn ask<T>(&self, question: impl Fn(&dyn Reader) -> Result<T>) -> Result<T> {
-        if let Some(Ok(answer)) = self.library.as_ref().map(|library| question(library)) {
+        let library = self.library.get_or_init(|| Library::open(&self.top));
+        if let Some(Ok(answer)) = library.as_ref().map(|library| question(library)) {
             return Ok(answer);
         }
         question(&self.program)

@@ -1,5 +1,6 @@
 //! Listing the work tree's folders in parallel, before anything is known of the index.
 
+use std::collections::VecDeque;
 use std::fs::Metadata;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,9 @@ use super::ignore_rules::{self, IgnoreRules, Ignores, OuterSource};
 use super::index::Stamp;
 use super::{FileMode, names};
 use crate::store;
+
+/// These are listed sooner than threads are started.
+const FEW_FOLDERS: usize = 32;
 
 /// What lies at a path.
 #[derive(Clone, Copy, Debug)]
@@ -61,10 +65,20 @@ pub(super) fn walk<T>(
     let ignores = outer.iter().fold(None, |ignores, source| {
         Ignores::within(ignores, &source.folder, &walk.read_rules(&source.name, &source.file))
     });
-    let result = rayon::in_place_scope(|pool| {
-        walk.spawn(pool, root.to_owned(), String::new(), ignores);
+    let mut pending =
+        VecDeque::from([Folder { path: root.into(), prefix: String::new(), ignores }]);
+    for _ in 0..FEW_FOLDERS {
+        let Some(folder) = pending.pop_front() else { break };
+        pending.extend(walk.visit(&folder));
+    }
+    let result = if pending.is_empty() {
         meanwhile()
-    });
+    } else {
+        rayon::in_place_scope(|pool| {
+            walk.spawn(pool, pending.into());
+            meanwhile()
+        })
+    };
     let mut walked = walk.found.into_inner().unwrap_or_else(PoisonError::into_inner);
     walked.error.take().map_or(Ok((walked, result)), Err)
 }
@@ -74,31 +88,36 @@ struct Walk<'a> {
     found: Mutex<Walked>,
 }
 
+/// A folder that is yet to be listed.
+struct Folder {
+    path: PathBuf,
+    /// Its path from the root: empty, or ending in `/`.
+    prefix: String,
+    /// The rules from above it.
+    ignores: Option<Arc<Ignores>>,
+}
+
 impl Walk<'_> {
-    /// `prefix` is the folder's path from the root: empty, or ending in `/`.
-    fn spawn<'w>(
-        &'w self,
-        pool: &rayon::Scope<'w>,
-        folder: PathBuf,
-        prefix: String,
-        ignores: Option<Arc<Ignores>>,
-    ) {
-        pool.spawn(move |pool| {
-            let listed = self.list(pool, &folder, &prefix, ignores);
-            match listed.with_context(|| format!("cannot list {}", folder.display())) {
-                Ok(listing) => self.found().listings.push(listing),
-                Err(error) => self.found().error = Some(error),
-            }
-        });
+    fn spawn<'w>(&'w self, pool: &rayon::Scope<'w>, folders: Vec<Folder>) {
+        for folder in folders {
+            pool.spawn(move |pool| self.spawn(pool, self.visit(&folder)));
+        }
     }
 
-    fn list<'w>(
-        &'w self,
-        pool: &rayon::Scope<'w>,
-        folder: &Path,
-        prefix: &str,
-        mut ignores: Option<Arc<Ignores>>,
-    ) -> std::io::Result<Listing> {
+    /// Keeps the folder's listing, and gives the folders in it that are not ignored.
+    fn visit(&self, folder: &Folder) -> Vec<Folder> {
+        let mut below = Vec::new();
+        let listed = self.list(folder, &mut below);
+        match listed.with_context(|| format!("cannot list {}", folder.path.display())) {
+            Ok(listing) => self.found().listings.push(listing),
+            Err(error) => self.found().error = Some(error),
+        }
+        below
+    }
+
+    fn list(&self, folder: &Folder, below: &mut Vec<Folder>) -> std::io::Result<Listing> {
+        let (mut ignores, prefix) = (folder.ignores.clone(), folder.prefix.as_str());
+        let folder = &folder.path;
         let entries = match std::fs::read_dir(folder) {
             // Git passes over these too. Tracked files in them are still looked up one by one.
             Err(error)
@@ -132,9 +151,9 @@ impl Walk<'_> {
                 files.push((path, found));
             }
         }
-        for (folder, prefix) in folders {
-            if !ignores.as_ref().is_some_and(|ignores| ignores.hide(&folder, true)) {
-                self.spawn(pool, folder, prefix, ignores.clone());
+        for (path, prefix) in folders {
+            if !ignores.as_ref().is_some_and(|ignores| ignores.hide(&path, true)) {
+                below.push(Folder { path, prefix, ignores: ignores.clone() });
             }
         }
         Ok(Listing { files, ignores })

@@ -181,27 +181,31 @@ impl Head {
         json::parse_versioned(line, origin, &[VERSION])
     }
 
-    /// The task's lines in the log of outcomes, as far as they can be read.
-    pub(super) fn of_outcomes(root: &Root, task: &str) -> Result<Vec<Self>> {
+    /// The wanted tasks' lines in the log of outcomes, as far as they can be read.
+    pub(super) fn of_outcomes(root: &Root, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Self>> {
         let mut heads = Vec::new();
         Log::Outcomes.each_line(root, None, |line, _| {
             let head = serde_json::from_str::<Self>(line).ok();
-            heads.extend(head.filter(|head| head.task_id.as_deref() == Some(task)));
+            heads.extend(head.filter(|head| head.task_id.as_deref().is_some_and(&is_wanted)));
             Ok(())
         })?;
         Ok(heads)
     }
 }
 
-/// The ids of the rules that have an outcome for this task and compilation.
-pub(crate) fn guidance_with_outcome(
-    root: &Root,
-    task: &str,
-    compilation: &str,
-) -> Result<HashSet<String>> {
-    let logged = Head::of_outcomes(root, task)?.into_iter();
-    let logged = logged.filter(|head| head.compilation_id.as_deref() == Some(compilation));
-    Ok(logged.filter_map(|head| head.guidance_id).collect())
+/// Which rules have an outcome, by task and compilation.
+pub(crate) struct Judged(HashSet<[String; 3]>);
+
+impl Judged {
+    pub(crate) fn read(root: &Root) -> Result<Self> {
+        let heads = Head::of_outcomes(root, |_| true)?.into_iter();
+        let key = |head: Head| Some([head.task_id?, head.compilation_id?, head.guidance_id?]);
+        Ok(Self(heads.filter_map(key).collect()))
+    }
+
+    pub(crate) fn has(&self, task: &str, compilation: &str, rule: &str) -> bool {
+        self.0.contains(&[task, compilation, rule].map(String::from))
+    }
 }
 
 /// Both logs, opened to add the events of one compilation.

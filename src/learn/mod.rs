@@ -41,8 +41,8 @@ pub(crate) use self::create::{
 };
 pub(crate) use self::dream::{Dream, DreamOptions, dream};
 pub(crate) use self::events::{
-    Evaluated, EventLog, ExclusionReason, Outcome, OutcomeEvent, RunResult, SelectionEvent,
-    SelectionReason, Summary, Verdict, guidance_with_outcome,
+    Evaluated, EventLog, ExclusionReason, Judged, Outcome, OutcomeEvent, RunResult, SelectionEvent,
+    SelectionReason, Summary, Verdict,
 };
 pub(crate) use self::evolve::{Evaluation, Written, evaluate};
 pub(crate) use self::finding::FindingStatus;

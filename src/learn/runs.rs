@@ -36,7 +36,7 @@ pub(crate) fn task_counts(project: &Project, task: &str) -> Result<TaskCounts> {
     Ok(TaskCounts {
         findings: ids.len(),
         proposals: proposals.iter().filter(cites).count(),
-        outcomes: Head::of_outcomes(&root, task)?.len(),
+        outcomes: Head::of_outcomes(&root, |logged| logged == task)?.len(),
     })
 }
 

@@ -30,7 +30,9 @@ pub(crate) use self::explain::{Explanation, explain};
 pub(crate) use self::facts::{Fact, Payload};
 pub(crate) use self::kanban::{Card, KanbanContext};
 pub(crate) use self::map_facts::{MapFacts, MapQuery};
-pub(crate) use self::outcomes::{Recorder, Stated, log_draft, log_outcomes, owed_outcomes};
+pub(crate) use self::outcomes::{
+    OwedOutcomes, Recorder, Stated, log_draft, log_outcomes, owed_outcomes,
+};
 pub(crate) use self::task::Task;
 pub(crate) use self::verification::GateKind;
 use crate::ids::TaskId;

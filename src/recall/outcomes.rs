@@ -1,5 +1,6 @@
 //! Logging what the selected rules did for a task.
 
+use std::cell::OnceCell;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
@@ -69,12 +70,27 @@ pub(crate) struct Logged {
 
 /// The selected ids that have no outcome for this compilation in the committed log.
 pub(crate) fn owed_outcomes(project: &Project, meta: &Meta) -> Result<Vec<String>> {
-    if meta.selected_ids().next().is_none() {
-        return Ok(Vec::new());
+    OwedOutcomes::default().of(project, meta)
+}
+
+/// Like [`owed_outcomes`], but reads the log once for any number of briefings.
+#[derive(Default)]
+pub(crate) struct OwedOutcomes(OnceCell<learn::Judged>);
+
+impl OwedOutcomes {
+    pub(crate) fn of(&self, project: &Project, meta: &Meta) -> Result<Vec<String>> {
+        if meta.selected_ids().next().is_none() {
+            return Ok(Vec::new());
+        }
+        let judged = if let Some(judged) = self.0.get() {
+            judged
+        } else {
+            let judged = learn::Judged::read(&Root::of(project)?)?;
+            self.0.get_or_init(|| judged)
+        };
+        let is_owed = |id: &&String| !judged.has(&meta.task_id, &meta.compilation_id, id);
+        Ok(meta.selected_ids().filter(is_owed).cloned().collect())
     }
-    let root = Root::of(project)?;
-    let logged = learn::guidance_with_outcome(&root, &meta.task_id, &meta.compilation_id)?;
-    Ok(meta.selected_ids().filter(|id| !logged.contains(*id)).cloned().collect())
 }
 
 /// Stages the `stated` outcomes. Rules that are not named still owe theirs; a repeat adds nothing.

@@ -25,7 +25,6 @@ pub(super) fn of(project: &Project, subject: &Subject<'_>) -> String {
         Some(work) if work.changes.is_empty() => return "The task has changed nothing.\n\n".into(),
         Some(work) => work,
     };
-    let git = project.git();
     let mut page = String::new();
     for change in &work.changes {
         let outside =
@@ -35,7 +34,7 @@ pub(super) fn of(project: &Project, subject: &Subject<'_>) -> String {
             markdown::code(&change.path),
             change.verb()
         )]);
-        let body = match (page.len() < TOTAL_BYTES).then(|| texts(project, git.as_ref(), change)) {
+        let body = match (page.len() < TOTAL_BYTES).then(|| texts(project, subject.git, change)) {
             None => "Left out: the diff is too long.\n".into(),
             Some(None) => "Not text, too large, or its old content is not at hand.\n".into(),
             Some(Some([before, after])) => {
@@ -53,9 +52,9 @@ pub(super) fn changed_lines<'a>(
     project: &Project,
     subject: &Subject<'a>,
 ) -> impl Iterator<Item = (&'a str, String)> {
-    let git = project.git();
+    let git = subject.git;
     subject.work.into_iter().flat_map(|work| &work.changes).map(move |change| {
-        let [before, after] = texts(project, git.as_ref(), change).unwrap_or_default();
+        let [before, after] = texts(project, git, change).unwrap_or_default();
         let diff = compare(&before, &after);
         let changed = diff.iter_all_changes().filter(|line| line.tag() != ChangeTag::Equal);
         (change.path.as_str(), changed.map(|line| line.to_string()).collect())

@@ -186,9 +186,8 @@ fn scope(subject: &Subject<'_>) -> Option<Finding> {
 }
 
 fn weakened_checks(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
-    let git = project.git();
     let changes = subject.work.map_or(&[][..], |work| &work.changes);
-    let contents = |change: &Change| Work::contents(project, git.as_ref(), change);
+    let contents = |change: &Change| Work::contents(project, subject.git, change);
     let comparison = suite::compare(changes, &contents);
     let weakenings = suite::weakenings(changes, &contents, &comparison);
     let by_sign = weakenings.chunk_by(|a, b| a.sign == b.sign).filter_map(|found| {

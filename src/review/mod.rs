@@ -16,6 +16,7 @@ use serde::Serialize;
 
 pub(crate) use self::report::{Report, Severity, Status};
 use crate::error::refuse;
+use crate::git::Git;
 use crate::ids::TaskId;
 use crate::project::Project;
 use crate::recall::{self, Compiled};
@@ -25,6 +26,7 @@ use crate::task::{Check, Observer, Task, Work};
 /// What a review looks at.
 pub(crate) struct Subject<'a> {
     pub(crate) task: &'a Task,
+    pub(crate) git: Option<&'a Git>,
     /// Where the briefing lies. The results go to `reviews/` in it.
     pub(crate) folder: Utf8PathBuf,
     /// With no brief there is no diff to review.
@@ -97,8 +99,9 @@ fn with_subject<T>(
     let folder = folder.map_or_else(|| recall::folder_of(project, id.as_str()), Utf8Path::to_owned);
     let mut tx = project.transaction()?;
     let task = Task::load(project, id)?;
+    let observer = Observer::new(project);
     // Under `advise` a task may close although its changes are unknown; a finding says so.
-    let work = Work::observe(&Observer::new(project), &task).ok();
+    let work = Work::observe(&observer, &task).ok();
     let checks = task.checks(work.as_ref().map(|work| work.snapshot.as_str()))?;
     let compiled = Compiled::read(&folder).ok().flatten();
     let owed = compiled
@@ -107,6 +110,7 @@ fn with_subject<T>(
         .unwrap_or_default();
     let subject = Subject {
         task: &task,
+        git: observer.git.as_ref(),
         folder,
         work: work.as_ref(),
         checks: &checks,

@@ -58,11 +58,13 @@ pub(super) enum Review {
 pub(super) struct Shared<'a> {
     observer: Observer<'a>,
     verified: OnceCell<Vec<verify::Line>>,
+    owed: recall::OwedOutcomes,
 }
 
 impl<'a> Shared<'a> {
     pub(super) fn new(project: &'a Project) -> Self {
-        Self { observer: Observer::new(project), verified: OnceCell::new() }
+        let (verified, owed) = Default::default();
+        Self { observer: Observer::new(project), verified, owed }
     }
 }
 
@@ -79,14 +81,13 @@ impl Facts {
             .as_ref()
             .map(|_| Work::observe(observer, &task).map_err(|e| project.describe(&e)));
         let briefing = Briefing::of(project, &task);
-        let owed =
-            briefing.compiled().map(|compiled| recall::owed_outcomes(project, &compiled.meta));
+        let owed = briefing.compiled().map(|compiled| shared.owed.of(project, &compiled.meta));
         let briefing_folder = briefing::folder(project, &task.id);
         let edit_folder = project.layout.edits().join(task.id.as_str());
         let mut verify_failures = verify::for_closing(project, &task);
-        verify_failures
-            .extend_from_slice(shared.verified.get_or_init(|| verify::project_wide(project)));
         verify_failures.retain(verify::Line::fails);
+        let project_wide = shared.verified.get_or_init(|| verify::project_wide(project));
+        verify_failures.extend(project_wide.iter().filter(|line| line.fails()).cloned());
         let depth = project.cwd.strip_prefix(&project.root).map_or(0, |below| below.iter().count());
 
         let policy = task.policy(project)?;

@@ -119,8 +119,10 @@ fn attempt(project: &Project, id: &TaskId, request: &Finish<'_>) -> Result<Closi
         return Ok(Closing::unchanged(assessment));
     }
 
+    let git = project.git();
     let subject = review::Subject {
         task: &facts.task,
+        git: git.as_ref(),
         folder: briefing::folder(project, id),
         work: facts.known_work(),
         checks: &facts.checks,

@@ -39,6 +39,8 @@ pub(crate) fn record_reported(
     if revision > contract.revision {
         refuse!("{} has no revision {revision}", task.id; "its current one is {}", contract.revision);
     }
+    let observer = Observer::new(project);
+    let by = reported.by.cloned().or_else(|| Project::default_actor(observer.git.as_ref()));
     let evidence = Evidence {
         schema_version: version_one(),
         task_id: session.task_id.clone(),
@@ -47,11 +49,11 @@ pub(crate) fn record_reported(
         status: reported.status,
         exit_code,
         duration_ms: reported.duration_ms,
-        recorded_by: project.actor_if_known(reported.by).map(|actor| actor.to_string()),
+        recorded_by: by.map(|actor| actor.to_string()),
         note: reported.note.map(String::from),
         executed_at: project.now(),
         source: Source::Reported,
-        snapshot: Work::observe(&Observer::new(project), &task).ok().map(|work| work.snapshot),
+        snapshot: Work::observe(&observer, &task).ok().map(|work| work.snapshot),
         output_sha256: None,
         log: None,
         changed_files: Vec::new(),
