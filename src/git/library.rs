@@ -1,7 +1,7 @@
 //! The repository as libgit2 reads it.
 
-use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -22,7 +22,12 @@ const FEW_FILES: usize = 16;
 pub(super) struct Library {
     repository: Repository,
     config: OnceCell<Option<git2::Config>>,
+    /// libgit2 keeps only small trees, and would inflate a folder of a thousand tasks for each.
+    folders: RefCell<HashMap<Oid, Folder>>,
 }
+
+/// The id and kind of each entry, by name.
+type Folder = HashMap<Vec<u8>, (Oid, Option<ObjectType>)>;
 
 impl Library {
     pub(super) fn open(top: &Utf8Path) -> Option<Self> {
@@ -33,11 +38,25 @@ impl Library {
             flags |= RepositoryOpenFlags::FROM_ENV;
         }
         let repository = Repository::open_ext(top, flags, [""; 0]).ok()?;
-        Some(Self { repository, config: OnceCell::new() })
+        Some(Self { repository, config: OnceCell::new(), folders: RefCell::default() })
     }
 
     fn tree_of(&self, commit: ObjectId) -> Result<Tree<'_>> {
         Ok(self.repository.find_commit(oid(commit)?)?.tree()?)
+    }
+
+    fn entry_in(&self, folder: Oid, name: &str) -> Result<Option<(Oid, Option<ObjectType>)>> {
+        let mut folders = self.folders.borrow_mut();
+        let entries = match folders.entry(folder) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let tree = self.repository.find_tree(folder)?;
+                let entries =
+                    tree.iter().map(|one| (one.name_bytes().into(), (one.id(), one.kind())));
+                place.insert(entries.collect())
+            }
+        };
+        Ok(entries.get(name.as_bytes()).copied())
     }
 
     /// The id that line-end conversion gives a file. The blob goes to memory, not to the repository.
@@ -145,9 +164,14 @@ impl Reader for Library {
     }
 
     fn file_at(&self, commit: ObjectId, path: &str) -> Result<Option<Vec<u8>>> {
-        let entry = if_found(self.tree_of(commit)?.get_path(Path::new(path)))?;
-        let file = entry.filter(|entry| entry.kind() == Some(ObjectType::Blob));
-        file.map(|file| self.content(file.id().into())).transpose()
+        let top = self.repository.find_commit(oid(commit)?)?.tree_id();
+        let mut found = Some((top, Some(ObjectType::Tree)));
+        for name in path.split('/') {
+            let Some((folder, Some(ObjectType::Tree))) = found else { return Ok(None) };
+            found = self.entry_in(folder, name)?;
+        }
+        let Some((file, Some(ObjectType::Blob))) = found else { return Ok(None) };
+        self.content(file.into()).map(Some)
     }
 
     fn content(&self, id: ObjectId) -> Result<Vec<u8>> {

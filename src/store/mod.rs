@@ -6,7 +6,7 @@ mod journal;
 mod lock;
 mod transaction;
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
@@ -37,7 +37,11 @@ pub(crate) fn read_bytes(path: &Utf8Path) -> Result<Option<Vec<u8>>> {
             "shorten it, or restore it from version control"
         );
     }
-    if_exists(fs_err::read(path)).hint(READ_HINT)
+    // `take` spares the calls that would ask for the size again.
+    let mut bytes = Vec::with_capacity(usize::try_from(metadata.len())? + 1);
+    let read =
+        fs_err::File::open(path).and_then(|file| file.take(u64::MAX).read_to_end(&mut bytes));
+    Ok(if_exists(read).hint(READ_HINT)?.map(|_| bytes))
 }
 
 /// The file's text in whatever encoding it has, with LF line ends; `None` if it does not exist.
