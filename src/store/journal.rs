@@ -137,12 +137,16 @@ impl Journal {
                 before: fingerprint(path),
             });
         }
-        sync_together(&unsynced)?;
         // A single rename is atomic by itself.
-        if steps.len() > 1 {
-            write(&self.scratch.join(JOURNAL), json::compact(&steps)?.as_bytes(), None)?
-                .sync_data()?;
+        if steps.len() <= 1 {
+            sync_together(&unsynced)?;
+            return Ok(steps);
         }
+        // The journal is flushed with the files, and counts only once it has its name.
+        let draft = self.scratch.join(JOURNAL).with_extension("draft");
+        unsynced.push(write(&draft, json::compact(&steps)?.as_bytes(), None)?);
+        sync_together(&unsynced)?;
+        fs_err::rename(draft, self.scratch.join(JOURNAL))?;
         Ok(steps)
     }
 
