@@ -141,7 +141,11 @@ impl History {
         line.string("recorded_by");
         let Some(Head { id, task_id, pair }) = head else { return };
         let place = selections.get(&pair);
-        line.require(place.is_some(), "guidance_id", "has no selection event for this compilation");
+        line.require(
+            place.is_some(),
+            "guidance_id",
+            "has no selection event for this compilation in recall-selections.jsonl",
+        );
         if let Some(selection) = place.copied().flatten().and_then(|at| self.selections.get_mut(at))
         {
             line.require(selection.task_id == task_id, "task_id", "differs from its selection's");
