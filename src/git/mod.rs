@@ -34,7 +34,7 @@ pub(crate) struct Git {
     /// The project's folder below `top`: empty, or ending in `/`.
     prefix: String,
     /// Opened when first asked, which takes some sixty system calls.
-    library: OnceCell<Option<Library>>,
+    libgit2: OnceCell<Option<Library>>,
     program: Program,
     index: OnceCell<Vec<IndexEntry>>,
 }
@@ -66,7 +66,7 @@ impl Git {
         Some(Self {
             top: top.to_owned(),
             prefix: below.iter().flat_map(|name| [name, "/"]).collect(),
-            library: OnceCell::new(),
+            libgit2: OnceCell::new(),
             program: Program::new(top),
             index: OnceCell::new(),
         })
@@ -181,7 +181,7 @@ impl Git {
     }
 
     fn ask<T>(&self, question: impl Fn(&dyn Reader) -> Result<T>) -> Result<T> {
-        let library = self.library.get_or_init(|| Library::open(&self.top));
+        let library = self.libgit2.get_or_init(|| Library::open(&self.top));
         if let Some(Ok(answer)) = library.as_ref().map(|library| question(library)) {
             return Ok(answer);
         }

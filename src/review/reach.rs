@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::Subject;
 use super::findings::warning;
 use super::report::{Finding, Severity};
+use crate::git::Git;
 use crate::map::{
     self, ChangeKind, ChangedMethod, FileChange, Freshness, Index, NO_PROGRESS, Place,
 };
@@ -16,7 +17,7 @@ use crate::text::{some_of, tidy_list};
 /// Nothing where the project has no map: a review builds none.
 pub(super) fn findings(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
     let Some(work) = subject.work else { return Vec::new() };
-    let methods = match changed_methods(project, work) {
+    let methods = match changed_methods(project, subject.git, work) {
         Ok(methods) => methods,
         Err(error) => {
             let finding = warning(
@@ -60,13 +61,17 @@ pub(super) fn findings(project: &Project, subject: &Subject<'_>) -> Vec<Finding>
     .collect()
 }
 
-fn changed_methods(project: &Project, work: &Work) -> Result<Vec<ChangedMethod>> {
-    let (place, git) = (Place::of(project), project.git());
+fn changed_methods(
+    project: &Project,
+    git: Option<&Git>,
+    work: &Work,
+) -> Result<Vec<ChangedMethod>> {
+    let place = Place::of(project);
     let sources =
         work.changes.iter().filter(|change| php::is_source_path(&change.path) && place.exists());
     let files: Vec<_> = sources
         .map(|change| {
-            let [before, after] = Work::contents(project, git.as_ref(), change);
+            let [before, after] = Work::contents(project, git, change);
             FileChange { path: change.path.clone(), before, after }
         })
         .collect();

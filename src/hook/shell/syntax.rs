@@ -6,6 +6,8 @@ use std::time::Instant;
 use anyhow::Result;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
+use crate::php::NodeExt;
+
 /// The script without its line continuations, and the tree of that. `None` after the `deadline`.
 pub(super) fn parse(written: &str, deadline: Instant) -> Result<Option<(String, Tree)>> {
     let mut parser = Parser::new();
@@ -51,7 +53,7 @@ fn in_ascii(text: &str) -> Vec<u8> {
 /// After an argument `==` or `=~` the grammar takes what follows for a pattern, even on the next
 /// lines. This makes each a plain word.
 fn blank_stray_signs(script: &mut [u8], root: Node<'_>) -> bool {
-    let commands = descendants(root).filter(|node| node.kind() == "command" || node.is_error());
+    let commands = root.descendants().filter(|node| node.kind() == "command" || node.is_error());
     let mut has_mended = false;
     for sign in commands.flat_map(children).filter(|part| matches!(part.kind(), "==" | "=~")) {
         if let Some(sign @ [b'=', _]) = script.get_mut(sign.byte_range()) {
@@ -69,7 +71,7 @@ fn end_run_on_commands(script: &mut [u8], root: Node<'_>) -> bool {
         matches!(node.kind(), "command" | "declaration_command" | "unset_command" | "file_redirect")
     };
     let mut has_mended = false;
-    for node in descendants(root).filter(is_one_line) {
+    for node in root.descendants().filter(is_one_line) {
         let parts = children(node).into_iter().filter(|part| !part.is_extra());
         for end in parts.rev().skip(1).map(|part| part.end_byte()) {
             let rest = script.get_mut(end..node.end_byte()).unwrap_or_default();
@@ -107,7 +109,7 @@ fn without_continuations(text: &str, root: Node<'_>) -> String {
 /// Where a backslash is only a backslash, in the order of the text.
 fn verbatim_parts(text: &str, root: Node<'_>) -> Vec<Range<usize>> {
     let (mut found, mut is_quoted) = (Vec::new(), false);
-    for part in descendants(root).flat_map(children) {
+    for part in root.descendants().flat_map(children) {
         match part.kind() {
             "heredoc_start" => is_quoted = source(part, text).contains(['\'', '"', '\\']),
             "heredoc_body" if is_quoted => found.push(part.byte_range()),
@@ -117,11 +119,6 @@ fn verbatim_parts(text: &str, root: Node<'_>) -> Vec<Range<usize>> {
     }
     found.sort_by_key(|part| part.start);
     found
-}
-
-fn descendants(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let mut pending = vec![root];
-    std::iter::from_fn(move || pending.pop().inspect(|node| pending.extend(children(*node))))
 }
 
 pub(super) fn source<'a>(node: Node<'_>, text: &'a str) -> &'a str {
