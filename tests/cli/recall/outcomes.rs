@@ -91,18 +91,22 @@ fn a_log_with_no_final_newline_keeps_its_records_apart() {
     assert_eq!(repo.lines("outcomes").len(), 2);
 }
 
+fn log_on_two_branches_and_merge(repo: &TestRepo) {
+    for branch in ["one", "two"] {
+        repo.sh(&format!("git checkout -q -b {branch} main"));
+        compile(repo, "--file src");
+        repo.ok(&format!("{LOG} {DRAFT}"));
+        repo.commit();
+    }
+    repo.sh("git merge -q --no-edit one");
+}
+
 #[test]
 fn the_logs_of_two_branches_merge_and_still_refuse_a_repeat() {
     let repo = briefed();
     repo.write(".gitignore", "out\n");
     repo.commit();
-    for branch in ["one", "two"] {
-        repo.sh(&format!("git checkout -q -b {branch} main"));
-        compile(&repo, "--file src");
-        repo.ok(&format!("{LOG} {DRAFT}"));
-        repo.commit();
-    }
-    repo.sh("git merge -q --no-edit one");
+    log_on_two_branches_and_merge(&repo);
     repo.ok("learn validate").has("4 selections, 2 guidance outcomes");
     repo.refused(1, &format!("{LOG} {DRAFT}")).has("logged already");
 }
@@ -117,13 +121,7 @@ fn a_full_log_goes_on_in_a_new_file_that_branches_can_share() {
     repo.write(".gitignore", "out\n");
     repo.commit();
     let full = repo.read(&first);
-    for branch in ["one", "two"] {
-        repo.sh(&format!("git checkout -q -b {branch} main"));
-        compile(&repo, "--file src");
-        repo.ok(&format!("{LOG} {DRAFT}"));
-        repo.commit();
-    }
-    repo.sh("git merge -q --no-edit one");
+    log_on_two_branches_and_merge(&repo);
     assert!(repo.read(&first) == full);
     assert_eq!(repo.lines("outcomes.002").len(), 2);
     repo.ok("learn validate").has("3 guidance outcomes");

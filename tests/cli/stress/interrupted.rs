@@ -111,6 +111,15 @@ fn a_full_disk() {
 }
 
 #[test]
+fn a_full_disk_is_reported_and_changes_no_byte() {
+    let (repo, approve) = (busy_project(), "workflow approve T-3 --by lead");
+    let before = repo.files();
+    run_after(&repo, "trap '' XFSZ; ulimit -f 1;", approve).exits(1).has("nothing was changed");
+    assert_eq!(repo.files(), before);
+    repo.ok(approve);
+}
+
+#[test]
 fn a_read_only_folder() {
     // Root may write anywhere. This takes that right from the programs that this thread starts.
     #[cfg(target_os = "linux")]
