@@ -42,7 +42,7 @@ pub(crate) fn read_patterns(file: &Path) -> Result<Vec<String>> {
 }
 
 /// Compiles the `patterns` that apply from `folder` down.
-pub(crate) fn matcher(folder: &Path, patterns: &[String]) -> Gitignore {
+fn matcher(folder: &Path, patterns: &[String]) -> Gitignore {
     let mut builder = GitignoreBuilder::new(folder);
     for pattern in patterns {
         // Git reads braces literally, and skips a pattern that it cannot parse.
@@ -52,16 +52,16 @@ pub(crate) fn matcher(folder: &Path, patterns: &[String]) -> Gitignore {
 }
 
 /// The rules in force in one folder: its own, then those of the folders above.
-pub(super) struct Ignores {
+pub(crate) struct Ignores {
     folder: PathBuf,
     patterns: Vec<String>,
-    /// Compiled when first asked: most folders hold nothing untracked.
+    /// Compiled when first asked: in most folders, nothing is new.
     matcher: OnceLock<Gitignore>,
     outer: Option<Arc<Ignores>>,
 }
 
 impl Ignores {
-    pub(super) fn within(
+    pub(crate) fn within(
         outer: Option<Arc<Self>>,
         folder: &Path,
         patterns: &[String],
@@ -73,8 +73,9 @@ impl Ignores {
         Some(Arc::new(Self { folder, patterns, matcher: OnceLock::new(), outer }))
     }
 
-    pub(super) fn hide(&self, path: &Path, is_folder: bool) -> bool {
+    pub(crate) fn hide(&self, path: &Path, is_folder: bool) -> bool {
         let levels = std::iter::successors(Some(self), |level| level.outer.as_deref());
+        let levels = levels.filter(|level| path != level.folder && path.starts_with(&level.folder));
         let mut verdicts = levels.map(|level| level.matcher().matched(path, is_folder));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }

@@ -1,60 +1,21 @@
 //! Git's ignore rules, applied with or without a repository.
 
-use std::sync::OnceLock;
+use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use ignore::gitignore::Gitignore;
 
-use crate::git::ignore_rules;
+use crate::git::ignore_rules::{self, Ignores};
 
 /// The patterns from above the project's folder, the weakest first, with how many folders up
 /// each applies from.
 pub(super) type OuterRules = Vec<(usize, Vec<String>)>;
 
-/// The rules in force in one folder: its own, then those of the folders above.
-pub(super) struct Ignores<'a> {
-    folder: Utf8PathBuf,
-    patterns: &'a [String],
-    outer: Option<&'a Ignores<'a>>,
-    /// Compiled when first asked: a folder that has not changed is not listed.
-    matcher: OnceLock<Gitignore>,
-}
-
-impl<'a> Ignores<'a> {
-    pub(super) fn new(
-        folder: Utf8PathBuf,
-        patterns: &'a [String],
-        outer: Option<&'a Self>,
-    ) -> Self {
-        Self { folder, patterns, outer, matcher: OnceLock::new() }
-    }
-
-    /// Calls `then` with the outer rules, unless they hide the whole project.
-    pub(super) fn above<T>(
-        root: &Utf8Path,
-        rules: &[(usize, Vec<String>)],
-        outer: Option<&Ignores>,
-        then: impl FnOnce(Option<&Ignores>) -> T,
-    ) -> T {
-        let Some(((ups, patterns), stronger)) = rules.split_first() else {
-            return then(outer.filter(|outer| !root.ancestors().any(|up| outer.hide(up, true))));
-        };
-        let folder = root.ancestors().nth(*ups).unwrap_or(root).to_owned();
-        Ignores::above(root, stronger, Some(&Ignores::new(folder, patterns, outer)), then)
-    }
-
-    pub(super) fn hide(&self, path: &Utf8Path, is_folder: bool) -> bool {
-        let levels = std::iter::successors(Some(self), |level| level.outer);
-        let levels = levels.filter(|level| {
-            !level.patterns.is_empty() && path != level.folder && path.starts_with(&level.folder)
-        });
-        let mut verdicts = levels.map(|level| level.matcher().matched(path, is_folder));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
-    }
-
-    fn matcher(&self) -> &Gitignore {
-        self.matcher.get_or_init(|| ignore_rules::matcher(self.folder.as_ref(), self.patterns))
-    }
+/// The outer `rules` as they apply at `root`; none if they hide the whole project.
+pub(super) fn above(root: &Utf8Path, rules: &OuterRules) -> Option<Arc<Ignores>> {
+    let ignores = rules.iter().fold(None, |outer, (ups, patterns)| {
+        Ignores::within(outer, root.ancestors().nth(*ups).unwrap_or(root).as_ref(), patterns)
+    });
+    ignores.filter(|ignores| !root.ancestors().any(|up| ignores.hide(up.as_ref(), true)))
 }
 
 pub(super) fn read_rules(file: &Utf8Path) -> Vec<String> {

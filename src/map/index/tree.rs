@@ -1,6 +1,7 @@
 //! The folders and files as they were last seen. Only a folder whose stamp moved is listed again.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use camino::Utf8Path;
@@ -8,9 +9,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::ignores::{self, Ignores, OuterRules};
+use super::ignores::{self, OuterRules};
 use super::selection::{Filter, Selection};
 use super::stamp::{self, Stamp, Watched};
+use crate::git::ignore_rules::Ignores;
 use crate::map::links::{Diagnostic, DiagnosticKind, Severity};
 use crate::php;
 
@@ -85,9 +87,7 @@ impl Tree {
         });
         let walk = Walk { root, filter: selection.filter(root)?, known: known.collect() };
         let outer_rules = ignores::outer_rules(root);
-        let mut folders = Ignores::above(root, &outer_rules, None, |ignores| {
-            walk.visit("", false, ignores, true)
-        });
+        let mut folders = walk.visit("", false, ignores::above(root, &outer_rules), true);
         for scanned in &selection.scan {
             let prefix = if scanned == "." { String::new() } else { format!("{scanned}/") };
             folders.extend(walk.visit(&prefix, true, None, true));
@@ -141,7 +141,7 @@ impl Walk<'_> {
         &self,
         prefix: &str,
         is_scanned: bool,
-        outer: Option<&Ignores>,
+        outer: Option<Arc<Ignores>>,
         same_rules: bool,
     ) -> Vec<Listing> {
         let known = self.known.get(&(prefix, is_scanned)).filter(|_| same_rules);
@@ -156,18 +156,18 @@ impl Walk<'_> {
                     ..listing.clone()
                 }
             }
-            _ => self.list(prefix, is_scanned, outer),
+            _ => self.list(prefix, is_scanned, outer.clone()),
         };
         let same_rules = known.is_some_and(|(earlier, _)| earlier.rules() == listing.rules());
-        let ignores = Ignores::new(self.root.join(prefix), listing.rules(), outer);
+        let ignores = Ignores::within(outer, self.root.join(prefix).as_ref(), listing.rules());
         let visit = |name: &String| {
-            self.visit(&format!("{prefix}{name}/"), is_scanned, Some(&ignores), same_rules)
+            self.visit(&format!("{prefix}{name}/"), is_scanned, ignores.clone(), same_rules)
         };
         let beneath: Vec<_> = listing.folders.par_iter().map(visit).collect();
         [listing].into_iter().chain(beneath.into_iter().flatten()).collect()
     }
 
-    fn list(&self, prefix: &str, is_scanned: bool, outer: Option<&Ignores>) -> Listing {
+    fn list(&self, prefix: &str, is_scanned: bool, outer: Option<Arc<Ignores>>) -> Listing {
         let path = self.root.join(prefix);
         let folder = stamp::Folder::open(Some(&path));
         let mut listing = Listing {
@@ -189,15 +189,17 @@ impl Walk<'_> {
             listing.ignore_file =
                 Some((folder.stamp(IGNORE_FILE), ignores::read_rules(&path.join(IGNORE_FILE))));
         }
-        let rules = listing.rules().to_vec();
-        let ignores = Ignores::new(path.clone(), &rules, outer);
+        let ignores = Ignores::within(outer, path.as_ref(), listing.rules());
         for (name, kind) in entries {
             let text = name.to_string_lossy().into_owned();
             let (own, on_disk) = ([prefix, &text].concat(), path.join(&text));
             let is_folder = kind.is_dir() || (kind.is_symlink() && on_disk.is_dir());
             let is_selected =
                 || if is_folder { self.filter.enters(&own) } else { self.filter.takes(&own) };
-            let is_hidden = || ignores.hide(&on_disk, kind.is_dir()) && !self.filter.names(&own);
+            let is_hidden = || {
+                ignores.as_ref().is_some_and(|rules| rules.hide(on_disk.as_ref(), kind.is_dir()))
+                    && !self.filter.names(&own)
+            };
             if !(is_folder || php::is_source_path(&text))
                 || text == ".git"
                 || !(is_scanned || (is_selected() && !is_hidden()))
