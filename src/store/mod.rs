@@ -12,7 +12,7 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub(crate) use self::lock::Lock;
-pub(crate) use self::transaction::Transaction;
+pub(crate) use self::transaction::{Transaction, refuse_links};
 use crate::error::{Hint, refuse};
 use crate::text;
 

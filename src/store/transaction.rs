@@ -132,7 +132,7 @@ impl Transaction {
 
 /// A repository can hold a link to anywhere, so none is followed below the root.
 /// A place outside the root was named by a flag or setting: only its last part is checked.
-fn refuse_links(root: &Utf8Path, path: &Utf8Path) -> Result<()> {
+pub(crate) fn refuse_links(root: &Utf8Path, path: &Utf8Path) -> Result<()> {
     let below_root = path.ancestors().skip(1).take_while(|up| up.starts_with(root) && *up != root);
     if let Some(link) = std::iter::once(path).chain(below_root).find(|part| part.is_symlink()) {
         refuse!(

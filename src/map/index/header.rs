@@ -89,14 +89,20 @@ impl Place {
         size(&self.header) + size(&self.database())
     }
 
+    pub(super) fn refuse_links(&self) -> Result<()> {
+        store::refuse_links(&self.root, &self.header)?;
+        store::refuse_links(&self.root, &self.database())
+    }
+
     pub(super) fn make_folder(&self) -> Result<()> {
         let folder = self.folder();
+        self.refuse_links()?;
         if self.header.is_dir() {
             refuse!("{} is a folder", self.header; "name a file, such as map.json");
         }
         fs_err::create_dir_all(folder).hint("choose a place for the map that you may write to")?;
         let ignore_file = folder.join(".gitignore");
-        if folder.ends_with(".agent-map") && !ignore_file.exists() {
+        if folder.ends_with(".agent-map") && ignore_file.symlink_metadata().is_err() {
             fs_err::write(ignore_file, store::IGNORE_ALL)?;
         }
         Ok(())

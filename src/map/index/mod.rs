@@ -158,6 +158,7 @@ impl Index {
         survey: Survey,
         progress: Progress,
     ) -> Result<Self> {
+        place.refuse_links()?;
         database.end()?;
         database.begin_writing()?;
         anyhow::ensure!(database.version()? == version, "the map has changed meanwhile");

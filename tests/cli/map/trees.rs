@@ -135,3 +135,32 @@ fn php_finds_what_the_grammar_accepts() {
     repo.write("a.php", "<?php class A { function a() {} function a() {} }");
     repo.run("map lint").exits(1).has("Cannot redeclare");
 }
+
+#[cfg(unix)]
+#[test]
+fn the_map_is_never_written_through_a_link() {
+    use std::os::unix::fs::symlink;
+
+    for linked in [".agent-map", ".agent-map/php-symbols.json.sqlite"] {
+        let (repo, elsewhere) =
+            (mapped(&[("a.php", "<?php function a() {}")]), TestRepo::without_git());
+        let target = elsewhere.path(linked);
+        std::fs::create_dir_all(target.parent().unwrap()).unwrap();
+        std::fs::rename(repo.path(linked), &target).unwrap();
+        symlink(&target, repo.path(linked)).unwrap();
+        let database =
+            || std::fs::read(elsewhere.path(".agent-map/php-symbols.json.sqlite")).unwrap();
+        let before = database();
+
+        repo.write("b.php", "<?php function b() { a(); }");
+        repo.run("map build").exits(1).has(&format!("{linked} is a symbolic link"));
+        assert_eq!(callers(&repo, "a"), ["function:b"]);
+        assert!(database() == before, "written through {linked}");
+    }
+
+    let (repo, elsewhere) = (mapped(&[("a.php", "<?php")]), TestRepo::without_git());
+    std::fs::remove_file(repo.path(".agent-map/.gitignore")).unwrap();
+    symlink(elsewhere.path("ignore"), repo.path(".agent-map/.gitignore")).unwrap();
+    repo.ok("map build");
+    assert!(!elsewhere.path("ignore").exists());
+}
