@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::body::{Body, Skips, children, short_name};
+use super::inherited::Class;
 use super::{Kind, Suite, Test};
 use crate::php::{Node, NodeExt};
 
@@ -37,17 +38,18 @@ fn read_class(suite: &mut Suite, path: &str, class: Node<'_>, source: &[u8]) {
     if !(is_trait || is_cest || is_named_so || parent.as_ref().is_some_and(is_test_case)) {
         return;
     }
-    let has_parent = parent.is_some();
-    suite.parents.extend(parent);
     let kind = if is_trait || parts.iter().any(|part| part.kind() == "abstract_modifier") {
         Kind::Inherited
-    } else if (has_parent && path.ends_with("Test.php")) || path.ends_with("Cest.php") {
+    } else if (parent.is_some() && path.ends_with("Test.php")) || path.ends_with("Cest.php") {
         Kind::Collected
     } else {
         Kind::Stray
     };
 
     let members = class.child_by_field_name("body").map(children).unwrap_or_default();
+    let uses = members.iter().filter(|member| member.kind() == "use_declaration");
+    let traits = uses.flat_map(|list| children(*list)).filter(|node| node.kind().ends_with("name"));
+    let traits = traits.map(|name| short_name(&name.text(source)).to_owned()).collect();
     let methods: Vec<_> = members.into_iter().filter_map(|node| Method::of(node, source)).collect();
     let by_name = methods.iter().map(|method| (method.name.to_ascii_lowercase(), method)).collect();
     let mut shared = Marks::of(class, source).skips();
@@ -63,10 +65,20 @@ fn read_class(suite: &mut Suite, path: &str, class: Node<'_>, source: &[u8]) {
         test.has_data = method.marks.provide_data();
         suite.tests.push(Test { kind, ..test });
     }
-    if suite.tests.len() == known {
+    let has_own_tests = suite.tests.len() > known;
+    if !has_own_tests {
         let set_up = Test::new(path, &name, "setUp", class.first_line(), Body::default());
         suite.tests.push(Test { kind: Kind::SetUp, skips: shared, ..set_up });
     }
+    suite.classes.push(Class {
+        path: path.into(),
+        name: name.into_owned(),
+        line: class.first_line(),
+        parent,
+        traits,
+        is_collected: kind == Kind::Collected,
+        has_own_tests,
+    });
 }
 
 impl Method {

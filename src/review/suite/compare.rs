@@ -60,7 +60,7 @@ fn fate(old: &Test, new: Option<&Test>, after: &Suite) -> Option<Fate> {
         Some(Fate::Skipped)
     } else if !new.body.does_work || lost_its_checks {
         Some(Fate::Emptied)
-    } else if old.kind == Kind::Collected && is_shelved && !after.parents.contains(&new.group) {
+    } else if old.kind == Kind::Collected && is_shelved && !after.extends(&new.group) {
         Some(Fate::NotCollected)
     } else {
         None

@@ -3,12 +3,14 @@
 mod body;
 mod classes;
 mod compare;
+mod inherited;
 mod pest;
 mod weakening;
 
 use std::fmt;
 
 use self::body::{Body, Skips};
+use self::inherited::Class;
 pub(crate) use self::weakening::{Sign, Weakening, empty_runs, reports_no_tests, weakenings};
 use crate::git::Change;
 use crate::php;
@@ -101,8 +103,7 @@ enum Kind {
 #[derive(Debug, Default)]
 struct Suite {
     tests: Vec<Test>,
-    /// The short names of the classes that are extended.
-    parents: Vec<String>,
+    classes: Vec<Class>,
 }
 
 /// Reads only the test files among `changes`.
@@ -121,6 +122,7 @@ pub(crate) fn compare(changes: &[Change], contents: Contents<'_>) -> Comparison 
         }
     }
     let mut comparison = Comparison { unknown, ..compare::suites(&before, &after) };
+    comparison.losses.extend(inherited::losses(&before, &after));
     for loss in &mut comparison.losses {
         if unreadable.contains(&loss.path.as_str()) {
             loss.fate = Fate::Unreadable;
@@ -149,6 +151,14 @@ impl Suite {
             pest::read(self, path, root, source);
         }
         Some(())
+    }
+
+    fn declares(&self, name: &str) -> bool {
+        self.classes.iter().any(|class| class.name == name)
+    }
+
+    fn extends(&self, name: &str) -> bool {
+        self.classes.iter().any(|class| class.parent.as_deref() == Some(name))
     }
 }
 
