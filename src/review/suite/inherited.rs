@@ -25,8 +25,10 @@ impl Class {
         parent.chain(&self.traits)
     }
 
+    /// A runner loads the class that is named like its file. Others in there are fixtures.
     fn only_inherits(&self) -> bool {
-        self.is_collected && !self.has_own_tests && self.sources().next().is_some()
+        let is_namesake = camino::Utf8Path::new(&self.path).file_stem() == Some(&self.name);
+        is_namesake && self.is_collected && !self.has_own_tests && self.sources().next().is_some()
     }
 
     fn counterpart_in<'a>(&self, suite: &'a Suite) -> Option<&'a Self> {

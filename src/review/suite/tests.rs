@@ -138,6 +138,7 @@ fn a_class_that_only_inherits_its_tests_is_guarded() {
         assert_eq!(findings(&[(CART, heir)], &[moved]), [""; 0]);
     }
     assert_eq!(findings(&[(CART, &class(""))], &[]), [""; 0]);
+    check(CART, &(class(SUMS) + " class TestItem extends Item {}"), &class(SUMS), "");
 
     let twin = ("tests/Unit/CartTest.php", heir);
     assert_eq!(findings(&[(CART, heir), twin], &[(CART, &renamed)]).len(), 1);
