@@ -19,10 +19,10 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable
-      - run: cargo build --release --locked
+      - run: cargo build --profile dist --locked
       - name: Run the main job with the binary that ships
-        run: AGENT_LOOP="$PWD/target/release/agent-loop" examples/basic-loop/run
-      - run: tar -czf agent-loop-${{ matrix.name }}.tar.gz LICENSE -C target/release agent-loop
+        run: AGENT_LOOP="$PWD/target/dist/agent-loop" examples/basic-loop/run
+      - run: tar -czf agent-loop-${{ matrix.name }}.tar.gz LICENSE -C target/dist agent-loop
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.name }}

@@ -67,7 +67,12 @@ fn pages() -> BTreeMap<String, String> {
 fn the_reference_is_the_help() {
     let pages = pages();
     for (name, page) in &pages {
-        expect_test::expect_file![format!("{FOLDER}/{name}")].assert_eq(page);
+        let file = format!("{FOLDER}/{name}");
+        if crate::env::var("INSTA_UPDATE").is_some_and(|update| update == "always") {
+            fs_err::write(&file, page).unwrap();
+        }
+        let stored = fs_err::read_to_string(&file).unwrap();
+        assert!(stored == *page, "{name} is outdated; rerun this test with INSTA_UPDATE=always");
     }
     assert_eq!(fs_err::read_dir(FOLDER).unwrap().count(), pages.len(), "a page has no command");
 }

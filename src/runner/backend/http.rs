@@ -44,6 +44,8 @@ pub(in crate::runner) struct Server<'a> {
 
 /// A client that follows no redirect, which would carry a key to another address.
 pub(in crate::runner) fn client_for(base: &Url) -> Result<Client> {
+    // This fails only if an earlier call has installed it.
+    let _ = rustls::crypto::ring::default_provider().install_default();
     let mut client = Client::builder()
         .user_agent(concat!("agent-loop/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())
