@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::outline::{Outline, heading_text};
 use super::{CardId, Claim, Field, Lane, Moment, listed};
-use crate::ids::InvalidName;
-use crate::{digest, text};
+use crate::base::ids::InvalidName;
+use crate::base::{digest, text};
 
 const MAX_STATUS_BYTES: usize = 256;
 

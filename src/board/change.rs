@@ -7,8 +7,8 @@ use super::draft::{Draft, Mutation, Transition};
 use super::ledger::Ledger;
 use super::summary::Wip;
 use super::{Board, Card, CardId, ClaimRequest, Fault, Field, Lane, listed, verify};
-use crate::ids::Actor;
-use crate::store::Transaction;
+use crate::base::ids::Actor;
+use crate::base::store::Transaction;
 
 #[derive(Debug)]
 pub(crate) enum Change {

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::draft::Draft;
 use super::ledger::Ledger;
 use super::{Board, Deadline, Fault, Field, Lane, Moment};
-use crate::ids::{Actor, InvalidName};
-use crate::text;
+use crate::base::ids::{Actor, InvalidName};
+use crate::base::text;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Field, Lane, Prefix, listed};
-use crate::error::Hint;
-use crate::json;
+use crate::base::error::Hint;
+use crate::base::json;
 
 pub(super) const CARD_FOLDER: &str = "todo/cards";
 pub(super) const LEGACY_FOLDER: &str = "todo/jira";

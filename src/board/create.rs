@@ -5,8 +5,8 @@ use anyhow::{Context, Result};
 use super::draft::{Draft, Mutation};
 use super::ledger::{Ledger, TakenId};
 use super::{Board, CardId, Document, Fault, Field, Lane};
-use crate::error::Hint;
-use crate::store::{self, Transaction};
+use crate::base::error::Hint;
+use crate::base::store::{self, Transaction};
 
 const NEXT_FREE_HINT: &str = "leave the id out to take the next free one";
 

@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::fault::Revisions;
 use super::ledger::Ledger;
 use super::{Board, Card, CardId, Document, Fault, Field, Lane, Moment};
-use crate::ids::Actor;
-use crate::store::Transaction;
+use crate::base::ids::Actor;
+use crate::base::store::Transaction;
 
 /// What `changedFields` says of a card that was made or changed folders.
 const WHOLE_CARD: &str = "*";

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::card::without_id;
 use super::outline::{Outline, heading_text, slice, trimmed};
 use super::{Card, CardId, Fault, Field, Lane, Moment};
-use crate::text::{self, Encoding};
+use crate::base::text::{self, Encoding};
 
 /// A card with the bytes that it was read from.
 #[derive(Clone, Debug)]

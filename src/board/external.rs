@@ -10,9 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::listing::folded;
 use super::shelf::Shelf;
 use super::{Board, Card, CardId, Fault, Lane, Moment, Violation};
-use crate::json::display_as_json_name;
-use crate::process::{End, Job};
-use crate::text;
+use crate::base::json::display_as_json_name;
+use crate::base::process::{End, Job};
+use crate::base::text;
 
 const PROTOCOL_HINT: &str = r#"a provider takes the query as its one argument, prints {"system": "…", "issues": [{"key": "…", "summary": "…", "status": "…"}]} and exits with 0"#;
 const MAX_COMPLAINT_BYTES: usize = 2000;

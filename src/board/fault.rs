@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::{CardId, Field};
-use crate::error::refusal;
+use crate::base::error::{ErrorKind, refusal};
 
 /// Context on an [`anyhow::Error`]: what kind of failure it is, and what it is about.
 #[derive(Clone, Debug)]
@@ -45,7 +45,7 @@ impl Fault {
     }
 
     pub(crate) fn because(self, reason: impl Display, hint: impl Display) -> anyhow::Error {
-        refusal(reason, hint).context(self)
+        refusal(ErrorKind::Invalid, reason, hint).context(self)
     }
 
     pub(crate) fn card(&self) -> Option<&CardId> {

@@ -12,9 +12,9 @@ use serde::Serialize;
 use super::draft::Draft;
 use super::ledger::Ledger;
 use super::{Board, CardId, Fault, Field, Lane};
-use crate::ids::{Actor, TaskId};
-use crate::store::Transaction;
-use crate::{markdown, text};
+use crate::base::ids::{Actor, TaskId};
+use crate::base::store::Transaction;
+use crate::base::{markdown, text};
 
 const MAX_TITLE_BYTES: usize = 100;
 

@@ -10,10 +10,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Board, Card, CardId, Claim, Fault};
-use crate::error::refusal;
-use crate::ids::TaskId;
-use crate::json;
-use crate::store::{self, Transaction};
+use crate::base::error::{ErrorKind, refusal};
+use crate::base::ids::TaskId;
+use crate::base::json;
+use crate::base::store::{self, Transaction};
 
 const VERSION: &str = "1.0";
 const MAIN_WORKTREE: &str = ".";
@@ -109,7 +109,7 @@ impl<'a> Ledger<'a> {
             .map(|_| Ok((file.clone(), Transaction::begin(&common, &folder.join(".tmp"))?)));
         let record = json::read_versioned(&file, &[VERSION]).map_err(|error| {
             let hint = "correct or delete that file: the cards keep their own ids and claims";
-            refusal(format!("{error:#}"), hint).context(Fault::Storage)
+            refusal(ErrorKind::Io, format!("{error:#}"), hint).context(Fault::Storage)
         })?;
         let here = worktree_name(&board.project.root);
         let roots = git.worktree_roots().context(Fault::Storage)?;

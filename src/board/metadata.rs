@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use super::field::same_label;
 use super::outline::Outline;
 use super::{Fault, Prefix, config};
-use crate::store;
+use crate::base::store;
 
 pub(super) const METADATA_FILE: &str = "todo/board.md";
 

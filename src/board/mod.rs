@@ -42,9 +42,9 @@ pub(crate) use self::moment::{Deadline, Moment};
 pub(crate) use self::names::{CardId, Lane, Prefix, listed};
 pub(crate) use self::summary::Summary;
 pub(crate) use self::verify::{Code, Severity, Violation};
-use crate::ids::InvalidName;
-use crate::project::Project;
-use crate::store;
+use crate::base::ids::InvalidName;
+use crate::base::project::Project;
+use crate::base::store;
 
 const CONFIG_FILE: &str = "todo/kanban.config.json";
 

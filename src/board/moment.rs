@@ -9,8 +9,8 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{Span, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::ids::InvalidName;
-use crate::project::Project;
+use crate::base::ids::InvalidName;
+use crate::base::project::Project;
 
 /// An instant, to the second, that is shown with the offset that it was written with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

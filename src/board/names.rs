@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{InvalidName, TaskId, checked_name};
+use crate::base::ids::{InvalidName, TaskId, checked_name};
 
 /// Keeps a card id short enough to be a task id too.
 const MAX_PART_BYTES: usize = 50;

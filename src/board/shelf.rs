@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::card::Malformed;
 use super::{Board, Card, CardId, Code, Document, Fault, Field, Violation};
-use crate::ids::TaskId;
-use crate::store::{self, Transaction};
+use crate::base::ids::TaskId;
+use crate::base::store::{self, Transaction};
 
 /// Fewer files than this are read before a thread pool has started.
 const PARALLEL_FROM: usize = 200;

@@ -8,7 +8,7 @@ use super::config::WipLimit;
 use super::ledger::{Holder, Ledger, TakenId};
 use super::shelf::Shelf;
 use super::{Board, Card, Code, Lane, Prefix, Violation};
-use crate::text;
+use crate::base::text;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

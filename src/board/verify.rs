@@ -11,8 +11,8 @@ use super::metadata::METADATA_FILE;
 use super::shelf::Shelf;
 use super::summary::Wip;
 use super::{Board, Card, CardId, Field, listed};
-use crate::json::display_as_json_name;
-use crate::store;
+use crate::base::json::display_as_json_name;
+use crate::base::store;
 
 const INDEX_FILE: &str = "TODO.md";
 

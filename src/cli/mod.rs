@@ -25,7 +25,7 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 use clap::{CommandFactory, FromArgMatches, Parser};
 
-use crate::project::Project;
+use crate::base::project::Project;
 use crate::ui::{Format, Ui};
 
 /// Governs coding agents in PHP repositories: done is observed, not claimed

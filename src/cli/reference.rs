@@ -1,4 +1,4 @@
-//! Keeps `docs/commands/` equal to the help. `UPDATE_EXPECT=1 cargo test reference` rewrites it.
+//! Keeps `docs/commands/` equal to the help. `INSTA_UPDATE=always cargo test reference` rewrites it.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -68,7 +68,7 @@ fn the_reference_is_the_help() {
     let pages = pages();
     for (name, page) in &pages {
         let file = format!("{FOLDER}/{name}");
-        if crate::env::var("INSTA_UPDATE").is_some_and(|update| update == "always") {
+        if crate::base::env::var("INSTA_UPDATE").is_some_and(|update| update == "always") {
             fs_err::write(&file, page).unwrap();
         }
         let stored = fs_err::read_to_string(&file).unwrap();

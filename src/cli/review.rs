@@ -5,10 +5,10 @@ use camino::Utf8PathBuf;
 use serde::Serialize;
 
 use super::{Exit, Output, Start};
-use crate::ids::TaskId;
-use crate::project::Project;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::text::{count, some_of};
 use crate::review::{self, Reviewed, Severity, Status};
-use crate::text::{count, some_of};
 use crate::ui::{Page, Render, Tag, Ui};
 
 /// Look for what a task has overlooked, and write prompts for a second reader

@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::error::{ContextKind, ErrorKind};
 
 use super::{Cli, Exit, board};
-use crate::error::refusal;
-use crate::text;
+use crate::base::error::{self, refusal};
+use crate::base::text;
 use crate::ui::{Format, Ui};
 
 pub(super) fn explain(ui: &mut Ui, error: &clap::Error, mut args: Vec<OsString>) -> Result<Exit> {
@@ -40,6 +40,7 @@ pub(super) fn explain(ui: &mut Ui, error: &clap::Error, mut args: Vec<OsString>)
         let summary = rendered.split("\n\n").next().unwrap_or_default();
         let usage = error.get(ContextKind::Usage).map(ToString::to_string);
         let problem = refusal(
+            error::ErrorKind::Usage,
             text::one_line(summary.trim_start_matches("error: ")),
             usage.unwrap_or_else(|| "run the command with --help".into()),
         );

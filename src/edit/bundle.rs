@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::digest;
-use crate::error::refuse;
-use crate::ids::TaskId;
-use crate::project::Project;
-use crate::store::{IGNORE_ALL, Transaction};
+use crate::base::digest;
+use crate::base::error::refuse;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::store::{IGNORE_ALL, Transaction};
 
 pub(super) const REQUEST: &str = "request.json";
 pub(super) const PROMPT: &str = "prompt.md";
@@ -77,11 +77,12 @@ impl Bundle {
         if self.folder.starts_with(&edits) {
             tx.create(&edits.join(".gitignore"), IGNORE_ALL)?;
         } else if self.folder.is_file() {
-            refuse!("{} is a file", self.folder; "name a folder with --output-dir");
+            refuse!(Conflict, "{} is a file", self.folder; "name a folder with --output-dir");
         } else if !(self.path(REQUEST).is_file() && self.path(EXECUTION).is_file())
             && let Some(name) = PREPARED.iter().chain(&AFTERMATH).find(|n| self.path(n).exists())
         {
             refuse!(
+                Conflict,
                 "{} is in the way, and its folder is no bundle", self.path(name);
                 "name a new or empty folder with --output-dir"
             );

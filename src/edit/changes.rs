@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::bundle::Bundle;
-use crate::git::{Change, FileId, Files, ObjectId};
+use crate::base::git::{Change, FileId, Files, ObjectId};
+use crate::base::record::version_one;
 use crate::map::Place;
-use crate::record::version_one;
 use crate::task::Observer;
 
 /// A commit and the differences from it, which stays small in a large repository.

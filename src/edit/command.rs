@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::execution::{Outcome, Transcript};
-use crate::process::{End, Job, Stream};
-use crate::project::Project;
+use crate::base::process::{End, Job, Stream};
+use crate::base::project::Project;
 
 // As a shell and `timeout(1)` report them.
 const TIMED_OUT: u32 = 124;

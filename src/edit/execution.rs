@@ -6,12 +6,12 @@ use super::bundle::{self, Bundle, stored};
 use super::mechanical::Texts;
 use super::request::Route;
 use super::{Request, RunnerName};
-use crate::digest::{self, Hasher};
-use crate::ids::TaskId;
-use crate::json::display_as_json_name;
-use crate::php::Checker;
-use crate::project::Project;
-use crate::record::version_one;
+use crate::base::digest::{self, Hasher};
+use crate::base::ids::TaskId;
+use crate::base::json::display_as_json_name;
+use crate::base::php::Checker;
+use crate::base::project::Project;
+use crate::base::record::version_one;
 
 /// Of each stream; the hash still covers all of it.
 const MAX_KEPT_BYTES: usize = 8 << 20;

@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::bundle::hash;
 use super::{MapOptions, Rebuild, Request};
-use crate::error::refuse;
+use crate::base::error::refuse;
+use crate::base::project::Project;
+use crate::base::{store, text};
 use crate::map::{Freshness, Index, Place, Progress, Selection};
-use crate::project::Project;
 use crate::recall::{MapFacts, MapQuery};
-use crate::{store, text};
 
 const NAMED_STALE_FILES: usize = 20;
 
@@ -106,12 +106,13 @@ fn selection(
 fn open_if_fresh(place: &Place, progress: Progress) -> Result<Index> {
     // Opening the PHP tool's index would rebuild it.
     if place.exists() && !place.header.as_std_path().with_added_extension("sqlite").exists() {
-        refuse!("{} is not a map of this tool", place.header; "run `agent-loop map build`");
+        refuse!(Damaged, "{} is not a map of this tool", place.header; "run `agent-loop map build`");
     }
     let index = Index::open(place, Freshness::AsIs, progress)?;
     let stale: Vec<_> = index.stale.iter().map(|file| &file.path).collect();
     if !stale.is_empty() {
         refuse!(
+            Conflict,
             "the map is stale: {}", text::some_of(&stale, NAMED_STALE_FILES);
             "run `agent-loop map refresh`, or leave --no-rebuild-map out"
         );

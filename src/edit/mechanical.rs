@@ -15,11 +15,11 @@ use similar::TextDiff;
 use super::bundle::hash;
 use super::execution::{Outcome, Transcript};
 use super::locate::Located;
-use crate::error::{Hint, refuse};
-use crate::php::{self, Lint, Linter};
-use crate::project::Project;
-use crate::store::{self, IGNORE_ALL, Transaction};
-use crate::text;
+use crate::base::error::{Hint, refuse};
+use crate::base::php::{self, Lint, Linter};
+use crate::base::project::Project;
+use crate::base::store::{self, IGNORE_ALL, Transaction};
+use crate::base::text;
 
 /// Beneath the root even where state is moved, since a PHP in a container sees nothing else.
 const SCRATCH: &str = ".agent-loop/cache/lint";
@@ -64,26 +64,29 @@ impl Replacement {
         let Located { place, label, path, .. } = located;
         let file = place.root.join(path).canonicalize_utf8().hint("run this again")?;
         if !file.starts_with(place.root.canonicalize_utf8()?) {
-            refuse!("{path} is a link that leads out of the map's root"; "edit the real file in its own project");
+            refuse!(Forbidden, "{path} is a link that leads out of the map's root"; "edit the real file in its own project");
         }
         let before = store::read_bytes(&file)?.unwrap_or_default();
         if hash(&before) != located.source_sha256 {
-            refuse!("{path} has changed since the map was read"; "run this again");
+            refuse!(Conflict, "{path} has changed since the map was read"; "run this again");
         }
         match self.apply(&before, located.bytes.clone()) {
             Ok(after) => Ok(Patch { file, before, after }),
             Err(Misfit::Absent) => refuse!(
+                Invalid,
                 "--replace-old does not occur in {label}";
                 "copy the text from {path}, spaces included; the docblock does not count"
             ),
             Err(Misfit::Repeated(lines)) => {
                 let places = text::tidy_list(lines.iter().map(|line| format!("{path}:{line}")));
                 refuse!(
+                    Invalid,
                     "--replace-old occurs {} times in {label}: {}", lines.len(), text::some_of(&places, 10);
                     "add the text around it, until it occurs once"
                 )
             }
             Err(Misfit::Unwritable) => refuse!(
+                Invalid,
                 "{path} is not UTF-8, and Latin-1 cannot hold --replace-new";
                 "write the character as an escape, or pass the bytes of the file's own encoding"
             ),
@@ -154,7 +157,7 @@ impl Patch {
 
     pub(super) fn stage(&self, tx: &mut Transaction) -> Result<()> {
         if tx.read(&self.file)?.as_ref() != Some(&self.before) {
-            refuse!("{} changed while the edit was checked", self.file; "run this again");
+            refuse!(Conflict, "{} changed while the edit was checked", self.file; "run this again");
         }
         tx.write(&self.file, self.after.clone())
     }
@@ -162,7 +165,7 @@ impl Patch {
     fn lint(&self, project: &Project) -> Result<Lint> {
         let linter = Linter::new(project)?;
         let scratch = project.root.join(SCRATCH);
-        let folder = scratch.join(crate::ids::random_hex(12));
+        let folder = scratch.join(crate::base::ids::random_hex(12));
         let copy = folder.join(self.file.file_name().unwrap_or("edited.php"));
         let mut tx = project.transaction()?;
         tx.write(&folder.join(".gitignore"), IGNORE_ALL)?;
@@ -239,7 +242,7 @@ mod tests {
     use proptest::sample::select;
 
     use super::*;
-    use crate::seeded::seeded;
+    use crate::base::seeded::seeded;
 
     fn replaced(source: &[u8], old: &str, new: &str) -> Result<Vec<u8>, Misfit> {
         Replacement { old: old.into(), new: new.into() }.apply(source, 0..source.len())

@@ -14,17 +14,17 @@ use super::record::{Prepared, Record};
 use super::request::Route;
 use super::sheet::{Answers, Sheet, Slot};
 use super::{Command, Request, RunnerName, Status, prompt};
-use crate::contract::{Approval, Contract};
-use crate::error::refuse;
-use crate::ids::TaskId;
+use crate::base::error::refuse;
+use crate::base::ids::TaskId;
+use crate::base::php::Checker;
+use crate::base::project::Project;
+use crate::base::scope::Scope;
+use crate::base::store::Transaction;
+use crate::base::{digest, json, text};
 use crate::map::Progress;
-use crate::php::Checker;
-use crate::project::Project;
 use crate::recall::{self, Briefing, Compilation};
-use crate::scope::Scope;
-use crate::store::Transaction;
+use crate::task::contract::{Approval, Contract};
 use crate::task::{Observer, Task};
-use crate::{digest, json, text};
 
 /// Paths start at the project's root.
 #[derive(Debug, Serialize)]
@@ -142,6 +142,7 @@ impl Edit<'_> {
         match contract.approval() {
             Approval::Sealed | Approval::Unsealed => {}
             Approval::Broken => refuse!(
+                NotApproved,
                 "the brief of {id} is not as it was approved";
                 "restore it, or have a person run `agent-loop workflow approve {id} --by NAME`"
             ),
@@ -156,6 +157,7 @@ impl Edit<'_> {
         let allowed = [&contract.brief.scope[..], &self.task.policy(project)?.exempt].concat();
         if path.starts_with("../") || !Scope::new(&allowed)?.contains(&path) {
             refuse!(
+                Forbidden,
                 "{} lies in {path}, outside the approved scope of {id}", located.label;
                 "run `agent-loop workflow amend {id} --add-scope {}`, and have it approved", text::shell_word(&path)
             );
@@ -233,7 +235,7 @@ impl Edit<'_> {
         match recall::compile(self.project, tx, &request)? {
             Compilation::Briefed(briefing) => Ok(*briefing),
             Compilation::Blocked(block) => {
-                refuse!("the briefing is BLOCKED: {}", block.reason; "{}", block.hint)
+                refuse!(Conflict, "the briefing is BLOCKED: {}", block.reason; "{}", block.hint)
             }
         }
     }

@@ -7,13 +7,13 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::bundle::{Bundle, Seal, hash};
-use crate::clock::Time;
-use crate::error::refuse;
-use crate::ids::{Actor, TaskId};
-use crate::json;
-use crate::project::{Approvals, Project};
-use crate::record::version_one;
-use crate::store::{self, IGNORE_ALL, Transaction};
+use crate::base::clock::Time;
+use crate::base::error::refuse;
+use crate::base::ids::{Actor, TaskId};
+use crate::base::json;
+use crate::base::project::{Approvals, Project};
+use crate::base::record::version_one;
+use crate::base::store::{self, IGNORE_ALL, Transaction};
 use crate::task::{Observer, Task, Work};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -111,12 +111,13 @@ pub(crate) fn discard(
     let (mut record, is_damaged) =
         Record::read(project, &task).map_or((Record::empty(), true), |record| (record, false));
     if record.bundle.is_none() && !is_damaged && !bundle.folder.exists() {
-        refuse!("{id} has no edit bundle"; "see `agent-loop workflow status {id}`");
+        refuse!(NotFound, "{id} has no edit bundle"; "see `agent-loop workflow status {id}`");
     }
     let approvals = task.contract.as_ref().map(|_| task.policy(project)).transpose()?;
     let approvals = approvals.map_or(Approvals::Named, |policy| policy.approvals);
     if approvals > Approvals::Human {
         refuse!(
+            Forbidden,
             "waivers are signed here, and a discard is not";
             "run `agent-loop edit` again, or have the gate waived with `agent-loop workflow close {id} --accept-risk`"
         );

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::bundle::stored;
 use super::{Command, Replacement};
-use crate::digest;
-use crate::ids::{self, TaskId};
-use crate::json::display_as_json_name;
-use crate::project::Project;
-use crate::record::version_one;
+use crate::base::digest;
+use crate::base::ids::{self, TaskId};
+use crate::base::json::display_as_json_name;
+use crate::base::project::Project;
+use crate::base::record::version_one;
 
 const SLUG_BYTES: usize = 48;
 

@@ -6,8 +6,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::execution::Outcome;
 use super::{Request, Status};
-use crate::ids::TaskId;
-use crate::record::version_one;
+use crate::base::ids::TaskId;
+use crate::base::record::version_one;
 
 /// What verification reads of a sheet: what it belongs to, and the agent's part.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,8 +38,8 @@ impl Slot {
     /// Trimmed, without blanks.
     pub(super) fn entries(&self) -> Vec<String> {
         match self {
-            Self::Many(entries) => crate::text::tidy_list(entries),
-            Self::One(entry) => crate::text::tidy_list([entry]),
+            Self::Many(entries) => crate::base::text::tidy_list(entries),
+            Self::One(entry) => crate::base::text::tidy_list([entry]),
             Self::Other(serde_json::Value::Null) => Vec::new(),
             Self::Other(value) => vec![value.to_string()],
         }

@@ -7,10 +7,10 @@ use serde::Deserialize;
 use super::bundle::{self, Bundle, hash};
 use super::record::{Record, snapshot_digest};
 use super::sheet::php_map;
-use crate::ids::TaskId;
-use crate::project::Project;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::{json, store, text};
 use crate::task::{Observer, Task};
-use crate::{json, store, text};
 
 const MISSING: &str = "missing";
 const ALTERED: &str = "altered";

@@ -5,12 +5,12 @@ use std::cmp::Reverse;
 
 use anyhow::{Context, Result};
 
-use crate::contract::{self, Contract, ContractFiles};
-use crate::env;
-use crate::git::Git;
-use crate::ids::TaskId;
-use crate::project::Project;
+use crate::base::env;
+use crate::base::git::Git;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
 use crate::session::{self, TaskSessions};
+use crate::task::contract::{self, Contract, ContractFiles};
 use crate::task::{Stage, Task};
 
 /// The task that `AGENT_LOOP_TASK` names.

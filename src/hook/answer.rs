@@ -3,8 +3,8 @@
 use anyhow::Result;
 use serde_json::json;
 
+use crate::base::{json, text};
 use crate::init::Host;
-use crate::{json, text};
 
 /// Hosts cut or file away a text of more than about 10,000 characters.
 pub(super) const MAX_BYTES: usize = 8900;

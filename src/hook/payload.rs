@@ -5,8 +5,8 @@ use camino::Utf8PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::error::Hint;
-use crate::text::{self, Encoding};
+use crate::base::error::Hint;
+use crate::base::text::{self, Encoding};
 
 const HINT: &str = "a coding agent sends this as JSON; `agent-loop init setup` wires it up";
 const PATCH_START: &str = "*** Begin Patch";

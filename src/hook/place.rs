@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
-use crate::env;
-use crate::project::Project;
+use crate::base::env;
+use crate::base::project::Project;
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;

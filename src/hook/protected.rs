@@ -2,8 +2,8 @@
 
 use camino::Utf8Path;
 
-use crate::project::{CONFIG_FILE, Project, StateFiles};
-use crate::scope::{self, Scope};
+use crate::base::project::{CONFIG_FILE, Project, StateFiles};
+use crate::base::scope::{self, Scope};
 
 const ANSWER_KEY: &str = "verification-key.json";
 /// What an agent is asked to fill in.

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::{active, answer};
-use crate::ids::TaskId;
-use crate::project::{Mode, Project};
+use crate::base::ids::TaskId;
+use crate::base::project::{Mode, Project};
+use crate::base::text;
 use crate::task::Stage;
-use crate::text;
 use crate::workflow::{self, Budget, Mover};
 
 /// More would leave too little room for each.

@@ -4,12 +4,13 @@ use anyhow::Result;
 
 use super::active;
 use super::payload::Payload;
-use crate::contract::GateId;
+use crate::base::project::{Mode, Project};
+use crate::base::{digest, text};
 use crate::init::Host;
-use crate::project::{Mode, Project};
+use crate::session;
+use crate::task::contract::GateId;
 use crate::task::{Observer, Task, Work};
 use crate::workflow::{self, Mover};
-use crate::{digest, session, text};
 
 const MAX_BLOCKS: u8 = 3;
 const DETAIL_BYTES: usize = 600;

@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::{Host, Level, Report, Settings, setup, sync};
-use crate::process::{End, Job};
-use crate::project::{CONFIG_FILE, Project};
-use crate::{json, store, text};
+use crate::base::process::{End, Job};
+use crate::base::project::{CONFIG_FILE, Project};
+use crate::base::{json, store, text};
 
 pub(super) const NOT_ON_PATH: &str =
     "it is not on PATH, where hosts look for it; until it is, their hooks deny every tool call";

@@ -5,10 +5,10 @@ use std::io::Write;
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
-use crate::clock::Time;
-use crate::json::display_as_json_name;
-use crate::project::Project;
-use crate::store::{self, IGNORE_ALL};
+use crate::base::clock::Time;
+use crate::base::json::display_as_json_name;
+use crate::base::project::Project;
+use crate::base::store::{self, IGNORE_ALL};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::settings::{Agent, Settings};
 use super::{Host, Report};
-use crate::error::refuse;
-use crate::json::display_as_json_name;
+use crate::base::error::refuse;
+use crate::base::json::display_as_json_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -45,7 +45,7 @@ pub(crate) fn install_plan(
         Agent::Codex => (" --codex", Host::Codex),
         Agent::Antigravity => (" --gemini", Host::Gemini),
         Agent::Copilot => {
-            refuse!("there is no install plan for copilot"; "name codex, claude or antigravity")
+            refuse!(Invalid, "there is no install plan for copilot"; "name codex, claude or antigravity")
         }
     };
     let (place, ripgrep) = match profile {

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::project::{CONFIG_FILE, Project};
+use crate::base::project::{CONFIG_FILE, Project};
 
 /// By name, relative to the root where they lie beneath it.
 pub(crate) fn paths(project: &Project) -> IndexMap<&'static str, String> {

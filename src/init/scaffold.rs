@@ -5,11 +5,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::base::error::refuse;
+use crate::base::json;
+use crate::base::project::{CONFIG_FILE, Project};
+use crate::base::store::{self, Transaction};
 use crate::board::{self, Board, Field, Prefix};
-use crate::error::refuse;
-use crate::json;
-use crate::project::{CONFIG_FILE, Project};
-use crate::store::{self, Transaction};
 
 const DEMO_PREFIX: &str = "DEMO";
 const DEMO_TASK: &str = "DEMO-1";
@@ -124,7 +124,7 @@ impl Site<'_> {
         if let Some((wanted, existing)) =
             wanted.zip(existing).filter(|(wanted, existing)| wanted != existing)
         {
-            refuse!("the board already has the prefix {existing}, not {wanted}"; "leave --prefix out");
+            refuse!(Conflict, "the board already has the prefix {existing}, not {wanted}"; "leave --prefix out");
         }
         let prefix = existing.or(wanted).cloned().map_or_else(|| DEMO_PREFIX.parse(), Ok)?;
         let cards = todo.join("cards");

@@ -6,10 +6,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Kind, Level, Report};
-use crate::error::refuse;
-use crate::json::{self, display_as_json_name};
-use crate::project::{CONFIG_FILE, Project};
-use crate::{env, store};
+use crate::base::error::refuse;
+use crate::base::json::{self, display_as_json_name};
+use crate::base::project::{CONFIG_FILE, Project};
+use crate::base::{env, store};
 
 /// Each is the name of an agent, and says whether it is out of date.
 pub(super) const ALIASES: [(&str, Agent, bool); 7] = [
@@ -97,7 +97,7 @@ impl Settings {
             choices.config.map_or(project.root.join(CONFIG_FILE), |it| project.typed_path(it));
         let (text, name) = (store::read_text(&path)?, project.relative(&path));
         if text.is_none() && choices.config.is_some() {
-            refuse!("--config {name} does not exist"; "name an existing file, or leave it out to use {CONFIG_FILE}");
+            refuse!(NotFound, "--config {name} does not exist"; "name an existing file, or leave it out to use {CONFIG_FILE}");
         }
         let mut remarks = Report::default();
         let file = json::parse::<json::Unknown>(text.as_deref().unwrap_or("{}"), &name);
@@ -142,7 +142,7 @@ impl Settings {
             .or_else(|| Some((Agent::named(&name)?, false)))
             .or(alias.map(|(_, agent, is_old)| (*agent, *is_old)));
         let Some((agent, is_old)) = found else {
-            refuse!("there is no agent `{typed}`"; "name codex, claude, copilot or antigravity");
+            refuse!(NotFound, "there is no agent `{typed}`"; "name codex, claude, copilot or antigravity");
         };
         if is_old || own["status"] == "legacy_alias" {
             report.add(Level::Warn, &name, "this is a legacy alias");

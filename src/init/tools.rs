@@ -5,9 +5,9 @@ use camino::Utf8Path;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::clock::Time;
-use crate::json;
-use crate::project::Project;
+use crate::base::clock::Time;
+use crate::base::json;
+use crate::base::project::Project;
 
 const TOOLS: [&str; 6] = ["rg", "rtk", "git", "php", "composer", "docker"];
 

@@ -10,9 +10,9 @@ use super::proposal::ProposalStatus as Status;
 use super::record::{Stored, wording};
 use super::transitions::{admit, approval_line};
 use super::{Action, Proposal, Root, Tier, ledger};
-use crate::error::refuse;
-use crate::ids::Actor;
-use crate::{digest, scope, store, text};
+use crate::base::error::refuse;
+use crate::base::ids::Actor;
+use crate::base::{digest, scope, store, text};
 
 #[derive(Debug)]
 pub(crate) struct Application<'a> {
@@ -43,7 +43,7 @@ pub(super) fn mark(
         Support::Report(path) => match store::read_text(path)? {
             Some(text) => ledger::parse(&text, path)?,
             None => {
-                refuse!("{path} does not exist"; "pass the JSON file that shows how {id} was checked")
+                refuse!(NotFound, "{path} does not exist"; "pass the JSON file that shows how {id} was checked")
             }
         },
         Support::Target(path) => {
@@ -52,7 +52,7 @@ pub(super) fn mark(
                 .ok()
                 .and_then(|p| scope::normalize(p.as_str()));
             let Some((name, bytes)) = inside.zip(store::read_bytes(path)?) else {
-                refuse!("{path} is no file in the project"; "name the file that now holds the rule");
+                refuse!(NotFound, "{path} is no file in the project"; "name the file that now holds the rule");
             };
             json!({"commit": commit, "target_source_ref": name, "target_content_hash": text_hash(&bytes)})
         }
@@ -62,7 +62,7 @@ pub(super) fn mark(
         require_constraint_evidence(id, &evidence)?;
     }
     if let Some(drift) = drift(root, proposal, &evidence) {
-        refuse!("{id} is not applied: {drift}"; "edit that file first, then name it with --target-file");
+        refuse!(Conflict, "{id} is not applied: {drift}"; "edit that file first, then name it with --target-file");
     }
 
     let mut changes = json!({"applied_by": by, "applied_at": editor.now, "commit": commit, "applied_validation": evidence});
@@ -133,6 +133,7 @@ fn require_constraint_evidence(id: &str, evidence: &Value) -> Result<()> {
     let missing: Vec<_> = lists.chain(texts).collect();
     if !missing.is_empty() {
         refuse!(
+            Invalid,
             "{id} is a constraint, and its evidence lacks {}", missing.join(", ");
             "pass a JSON file that has them with --validation"
         );

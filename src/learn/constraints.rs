@@ -12,11 +12,11 @@ use super::proposal::{Constraint, ProposalStatus as Status};
 use super::record::Stored;
 use super::validate::valid_proposal;
 use super::{Manifest, Proposal, Root, VERSION, checked_files, transitions};
-use crate::error::refuse;
-use crate::ids::Actor;
-use crate::markdown::{body, code, fenced};
-use crate::project::Project;
-use crate::{store, text};
+use crate::base::error::refuse;
+use crate::base::ids::Actor;
+use crate::base::markdown::{body, code, fenced};
+use crate::base::project::Project;
+use crate::base::{store, text};
 
 const FIXTURES: [&str; 4] = ["valid.php", "invalid.php", "boundary.php", "false-positive.php"];
 
@@ -91,7 +91,7 @@ pub(crate) fn run_constraint_loop(
     let mut warnings = narrow_commands(&proposal);
     if proposal.has_status(Status::Candidate) {
         if !steps.approve_candidate {
-            refuse!("{} is still a candidate", proposal.id; "approve it first, or pass --approve-candidate");
+            refuse!(NotApproved, "{} is still a candidate", proposal.id; "approve it first, or pass --approve-candidate");
         }
         proposal = transitions::approve(
             &mut editor,
@@ -124,7 +124,7 @@ fn constraint_of(proposal: &Proposal) -> Result<&Constraint> {
     match &proposal.constraint {
         Some(constraint) => Ok(constraint),
         None => {
-            refuse!("{} proposes no constraint", proposal.id; "name a proposal whose `target_type` is constraint")
+            refuse!(Invalid, "{} proposes no constraint", proposal.id; "name a proposal whose `target_type` is constraint")
         }
     }
 }
@@ -212,11 +212,11 @@ Add the fixtures {fixtures}, then run:
 fn activate(editor: &mut Editor, proposal: &Proposal, activation: &Activation) -> Result<String> {
     let (id, root, constraint) = (&proposal.id, editor.root, constraint_of(proposal)?);
     if !proposal.is_active() {
-        refuse!("{id} is not approved"; "a person approves it with `agent-loop learn proposal-approve {id} --by NAME`");
+        refuse!(NotApproved, "{id} is not approved"; "a person approves it with `agent-loop learn proposal-approve {id} --by NAME`");
     }
     let mut needed = constraint.registration_files.iter().chain([&constraint.target_rule_path]);
     if let Some(missing) = needed.find(|file| root.project_file(file).is_none()) {
-        refuse!("{missing}, which {id} needs, is no file in the project"; "build and register the rule first");
+        refuse!(NotFound, "{missing}, which {id} needs, is no file in the project"; "build and register the rule first");
     }
     let manifest = Manifest {
         schema_version: VERSION.into(),
@@ -234,7 +234,7 @@ fn activate(editor: &mut Editor, proposal: &Proposal, activation: &Activation) -
         None => usual_path(root, &manifest.id),
     };
     if path.exists() && !activation.overwrite {
-        refuse!("{path} exists already"; "pass --overwrite to replace it");
+        refuse!(Conflict, "{path} exists already"; "pass --overwrite to replace it");
     }
     editor.transaction.write_json(&path, &manifest)?;
     Ok(editor.project.relative(&path))

@@ -11,11 +11,11 @@ use super::ledger::{Findings, Proposals, View};
 use super::proposal::{Constraint, USUAL_BOUNDARY, USUAL_CHECK};
 use super::record::without_nulls;
 use super::{Engine, Proposal, Root, Tier, constraints, record, secrets};
-use crate::error::refuse;
-use crate::ids::{self, Actor};
-use crate::json::Unknown;
-use crate::project::Project;
-use crate::{scope, text};
+use crate::base::error::refuse;
+use crate::base::ids::{self, Actor};
+use crate::base::json::Unknown;
+use crate::base::project::Project;
+use crate::base::{scope, text};
 
 const MAX_TARGET_BYTES: usize = 100;
 
@@ -89,7 +89,7 @@ pub(crate) fn create_finding(project: &Project, root: &Root, new: &NewFinding) -
     let mut editor = Editor::begin(project, root)?;
     let id = new.id.clone().unwrap_or_else(|| new_finding_id(project));
     if Findings::read(&View::of(root), &mut Problems::new(project)).has(&id) {
-        refuse!("the finding {id} exists already"; "leave --id out to get a new one");
+        refuse!(Conflict, "the finding {id} exists already"; "leave --id out to get a new one");
     }
     let prefix = if new.task_is_known && !is_task_id(root, &new.task) { UNTICKETED } else { "" };
     let record = without_nulls(json!({
@@ -165,15 +165,15 @@ pub(crate) fn create_proposal(
         or_cited(&new.scope, |f| f.scope.clone()).iter().map(|e| before_any_glob(e)),
     );
     if scope.is_empty() {
-        refuse!("the findings have no scope for the rule to take"; "pass --scope PATH with a --reason; `--scope .` is everywhere");
+        refuse!(Invalid, "the findings have no scope for the rule to take"; "pass --scope PATH with a --reason; `--scope .` is everywhere");
     }
     let wider = scope.iter().find(|entry| !cited.iter().any(|f| f.scope.contains(entry)));
     if let (Some(entry), None) = (wider, &new.reason) {
-        refuse!("no finding has {entry} in its scope"; "say with --reason why the rule holds there");
+        refuse!(Invalid, "no finding has {entry} in its scope"; "say with --reason why the rule holds there");
     }
     let (id, enforcement) = (record::new_id("proposal", &editor.now), new.enforcement.as_ref());
     if enforcement.is_some_and(|e| e.critical_incident.is_none()) && cited.len() < 2 {
-        refuse!("a hard constraint needs two findings"; "add another --finding, or say with --critical-incident why one is enough");
+        refuse!(Invalid, "a hard constraint needs two findings"; "add another --finding, or say with --critical-incident why one is enough");
     }
     let constraint = enforcement.map(|enforcement| constraint_for(new, enforcement, &id, &scope));
     let mut validation = match enforcement {
@@ -253,7 +253,7 @@ fn constraint_for(new: &NewProposal, how: &Enforcement, id: &str, scope: &[Strin
 
 fn require_sound(kind: &str, breaches: &[String]) -> Result<()> {
     if !breaches.is_empty() {
-        refuse!("the {kind} would not be valid:\n{}", breaches.join("\n"); "correct that, and run this again");
+        refuse!(Invalid, "the {kind} would not be valid:\n{}", breaches.join("\n"); "correct that, and run this again");
     }
     Ok(())
 }

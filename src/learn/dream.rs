@@ -16,8 +16,8 @@ use super::ledger::Ledger;
 use super::projection::{Figures, Projection, ratio};
 use super::proposal::ProposalStatus;
 use super::{Root, VERSION, Verdict};
-use crate::clock::Time;
-use crate::project::Project;
+use crate::base::clock::Time;
+use crate::base::project::Project;
 
 #[derive(Debug)]
 pub(crate) struct DreamOptions<'a> {

@@ -12,11 +12,11 @@ use super::history::{self, Log};
 use super::ledger::{Ledger, View};
 use super::record::Stored;
 use super::{Root, secrets};
-use crate::clock::Time;
-use crate::error::refuse;
-use crate::project::Project;
-use crate::store::Transaction;
-use crate::{json, text};
+use crate::base::clock::Time;
+use crate::base::error::refuse;
+use crate::base::project::Project;
+use crate::base::store::Transaction;
+use crate::base::{json, text};
 
 pub(super) struct Editor<'a> {
     pub(super) project: &'a Project,
@@ -93,7 +93,7 @@ impl<'a> Editor<'a> {
 
     fn claim(&mut self, path: &Utf8Path) -> Result<()> {
         if self.transaction.read(path)?.is_some() {
-            refuse!("{path} exists already"; "a record is never written over another; use another id");
+            refuse!(Conflict, "{path} exists already"; "a record is never written over another; use another id");
         }
         self.written.push(path.to_owned());
         Ok(())

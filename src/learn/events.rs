@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::history::{self, Log};
 use super::{Root, Tier, VERSION};
-use crate::clock::Time;
-use crate::error::refuse;
-use crate::json::{self, display_as_json_name, or_default};
-use crate::store::Transaction;
+use crate::base::clock::Time;
+use crate::base::error::refuse;
+use crate::base::json::{self, display_as_json_name, or_default};
+use crate::base::store::Transaction;
 
 /// How one rule fared in a compilation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -231,7 +231,7 @@ impl<'a> EventLog<'a> {
             log.each_line(root, Some(transaction), |line, origin| {
                 let head = Head::parse(line, origin)?;
                 if head.recorded_at.is_some_and(|time| time.instant().is_none()) {
-                    refuse!("{origin}: `recorded_at` is not a time"; "write it like {now}");
+                    refuse!(Damaged, "{origin}: `recorded_at` is not a time"; "write it like {now}");
                 }
                 if head.compilation_id.as_deref() == Some(compilation) {
                     ids.extend(head.guidance_id);
@@ -269,7 +269,7 @@ impl<'a> EventLog<'a> {
                 && old.task_id == summary.task_id
                 && gist(&old) == gist(summary)
             {
-                refuse!("this outcome of {} is logged already", summary.task_id; "nothing more needs doing");
+                refuse!(Conflict, "this outcome of {} is logged already", summary.task_id; "nothing more needs doing");
             }
             Ok(())
         })?;

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::record::filled;
-use crate::clock::Time;
-use crate::json::{display_as_json_name, if_fits, or_default};
+use crate::base::clock::Time;
+use crate::base::json::{display_as_json_name, if_fits, or_default};
 
 /// What a finding puts before a task id that is not a ticket number.
 pub(super) const UNTICKETED: &str = "TODO@";

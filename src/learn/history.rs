@@ -8,10 +8,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
 use super::{Root, secrets};
-use crate::clock::Time;
-use crate::error::refusal;
-use crate::store::{self, Transaction};
-use crate::{ids, json, text};
+use crate::base::clock::Time;
+use crate::base::error::{ErrorKind, refusal};
+use crate::base::store::{self, Transaction};
+use crate::base::{ids, json, text};
 
 /// Far below the limit for one file, so that what many branches add to it still fits.
 const FULL_BYTES: usize = 8 << 20;
@@ -135,7 +135,7 @@ pub(super) fn read(file: &Utf8Path, pending: Option<&Transaction>) -> Result<Str
     match pending.map_or_else(|| store::read_bytes(file), |pending| pending.read(file)) {
         Ok(bytes) => Ok(text::decode(&bytes.unwrap_or_default())),
         Err(error) if file.metadata().is_ok_and(|found| found.len() > 2 * FULL_BYTES as u64) => {
-            Err(refusal(format!("{error:#}"), SPLIT))
+            Err(refusal(ErrorKind::Invalid, format!("{error:#}"), SPLIT))
         }
         Err(error) => Err(error),
     }

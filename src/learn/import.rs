@@ -9,10 +9,10 @@ use super::create::add_candidate;
 use super::editor::Editor;
 use super::ledger::Findings;
 use super::{Created, Proposal, Root, record, secrets};
-use crate::error::refuse;
-use crate::json::{self, Unknown};
-use crate::project::Project;
-use crate::store;
+use crate::base::error::refuse;
+use crate::base::json::{self, Unknown};
+use crate::base::project::Project;
+use crate::base::store;
 
 const COMMON_KEYS: [&str; 7] = [
     "action",
@@ -43,7 +43,7 @@ const MIN_JUSTIFICATION_BYTES: usize = 15;
 pub(crate) fn import_proposal(project: &Project, root: &Root, input: &Utf8Path) -> Result<Created> {
     let editor = Editor::begin(project, root)?;
     let Some(text) = store::read_text(input)? else {
-        refuse!("{input} does not exist"; "pass the file that holds the answer with --input");
+        refuse!(NotFound, "{input} does not exist"; "pass the file that holds the answer with --input");
     };
     let fenced = first_fence(&text).filter(|_| !text.trim_start().starts_with('{'));
     let answer: Unknown = json::parse(fenced.as_deref().unwrap_or(&text), input.as_str())?;
@@ -51,7 +51,7 @@ pub(crate) fn import_proposal(project: &Project, root: &Root, input: &Utf8Path) 
     let durable = answer.get("action").is_none_or(|action| action != "NO_DURABLE_LEARNING");
     let findings = Findings::valid(project, root)?;
     if let Some(breach) = breach(&answer, durable, &findings) {
-        refuse!("{input}: {breach}"; "correct the answer, and import it again");
+        refuse!(Invalid, "{input}: {breach}"; "correct the answer, and import it again");
     }
 
     let justification = answer.get("reason").filter(|_| durable).cloned();

@@ -12,11 +12,11 @@ use super::finding::{Finding, FindingStatus};
 use super::proposal::ProposalStatus;
 use super::record::{Stored, files_under};
 use super::{Proposal, Root};
-use crate::error::refuse;
-use crate::json::{self, Unknown};
-use crate::project::Project;
-use crate::store::{self, Transaction};
-use crate::text;
+use crate::base::error::refuse;
+use crate::base::json::{self, Unknown};
+use crate::base::project::Project;
+use crate::base::store::{self, Transaction};
+use crate::base::text;
 
 pub(super) const INVALID_ROOT: &str = "the learning root is not valid";
 
@@ -138,10 +138,10 @@ impl<T: DeserializeOwned> Shelf<T> {
         match self.get(id).or_else(|| self.iter().find(|item| item.path.file_stem() == Some(id))) {
             Some(record) => Ok(record),
             None if self.has(id) => {
-                refuse!("the {kind} {id} cannot be read"; "`agent-loop learn validate` says what is wrong with it")
+                refuse!(Damaged, "the {kind} {id} cannot be read"; "`agent-loop learn validate` says what is wrong with it")
             }
             None => {
-                refuse!("there is no {kind} {id}"; "`agent-loop learn list --all` shows every id")
+                refuse!(NotFound, "there is no {kind} {id}"; "`agent-loop learn list --all` shows every id")
             }
         }
     }

@@ -10,7 +10,7 @@ use super::finding::{Finding, FindingStatus};
 use super::ledger::{Findings, Ledger, View};
 use super::proposal::ProposalStatus;
 use super::{Action, Manifest, Proposal, Root};
-use crate::project::Project;
+use crate::base::project::Project;
 
 /// One record, in a line.
 #[derive(Debug, Serialize)]

@@ -5,9 +5,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Root, VERSION};
-use crate::error::refuse;
-use crate::json::{self, display_as_json_name, if_fits};
-use crate::store;
+use crate::base::error::refuse;
+use crate::base::json::{self, display_as_json_name, if_fits};
+use crate::base::store;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(expecting = "an object")]
@@ -55,10 +55,11 @@ impl Manifest {
             ("validation_commands", empty(commands)),
         ];
         if let Some((key, _)) = required.iter().find(|(_, missing)| *missing) {
-            refuse!("{path}: `{key}` of the constraint {id} is empty or blank"; "fill it in, or remove the manifest");
+            refuse!(Damaged, "{path}: `{key}` of the constraint {id} is empty or blank"; "fill it in, or remove the manifest");
         }
         if !engine.is_run_by(commands) {
             refuse!(
+                Damaged,
                 "{path}: no validation command of {id} runs its engine, {engine}";
                 "add such a command, or use the engine `test` or `ci`"
             );

@@ -10,10 +10,10 @@ use super::finding::{Finding, FindingStatus};
 use super::ledger::Ledger;
 use super::record::{Stored, without_nulls};
 use super::{Root, secrets};
-use crate::error::refuse;
-use crate::markdown::fenced;
-use crate::project::Project;
-use crate::{json, scope, store, text};
+use crate::base::error::refuse;
+use crate::base::markdown::fenced;
+use crate::base::project::Project;
+use crate::base::{json, scope, store, text};
 
 const MAX_FINDINGS: usize = 50;
 const MAX_GUIDANCE: usize = 100;
@@ -81,7 +81,7 @@ pub(crate) fn prepare(
     let chosen = selectors.choose(&ledger)?;
     let ids: Vec<_> = chosen.iter().map(|finding| finding.id.clone()).collect();
     if selectors.guidance.len() > MAX_GUIDANCE {
-        refuse!("there are more than {MAX_GUIDANCE} --guidance files"; "pass only those near these findings");
+        refuse!(OverLimit, "there are more than {MAX_GUIDANCE} --guidance files"; "pass only those near these findings");
     }
     let guidance = selectors.guidance.iter().map(|typed| read_guidance(project, root, typed));
     let guidance: Vec<_> = guidance.collect::<Result<_>>()?;
@@ -118,7 +118,7 @@ impl Selectors {
     fn choose<'a>(&self, ledger: &'a Ledger) -> Result<Vec<&'a Stored<Finding>>> {
         let unnamed = self.findings.is_empty() && self.tasks.is_empty() && self.scopes.is_empty();
         if unnamed && self.since.is_none() && self.until.is_none() {
-            refuse!("no findings are selected"; "name a task, or pass --finding, --scope, --since or --until");
+            refuse!(Invalid, "no findings are selected"; "name a task, or pass --finding, --scope, --since or --until");
         }
         let matches = |finding: &&Stored<Finding>| {
             let day = finding.created_at.date().parse::<Date>().ok();
@@ -132,10 +132,10 @@ impl Selectors {
         };
         let chosen: Vec<_> = ledger.findings.iter().filter(matches).collect();
         if chosen.is_empty() && !self.allow_empty {
-            refuse!("no validated finding matches"; "`agent-loop learn backlog` lists them; --allow-empty writes the prompt anyway");
+            refuse!(NotFound, "no validated finding matches"; "`agent-loop learn backlog` lists them; --allow-empty writes the prompt anyway");
         }
         if chosen.len() > MAX_FINDINGS {
-            refuse!("{} findings match, and a prompt takes {MAX_FINDINGS}", chosen.len(); "narrow the selection");
+            refuse!(OverLimit, "{} findings match, and a prompt takes {MAX_FINDINGS}", chosen.len(); "narrow the selection");
         }
         Ok(chosen)
     }
@@ -160,11 +160,11 @@ fn require_fit(data: &Value, prompt: &str) -> Result<()> {
         let id = id.unwrap_or("a record");
         secrets::refuse_in(record, id)?;
         if record.to_string().len() > MAX_RECORD_BYTES {
-            refuse!("{id} is larger than 1 MiB"; "shorten it, or leave it out of the selection");
+            refuse!(OverLimit, "{id} is larger than 1 MiB"; "shorten it, or leave it out of the selection");
         }
     }
     if prompt.len() > MAX_BYTES {
-        refuse!("the prompt would be larger than 5 MiB"; "narrow the selection");
+        refuse!(OverLimit, "the prompt would be larger than 5 MiB"; "narrow the selection");
     }
     Ok(())
 }
@@ -179,7 +179,7 @@ fn any_within(paths: &[String], folders: &[String]) -> bool {
 fn read_guidance(project: &Project, root: &Root, typed: &str) -> Result<ActiveGuidance> {
     let path = project.typed_path(root.path.join(typed));
     let Some(content) = store::read_text(&path)? else {
-        refuse!("the guidance file {path} does not exist"; "--guidance is relative to the learning root");
+        refuse!(NotFound, "the guidance file {path} does not exist"; "--guidance is relative to the learning root");
     };
     secrets::refuse_in(&content, path.as_str())?;
     let source =

@@ -10,8 +10,8 @@ use super::ledger::Ledger;
 use super::proposal::ProposalStatus;
 use super::record::files_under;
 use super::{Root, VERSION};
-use crate::project::Project;
-use crate::{digest, json, store, text};
+use crate::base::project::Project;
+use crate::base::{digest, json, store, text};
 
 const MANIFEST: &str = "history/projection-manifest.json";
 const SNAPSHOT: &str = "history/active-guidance.snapshot.json";

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::manifest::Engine;
 use super::record::filled;
-use crate::clock::Time;
-use crate::json::{Unknown, display_as_json_name, if_fits, or_default};
-use crate::signature::Signature;
+use crate::base::clock::Time;
+use crate::base::json::{Unknown, display_as_json_name, if_fits, or_default};
+use crate::base::signature::Signature;
 
 /// A rule needs a boundary and a check. These stand in where nobody gave one.
 pub(super) const USUAL_BOUNDARY: &str = "Only within its scope.";

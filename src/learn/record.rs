@@ -5,9 +5,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::clock::Time;
-use crate::error::Hint;
-use crate::ids;
+use crate::base::clock::Time;
+use crate::base::error::Hint;
+use crate::base::ids;
 
 /// A record, and the file that it came from.
 #[derive(Clone, Debug)]

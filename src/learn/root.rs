@@ -5,9 +5,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use regex::Regex;
 use serde::Deserialize;
 
-use crate::error::{Hint, refuse};
-use crate::json;
-use crate::project::Project;
+use crate::base::error::{Hint, refuse};
+use crate::base::json;
+use crate::base::project::Project;
 
 /// Where a project keeps its root.
 const PLACES: [&str; 6] = [
@@ -69,13 +69,13 @@ impl Root {
         let place = |typed: &str| project.typed_path(path.join(typed.trim().replace('\\', "/")));
         let setting = |key: &str, flag: Option<&str>, value: &Option<String>| {
             if value.as_ref().is_some_and(|value| value.trim().is_empty()) {
-                refuse!("{file}: `{key}` is blank"; "name a folder there, or remove the key");
+                refuse!(Settings, "{file}: `{key}` is blank"; "name a folder there, or remove the key");
             }
             Ok(flag.or(value.as_deref()).map(place))
         };
         let log = |flag: Option<&str>, usual: &str| match flag.map(place) {
             Some(named) if !named.is_file() => {
-                refuse!("{named} does not exist"; "name a log, relative to the learning root")
+                refuse!(NotFound, "{named} does not exist"; "name a log, relative to the learning root")
             }
             named => Ok(named.unwrap_or_else(|| place(usual))),
         };
@@ -83,6 +83,7 @@ impl Root {
         let project_root = setting("project_root", flags.project_root, &config.project_root)?;
         if let Some(missing) = project_root.as_ref().filter(|folder| !folder.is_dir()) {
             refuse!(
+                NotFound,
                 "the project root {missing} is no folder";
                 "correct --project-root, or `project_root` in {}; both are relative to the learning root",
                 project.relative(&file)
@@ -164,7 +165,7 @@ fn delimited_pattern(typed: &str) -> Result<Regex> {
         same => same,
     });
     let Some((body, flags)) = close.and_then(|close| rest.as_str().rsplit_once(close)) else {
-        refuse!("the task id pattern {typed} has no delimiters"; "{SHAPE}");
+        refuse!(Settings, "the task id pattern {typed} has no delimiters"; "{SHAPE}");
     };
     // `u` and `D` ask for what this engine always does.
     let flags = flags.replace(['u', 'D'], "");

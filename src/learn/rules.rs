@@ -10,10 +10,10 @@ use super::history::{self, Log};
 use super::proposal::ProposalStatus;
 use super::record::files_under;
 use super::{Manifest, Outcome, Proposal, Root, Tier, VERSION};
-use crate::digest::Hasher;
-use crate::error::refuse;
-use crate::json::{self, or_default};
-use crate::store;
+use crate::base::digest::Hasher;
+use crate::base::error::refuse;
+use crate::base::json::{self, or_default};
+use crate::base::store;
 
 /// Each list is in the byte order of its ids.
 #[derive(Debug, Default)]
@@ -84,6 +84,7 @@ impl Reader<'_> {
             for (path, mut proposal) in self.proposals(status)? {
                 let Some(tier) = proposal.tier() else {
                     refuse!(
+                        Damaged,
                         "{path}: `target_type` is {:?}", proposal.target_type.unwrap_or_default();
                         "use memory, skill or constraint"
                     );
@@ -91,7 +92,7 @@ impl Reader<'_> {
                 proposal.status.get_or_insert(status);
                 let id = proposal.id.clone();
                 if by_id.insert(id.clone(), Guidance { tier, proposal }).is_some() {
-                    refuse!("{path}: another file has the id {id} too"; "keep only the current one");
+                    refuse!(Conflict, "{path}: another file has the id {id} too"; "keep only the current one");
                 }
             }
         }
@@ -104,7 +105,7 @@ impl Reader<'_> {
             let manifest = Manifest::parse(&self.text(&path)?, &path)?;
             let kept = by_id.entry(manifest.id.clone()).or_insert_with(|| manifest.clone());
             if *kept != manifest {
-                refuse!("{path}: another manifest has the id {} too", manifest.id; "keep only the current one");
+                refuse!(Conflict, "{path}: another manifest has the id {} too", manifest.id; "keep only the current one");
             }
         }
         Ok(by_id.into_values().collect())

@@ -11,10 +11,10 @@ use super::finding::{Finding, FindingStatus};
 use super::proposal::ProposalStatus;
 use super::record::files_under;
 use super::{Proposal, Root, VERSION};
-use crate::clock::Time;
-use crate::digest;
-use crate::json::{self, or_default};
-use crate::project::Project;
+use crate::base::clock::Time;
+use crate::base::digest;
+use crate::base::json::{self, or_default};
+use crate::base::project::Project;
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct TaskCounts {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::error::refuse;
+use crate::base::error::refuse;
 
 const NAMES: &str = "(?:password|token|api[_-]?key|ms-Mcs-AdmPwd)";
 
@@ -46,6 +46,7 @@ pub(super) fn in_value(value: &Value) -> bool {
 pub(super) fn refuse_in(record: &impl serde::Serialize, what: &str) -> Result<()> {
     if in_value(&serde_json::to_value(record)?) {
         refuse!(
+            Forbidden,
             "{what} holds what looks like a credential";
             "take out the value that follows a name such as password, token or api_key"
         );

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Proposal;
-use crate::signature::{Fault, Signers, Statement};
+use crate::base::signature::{Fault, Signers, Statement};
 
 impl Proposal {
     /// Whether the named approver signed the proposal as it now reads.

@@ -13,11 +13,11 @@ use super::ledger::Proposals;
 use super::proposal::ProposalStatus as Status;
 use super::record::Stored;
 use super::{Action, Manifest, Proposal, Root, ledger};
-use crate::error::refuse;
-use crate::ids::Actor;
-use crate::project::Project;
-use crate::signature::Approver;
-use crate::store;
+use crate::base::error::refuse;
+use crate::base::ids::Actor;
+use crate::base::project::Project;
+use crate::base::signature::Approver;
+use crate::base::store;
 
 /// What to do with a proposal.
 #[derive(Debug)]
@@ -67,7 +67,7 @@ pub(crate) fn move_proposal(
         }
         Step::Acknowledge { reason } => {
             if old.action != Some(Action::NoDurableLearning) {
-                refuse!("{} proposes a change, so it cannot be acknowledged", old.id; "approve it or reject it");
+                refuse!(Conflict, "{} proposes a change, so it cannot be acknowledged", old.id; "approve it or reject it");
             }
             let to = (Status::Acknowledged, Log::Acknowledgements);
             close(&mut editor, &proposals, old, to, by, reason)?
@@ -120,12 +120,13 @@ pub(super) fn approve(
     if let Some(action @ (Action::Reject | Action::NoDurableLearning)) = proposal.action {
         let way = if action == Action::Reject { "reject" } else { "acknowledge" };
         refuse!(
+            Invalid,
             "{id} has the action {action}, so there is nothing to approve";
             "close it with `agent-loop learn proposal-{way} {id} --by NAME --reason TEXT`"
         );
     }
     if proposal.tier().is_none() {
-        refuse!("{id} has a `target_type` that no briefing can use"; "make it memory, skill or constraint");
+        refuse!(Invalid, "{id} has a `target_type` that no briefing can use"; "make it memory, skill or constraint");
     }
     let is_newer = |other: &&Stored<Proposal>| {
         other.has_status(Status::Approved)
@@ -133,7 +134,7 @@ pub(super) fn approve(
             && other.created_at.instant() > proposal.created_at.instant()
     };
     if let Some(newer) = proposals.iter().find(is_newer) {
-        refuse!("{} is newer than {id}, has the same target and is approved", newer.id; "reject {id}, or propose it anew");
+        refuse!(Conflict, "{} is newer than {id}, has the same target and is approved", newer.id; "reject {id}, or propose it anew");
     }
     warnings.extend(proposals.clashes(proposal));
 
@@ -191,7 +192,7 @@ fn ensure_step(proposal: &Proposal, to: Status) -> Result<()> {
             ),
             _ => format!("`agent-loop learn show {id}` tells what happened to it"),
         };
-        refuse!("{id} is {status}, and only a proposal that is {from} can become {to}"; "{hint}");
+        refuse!(Conflict, "{id} is {status}, and only a proposal that is {from} can become {to}"; "{hint}");
     }
     Ok(())
 }
@@ -259,15 +260,15 @@ pub(crate) fn move_finding(
                     next.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
                 ),
             };
-            refuse!("{id} is {from}, and cannot become {to}"; "{hint}");
+            refuse!(Conflict, "{id} is {from}, and cannot become {to}"; "{hint}");
         }
         if to == FindingStatus::Validated && finding.conclusion().is_none() {
-            refuse!("{id} has no conclusion"; "write `validated_conclusion` in {}", project.relative(&path));
+            refuse!(Conflict, "{id} has no conclusion"; "write `validated_conclusion` in {}", project.relative(&path));
         }
         if to == FindingStatus::Superseded
             && let Some(citing) = ledger.proposals.iter().find(|p| p.source_findings.contains(id))
         {
-            refuse!("{} rests on {id}, so it cannot be superseded", citing.id; "archive the finding instead");
+            refuse!(Conflict, "{} rests on {id}, so it cannot be superseded", citing.id; "archive the finding instead");
         }
         let proof = match (to, finding.validation_status) {
             (FindingStatus::Validated | FindingStatus::Consolidated, _) => Proof::Validated,

@@ -9,9 +9,9 @@ use super::ledger::{self, Findings, Ledger, Proposals, View};
 use super::proposal::ProposalStatus;
 use super::record::Stored;
 use super::{Manifest, Proposal, Root, Rules, applied};
-use crate::error::refuse;
-use crate::project::Project;
-use crate::{json, store};
+use crate::base::error::refuse;
+use crate::base::project::Project;
+use crate::base::{json, store};
 
 /// Everything that is wrong with a root. It is valid if there are no faults.
 #[derive(Debug, Default, Serialize)]
@@ -113,6 +113,6 @@ pub(super) fn valid_proposal(
     problems.require_none("the proposal is not valid")?;
     match record {
         Some(record) => Ok(Stored { path, raw, record }),
-        None => refuse!("{path} is no proposal"; "name a proposal's file or id"),
+        None => refuse!(Damaged, "{path} is no proposal"; "name a proposal's file or id"),
     }
 }

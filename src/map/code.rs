@@ -124,7 +124,7 @@ pub(crate) enum CallKind {
     /// `[$object, 'method']`, which counts only if there is such a method.
     Callable,
 }
-crate::json::display_as_json_name!(CallKind);
+crate::base::json::display_as_json_name!(CallKind);
 
 impl CallKind {
     pub(super) fn instantiates(self) -> bool {

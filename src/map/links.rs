@@ -96,7 +96,7 @@ impl Links {
 impl Diagnostic {
     pub(super) fn id(&self) -> String {
         let fields = format!("{}\0{:?}\0{}", self.file, self.line, self.message);
-        format!("diagnostic:{}", crate::digest::sha256(fields))
+        format!("diagnostic:{}", crate::base::digest::sha256(fields))
     }
 
     pub(super) fn warning(kind: DiagnosticKind, file: &str, message: impl Into<String>) -> Self {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::key::{Key, Part};
 use super::types::Ty;
-use crate::json::display_as_json_name;
+use crate::base::json::display_as_json_name;
 
 /// How the name of an anonymous class starts.
 pub(super) const ANONYMOUS: &str = "class@anonymous";

@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::tool::{Reply, Tool, given};
+use crate::base::project::Project;
 use crate::board::{Board, Card, Entry, Field, Filter, Listing};
-use crate::project::Project;
 use crate::ui::{Page, Tag};
 
 const CARDS_IN_A_LANE: usize = 20;

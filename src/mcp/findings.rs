@@ -5,13 +5,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::tool::{Reply, Tool, actor, given};
-use crate::error::refuse;
-use crate::ids::TaskId;
+use crate::base::error::refuse;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::{json, text};
 use crate::learn::{self, Evidence, NewFinding, Overrides, Root};
-use crate::project::Project;
 use crate::task::Task;
 use crate::ui::Tag;
-use crate::{json, text};
 
 const FINDINGS_SHOWN: usize = 30;
 
@@ -98,7 +98,7 @@ impl Tool for Record {
             evidence.push(Evidence::FileReference { path: project.typed_entry(path)?, line });
         }
         if evidence.is_empty() {
-            refuse!("a finding needs evidence"; "give `evidence` or `files`");
+            refuse!(Invalid, "a finding needs evidence"; "give `evidence` or `files`");
         }
         let scope = project.typed_entries(&self.scope)?;
         let finding = NewFinding {

@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::tool::{Reply, Tool, given};
-use crate::error::refuse;
+use crate::base::error::refuse;
+use crate::base::project::Project;
 use crate::map::{self, ContextLimits, Freshness, Index, Limits, NO_PROGRESS, Place, Selection};
-use crate::project::Project;
 use crate::ui::{Page, map as shown};
 
 const IMPACT_DEPTH: usize = 2;
@@ -58,7 +58,7 @@ impl Tool for Ask {
     fn call(self, project: &Project) -> Result<Reply> {
         let subject = self.subject.trim();
         if subject.is_empty() && !matches!(self.question, Question::Impact | Question::Outline) {
-            refuse!("this question needs a `subject`"; "give a name, some words or a path");
+            refuse!(Invalid, "this question needs a `subject`"; "give a name, some words or a path");
         }
         let (index, entries) = (open(project)?, self.limit.clamp(1, 200));
         let limits = Limits { entries, symbols: entries, methods: entries };
@@ -82,7 +82,7 @@ impl Tool for Ask {
             Question::Impact if subject.is_empty() => {
                 let changes = map::changes_since(&project.root, None)?;
                 if !changes.is_base_known {
-                    refuse!("`{}` is no base of this branch", changes.base; "name a symbol as `subject`");
+                    refuse!(NotFound, "`{}` is no base of this branch", changes.base; "name a symbol as `subject`");
                 }
                 reply(&index.impact_of_changes(&changes, IMPACT_DEPTH, entries)?, shown::impact)
             }

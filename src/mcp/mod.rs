@@ -18,8 +18,9 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use self::tool::{Entry, Reply};
-use crate::project::Project;
-use crate::{env, hook};
+use crate::base::env;
+use crate::base::project::Project;
+use crate::hook;
 
 const INSTRUCTIONS: &str = "agent-loop governs changes to this project. Start with `status`. \
     With no task, call `plan`, then ask a person to approve it: no tool does. Change only files in \

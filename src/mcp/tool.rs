@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 
-use crate::project::Project;
-use crate::text;
+use crate::base::project::Project;
+use crate::base::text;
 use crate::ui::{Page, Render};
 
 /// About 4,000 tokens.
@@ -90,6 +90,6 @@ pub(super) fn given(text: &str) -> Option<&str> {
 }
 
 /// A model has no `--by`. Its records go by the usual default, or else by this name.
-pub(super) fn actor(project: &Project) -> Result<crate::ids::Actor> {
+pub(super) fn actor(project: &Project) -> Result<crate::base::ids::Actor> {
     project.actor_if_known(None).map_or_else(|| Ok("agent".parse()?), Ok)
 }

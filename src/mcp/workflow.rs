@@ -7,15 +7,16 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::tool::{Reply, Tool, actor, given};
-use crate::contract::{Allowance, Brief};
-use crate::ids::TaskId;
-use crate::project::Project;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::record::Learning;
+use crate::base::text;
+use crate::hook;
 use crate::recall::Stated;
-use crate::record::Learning;
 use crate::session::{self, NoteKind};
+use crate::task::contract::{Allowance, Brief};
 use crate::ui::{Page, Render, Tag};
 use crate::workflow::{self, Amendment, Budget, Progress, Validation};
-use crate::{hook, text};
 
 const TIMEOUT: Duration = Duration::from_secs(workflow::DEFAULT_TIMEOUT_SECONDS);
 

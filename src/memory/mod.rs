@@ -4,8 +4,8 @@ use anyhow::Result;
 use camino::Utf8Path;
 use serde::Serialize;
 
-use crate::error::refuse;
-use crate::{store, text};
+use crate::base::error::refuse;
+use crate::base::{store, text};
 
 const RULE_HEADER: &[&str] = &["Subject", "Durable rule", "Canonical home"];
 const ARCHIVE_HEADER: &[&str] = &[
@@ -36,10 +36,10 @@ pub(crate) struct Lesson {
 
 pub(crate) fn review(path: &Utf8Path) -> Result<Review> {
     let Some(text) = store::read_text(path)?.filter(|text| !text.trim().is_empty()) else {
-        refuse!("{path} is missing or blank"; "write the project's memory there, or name another file with --file");
+        refuse!(NotFound, "{path} is missing or blank"; "write the project's memory there, or name another file with --file");
     };
     if text.contains('\0') {
-        refuse!("{path} holds NUL bytes"; "save it as UTF-8");
+        refuse!(Damaged, "{path} holds NUL bytes"; "save it as UTF-8");
     }
     let (mut review, mut table) = (Review::default(), None);
     for (row, number) in text.lines().map(cells).zip(1_usize..) {

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 
 use super::selection::Selection;
+use crate::base::text;
 use crate::learn::{Closed, Outcome, Proposal, Rules, Tier};
-use crate::text;
 
 /// Why a task gets no briefing.
 #[derive(Clone, Debug, Serialize)]

@@ -8,9 +8,9 @@ use super::map_facts::{add_context, add_leads, add_navigation};
 use super::page::Document;
 use super::selection::Selection;
 use super::verification::Plan;
+use crate::base::markdown::{body, code, fenced, quoted};
+use crate::base::text::{self, one_line};
 use crate::learn::{Action, Closed, Manifest, Proposal};
-use crate::markdown::{body, code, fenced, quoted};
-use crate::text::{self, one_line};
 
 const EVIDENCE_RULES: &str = "Label each conclusion:
 

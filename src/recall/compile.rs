@@ -19,12 +19,12 @@ use super::reach::Reach;
 use super::selection::{Selection, select};
 use super::verification::{self, Form, Plan};
 use super::{KanbanContext, MapFacts, Task, briefing, documents, plan};
-use crate::clock::Time;
-use crate::error::refuse;
+use crate::base::clock::Time;
+use crate::base::error::refuse;
+use crate::base::project::Project;
+use crate::base::store::Transaction;
+use crate::base::{digest, ids, json, text};
 use crate::learn::{Root, Rules, VERSION};
-use crate::project::Project;
-use crate::store::Transaction;
-use crate::{digest, ids, json, text};
 
 const SYSTEM_FILE: &str = "system.md";
 const PLAN_FILE: &str = "validation-plan.md";
@@ -198,7 +198,7 @@ fn settle(providers: &mut Vec<Provider>) -> Result<()> {
     let mut facts = providers.iter().flat_map(|provider| &provider.facts);
     match facts.find(|fact| !seen.insert((&fact.id, &fact.conflict_key))) {
         Some(fact) if fact.conflict_key.is_none() => {
-            refuse!("two document manifests define {}", fact.id; "give each document its own id")
+            refuse!(Conflict, "two document manifests define {}", fact.id; "give each document its own id")
         }
         _ => Ok(()),
     }

@@ -12,9 +12,9 @@ use super::bundle::ConstraintEntry;
 use super::insights::Counts;
 use super::verification::Issued;
 use super::{Fact, Payload, Task};
-use crate::json::{self, if_fits, or_default};
+use crate::base::json::{self, if_fits, or_default};
+use crate::base::{digest, store};
 use crate::learn::{Evaluated, SelectionReason, VERSION};
-use crate::{digest, store};
 
 pub(super) const META_FILE: &str = "meta.json";
 pub(super) const FACTS_FILE: &str = "facts.json";

@@ -11,11 +11,11 @@ use super::facts::{Excerpt, Fact, Payload, Provider, ProviderManifest};
 use super::kanban::excerpt;
 use super::reach::Reach;
 use super::stored_path;
-use crate::error::{Hint, refuse};
-use crate::json::{self, Unknown, or_default};
+use crate::base::error::{Hint, refuse};
+use crate::base::json::{self, Unknown, or_default};
+use crate::base::project::Project;
+use crate::base::{digest, store};
 use crate::learn::VERSION;
-use crate::project::Project;
-use crate::{digest, store};
 
 const DEFAULT_CHARS: usize = 4000;
 const MAX_CHARS: usize = 12_000;
@@ -60,18 +60,18 @@ struct Details {
 /// The documents of the manifest at `path` that concern the task.
 pub(super) fn provider(project: &Project, path: &Utf8Path, reach: &Reach) -> Result<Provider> {
     let Some(text) = store::read_text(path)? else {
-        refuse!("the document manifest {path} does not exist"; "name an existing file, or leave the option out");
+        refuse!(NotFound, "the document manifest {path} does not exist"; "name an existing file, or leave the option out");
     };
     let manifest: DocumentManifest = json::parse_versioned(&text, path.as_str(), &[VERSION])?;
     if manifest.schema_version.is_none() {
-        refuse!("{path} has no `schema_version`"; "add \"schema_version\": \"{VERSION}\"");
+        refuse!(Invalid, "{path} has no `schema_version`"; "add \"schema_version\": \"{VERSION}\"");
     }
     let mut ids = HashSet::new();
     let mut facts = Vec::new();
     for entry in manifest.documents {
         let id = entry.id.trim().to_owned();
         if id.is_empty() || !ids.insert(id.clone()) {
-            refuse!("{path}: the document id {id:?} is blank or used twice"; "give each document its own id");
+            refuse!(Invalid, "{path}: the document id {id:?} is blank or used twice"; "give each document its own id");
         }
         if reach.matches(&entry.scope, &entry.tags).is_some() {
             let folder = path.parent().unwrap_or(path);
@@ -93,17 +93,17 @@ fn fact(folder: &Utf8Path, id: &str, entry: Entry) -> Result<Fact> {
             .hint("`source`, `authority` and `conflict_key` are text; `max_chars` and `priority` are whole numbers")?;
     let limit = max_chars.unwrap_or(DEFAULT_CHARS);
     if !(1..=MAX_CHARS).contains(&limit) {
-        refuse!("`max_chars` is {limit}"; "use 1 to {MAX_CHARS}");
+        refuse!(Invalid, "`max_chars` is {limit}"; "use 1 to {MAX_CHARS}");
     }
     if [&authority, &conflict_key].into_iter().flatten().any(|text| text.trim().is_empty()) {
-        refuse!("`authority` or `conflict_key` is blank"; "fill it in, or remove the key");
+        refuse!(Invalid, "`authority` or `conflict_key` is blank"; "fill it in, or remove the key");
     }
     let relative = source.trim().replace('\\', "/");
     if relative.is_empty() || Utf8Path::new(&relative).has_root() {
-        refuse!("`source` is {source:?}"; "give a path relative to the manifest");
+        refuse!(Invalid, "`source` is {source:?}"; "give a path relative to the manifest");
     }
     let Some(text) = store::read_text(&folder.join(&relative))? else {
-        refuse!("{source} does not exist"; "correct `source`, which is relative to the manifest");
+        refuse!(NotFound, "{source} does not exist"; "correct `source`, which is relative to the manifest");
     };
 
     let text = text.trim_end();

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Meta;
-use crate::clock::Time;
-use crate::json::or_default;
+use crate::base::clock::Time;
+use crate::base::json::or_default;
 use crate::learn::{Evaluated, Rules, Summary, Tier, VERSION, Verdict};
 
 pub(crate) const DRAFT_FILE: &str = "recall-log.draft.json";
@@ -132,7 +132,7 @@ pub(super) fn blank(meta: &Meta, now: &Time) -> impl Serialize {
         "created_at": now,
         "guidance_used": meta.selected_guidance,
         "constraints_used": constraints.iter().map(|c| &c.id).collect::<Vec<_>>(),
-        "applied_proposals": crate::text::tidy_list(sources),
+        "applied_proposals": crate::base::text::tidy_list(sources),
         "selected": meta.selected_ids().collect::<Vec<_>>(),
         "evaluated_guidance": meta.evaluated_guidance,
         "guidance_outcomes": Draft::of(meta).guidance_outcomes,

@@ -9,9 +9,9 @@ use super::blocks::{self, Block};
 use super::reach::{Match, Reach};
 use super::selection::select;
 use super::{Compiled, Payload, Task};
+use crate::base::project::Project;
+use crate::base::text::some_of;
 use crate::learn::{Evaluated, ExclusionReason, Root, Rules};
-use crate::project::Project;
-use crate::text::some_of;
 
 const SHOWN_PATHS: usize = 4;
 

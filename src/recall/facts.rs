@@ -11,10 +11,10 @@ use super::blocks::Block;
 use super::kanban::{KanbanContext, PassedCard};
 use super::map_facts::{EditContext, Leads, Navigation};
 use super::{Task, stored_path};
-use crate::error::refuse;
+use crate::base::error::refuse;
+use crate::base::project::Project;
+use crate::base::{digest, store};
 use crate::learn::{Root, VERSION};
-use crate::project::Project;
-use crate::{digest, store};
 
 const MEMORY_FILE: &str = "MEMORY.md";
 
@@ -209,7 +209,7 @@ impl Provider {
         let card_path = stored_path(project, context.source.path.as_str().into());
         let file = context.file.as_ref().map_or(card_path.clone(), |f| stored_path(project, f));
         if context.task_id != task {
-            refuse!("{file} is about {}, not {task}", context.task_id; "pass the kanban context of {task}");
+            refuse!(Invalid, "{file} is about {}, not {task}", context.task_id; "pass the kanban context of {task}");
         }
         let payload = Payload::Kanban {
             source_revision: context.source.revision.clone(),

@@ -5,10 +5,10 @@ use camino::Utf8Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::clock::Time;
-use crate::error::refuse;
+use crate::base::clock::Time;
+use crate::base::error::refuse;
+use crate::base::store;
 use crate::learn::VERSION;
-use crate::store;
 
 pub(super) const ASSESSMENT_FILE: &str = "feedback-assessment.draft.json";
 const USUAL_SOURCE: &str = "external-agent";
@@ -22,7 +22,7 @@ pub(super) struct Claim {
 
 pub(super) fn read(path: &Utf8Path) -> Result<Vec<Claim>> {
     let Some(text) = store::read_text(path)? else {
-        refuse!("the feedback file {path} does not exist"; "name an existing file, or leave the option out");
+        refuse!(NotFound, "the feedback file {path} does not exist"; "name an existing file, or leave the option out");
     };
     let entries = match serde_json::from_str(&text) {
         Ok(Value::Array(entries)) => entries,

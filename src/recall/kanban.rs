@@ -5,10 +5,10 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::error::refuse;
-use crate::json::{self, Unknown, if_fits};
+use crate::base::error::refuse;
+use crate::base::json::{self, Unknown, if_fits};
+use crate::base::text;
 use crate::learn::VERSION;
-use crate::text;
 
 const SHORT_TEXT: usize = 1200;
 const LONG_TEXT: usize = 3000;
@@ -90,10 +90,10 @@ impl KanbanContext {
 
     pub(crate) fn read(path: &Utf8Path) -> Result<Self> {
         let Some(context) = json::read_versioned::<Self>(path, &[VERSION])? else {
-            refuse!("the kanban context {path} does not exist"; "name an existing file, or leave the option out");
+            refuse!(NotFound, "the kanban context {path} does not exist"; "name an existing file, or leave the option out");
         };
         if context.source.path.trim().is_empty() || context.source.revision.trim().is_empty() {
-            refuse!("{path}: `source` has a blank `path` or `revision`"; "name the card's file and revision there");
+            refuse!(Invalid, "{path}: `source` has a blank `path` or `revision`"; "name the card's file and revision there");
         }
         Ok(Self { file: Some(path.to_owned()), ..context })
     }

@@ -35,8 +35,8 @@ pub(crate) use self::outcomes::{
 };
 pub(crate) use self::task::Task;
 pub(crate) use self::verification::GateKind;
-use crate::ids::TaskId;
-use crate::project::Project;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
 
 /// Where the briefing of the task with this id or label belongs.
 pub(crate) fn folder_of(project: &Project, task: &str) -> Utf8PathBuf {

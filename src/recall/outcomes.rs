@@ -9,15 +9,15 @@ use serde::Serialize;
 
 use super::Meta;
 use super::draft::{self, Draft, Row};
-use crate::error::{Hint, refuse};
-use crate::ids::Actor;
-use crate::json::{self, Unknown};
+use crate::base::error::{Hint, refuse};
+use crate::base::ids::Actor;
+use crate::base::json::{self, Unknown};
+use crate::base::project::Project;
+use crate::base::store::{self, Transaction};
+use crate::base::text;
 use crate::learn::{
     self, Evaluated, EventLog, OutcomeEvent, Root, Rules, SelectionEvent, Summary, VERSION, Verdict,
 };
-use crate::project::Project;
-use crate::store::{self, Transaction};
-use crate::text;
 
 /// An outcome as it is typed: `ID=VALUE`, or `ID=VALUE:comment`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,7 +115,7 @@ pub(crate) fn log_outcomes(
     // An outcome for a rule that no longer exists would block every later compilation.
     let known = Rules::load(&root)?.known_ids();
     if let Some(Stated { id, .. }) = stated.iter().find(|outcome| !known.contains(&outcome.id)) {
-        refuse!("{id} is no longer in the learning root"; "restore its file, or compile the briefing again");
+        refuse!(NotFound, "{id} is no longer in the learning root"; "restore its file, or compile the briefing again");
     }
     let log = EventLog::open(&root, transaction, &draft.compilation_id, project.now())?;
     append(project, transaction, log, draft, recorder)
@@ -131,7 +131,7 @@ pub(crate) fn log_draft(
     const MEND: &str = "correct the draft, or compile the briefing again for a new one";
     let mut transaction = project.transaction()?;
     let Some(text) = store::read_text(path)? else {
-        refuse!("the draft {path} does not exist"; "compile the task's briefing first, or name a draft with --draft");
+        refuse!(NotFound, "the draft {path} does not exist"; "compile the task's briefing first, or name a draft with --draft");
     };
     let fields: Unknown = json::parse_versioned(&text, path.as_str(), &[VERSION])?;
     let root = Root::of(project)?;
@@ -147,6 +147,7 @@ pub(crate) fn log_draft(
         let complete = ids.all(|id| log.outcomes.contains(id));
         if complete && !(log.selections.is_empty() && log.outcomes.is_empty()) {
             refuse!(
+                Conflict,
                 "the outcomes of {} are logged already", draft.compilation_id;
                 "a logged outcome stands; compile the briefing again to log new ones"
             );
@@ -154,7 +155,7 @@ pub(crate) fn log_draft(
         append(project, &mut transaction, log, draft, recorder)?
     } else {
         if !stated.is_empty() {
-            refuse!("{path} is a draft of the older form, which takes no --outcome"; "fill in its lists instead");
+            refuse!(Invalid, "{path} is a draft of the older form, which takes no --outcome"; "fill in its lists instead");
         }
         let summary: Summary = json::parse(&text, path.as_str())?;
         draft::check_summary(&summary, &rules).with_context(|| path.to_owned()).hint(MEND)?;
@@ -179,7 +180,7 @@ fn fill_in(draft: &mut Draft, stated: &[Stated]) -> Result<()> {
     let rows = &mut draft.guidance_outcomes;
     for outcome @ Stated { id, verdict, comment } in stated {
         if stated.iter().any(|other| other.id == *id && other != outcome) {
-            refuse!("{id} is given two different outcomes"; "pass one --outcome for each rule");
+            refuse!(Invalid, "{id} is given two different outcomes"; "pass one --outcome for each rule");
         }
         let Some(row) = rows.iter_mut().find(|row| row.guidance_id == *id) else {
             let selected: Vec<_> = rows.iter().map(|row| &row.guidance_id).collect();
@@ -187,7 +188,7 @@ fn fill_in(draft: &mut Draft, stated: &[Stated]) -> Result<()> {
                 [] => "no rule was selected, so leave --outcome out".into(),
                 _ => format!("the selected rules are {}", text::some_of(&selected, 20)),
             };
-            refuse!("{id} was not selected for {}", draft.task_id; "{hint}");
+            refuse!(Invalid, "{id} was not selected for {}", draft.task_id; "{hint}");
         };
         row.outcome = *verdict;
         row.applied = matches!(verdict, Verdict::Helpful | Verdict::Harmful);

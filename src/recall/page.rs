@@ -1,6 +1,6 @@
 //! The Markdown that a briefing and its validation plan are made of.
 
-use crate::text::one_line;
+use crate::base::text::one_line;
 
 /// Markdown blocks, a blank line apart.
 #[derive(Default)]

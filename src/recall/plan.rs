@@ -7,8 +7,8 @@ use super::page::Document;
 use super::reach::Reach;
 use super::selection::Selection;
 use super::verification::Plan;
-use crate::markdown::{code, fenced};
-use crate::text::{one_line, tidy_list};
+use crate::base::markdown::{code, fenced};
+use crate::base::text::{one_line, tidy_list};
 
 pub(super) fn render(
     task: &Task,

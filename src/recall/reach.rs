@@ -2,8 +2,8 @@
 
 use globset::{Glob, GlobMatcher};
 
+use crate::base::scope::{self, Scope};
 use crate::learn::checked_files;
-use crate::scope::{self, Scope};
 
 /// A task's files and tags, prepared for many comparisons.
 pub(super) struct Reach<'a> {

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::stored_path;
-use crate::error::refuse;
-use crate::json::{self, or_default};
+use crate::base::error::refuse;
+use crate::base::json::{self, or_default};
+use crate::base::project::Project;
+use crate::base::text;
 use crate::learn::VERSION;
-use crate::project::Project;
-use crate::text;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Task {
@@ -55,15 +55,15 @@ struct Brief {
 impl Task {
     pub(crate) fn from_brief(path: &Utf8Path) -> Result<Self> {
         let Some(brief) = json::read_versioned::<Brief>(path, &[VERSION])? else {
-            refuse!("the brief {path} does not exist"; "name an existing file, or use --task and --file");
+            refuse!(NotFound, "the brief {path} does not exist"; "name an existing file, or use --task and --file");
         };
         let Some(id) =
             [brief.id, brief.task_id].into_iter().flatten().find(|id| !id.trim().is_empty())
         else {
-            refuse!("{path} names no task"; "give it an `id` or a `task_id`");
+            refuse!(Invalid, "{path} names no task"; "give it an `id` or a `task_id`");
         };
         if brief.targets.iter().any(|target| target.trim().is_empty()) {
-            refuse!("{path} has a blank entry in `targets`"; "write each target as Class::method");
+            refuse!(Invalid, "{path} has a blank entry in `targets`"; "write each target as Class::method");
         }
         let list = |entries: Option<&Vec<Value>>| {
             text::tidy_list(entries.into_iter().flatten().filter_map(Value::as_str))

@@ -6,11 +6,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use pulldown_cmark::HeadingLevel;
 
 use super::Subject;
+use crate::base::project::Project;
+use crate::base::{markdown, scope, store, text};
 use crate::board::Board;
-use crate::project::Project;
 use crate::recall::{Compiled, DRAFT_FILE};
 use crate::session::Session;
-use crate::{markdown, scope, store, text};
 
 const ARTIFACT_BYTES: usize = 5000;
 const SYSTEM_FILE: &str = "system.md";

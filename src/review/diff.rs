@@ -5,10 +5,10 @@ use std::time::Duration;
 use similar::{ChangeTag, TextDiff};
 
 use super::Subject;
-use crate::git::Change;
-use crate::project::Project;
+use crate::base::git::Change;
+use crate::base::project::Project;
+use crate::base::{markdown, text};
 use crate::task::Work;
-use crate::{markdown, text};
 
 const FILE_BYTES: usize = 20_000;
 const TOTAL_BYTES: usize = 200_000;
@@ -66,7 +66,11 @@ fn compare<'a>(before: &'a str, after: &'a str) -> TextDiff<'a, 'a, str> {
 }
 
 /// The file before and after, empty where it did not exist.
-fn texts(project: &Project, git: Option<&crate::git::Git>, change: &Change) -> Option<[String; 2]> {
+fn texts(
+    project: &Project,
+    git: Option<&crate::base::git::Git>,
+    change: &Change,
+) -> Option<[String; 2]> {
     let [before, after] = Work::contents(project, git, change);
     let decode = |bytes: Option<Vec<u8>>, exists: bool| match bytes {
         Some(bytes) => Some(text::decode(&bytes)).filter(|text| !text.contains('\0')),

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::report::{Finding, Severity};
-use super::{Subject, diff, reach, suite};
-use crate::git::Change;
-use crate::ids::TaskId;
-use crate::project::Project;
+use super::{Subject, diff, reach};
+use crate::base::git::Change;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::store;
+use crate::proof::syntax;
 use crate::recall::{Compiled, Payload};
-use crate::store;
 use crate::task::{Standing, Work};
 
 const EVIDENCE_SHOWN: usize = 20;
@@ -188,8 +189,8 @@ fn scope(subject: &Subject<'_>) -> Option<Finding> {
 fn weakened_checks(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
     let changes = subject.work.map_or(&[][..], |work| &work.changes);
     let contents = |change: &Change| Work::contents(project, subject.git, change);
-    let comparison = suite::compare(changes, &contents);
-    let weakenings = suite::weakenings(changes, &contents, &comparison);
+    let comparison = syntax::compare(changes, &contents);
+    let weakenings = syntax::weakenings(changes, &contents, &comparison);
     let by_sign = weakenings.chunk_by(|a, b| a.sign == b.sign).filter_map(|found| {
         let sign = found.first()?.sign;
         warning(&sign.to_string(), sign.message(), found)
@@ -199,7 +200,7 @@ fn weakened_checks(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
         warning(
             "no_tests_executed",
             "A check passed without running any test.",
-            suite::empty_runs(project, subject.checks),
+            syntax::empty_runs(project, subject.checks),
         ),
     ];
     by_sign.chain(others.into_iter().flatten()).collect()

@@ -8,19 +8,18 @@ mod findings;
 mod prompts;
 mod reach;
 mod report;
-pub(crate) mod suite;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
 pub(crate) use self::report::{Report, Severity, Status};
-use crate::error::refuse;
-use crate::git::Git;
-use crate::ids::TaskId;
-use crate::project::Project;
+use crate::base::error::refuse;
+use crate::base::git::Git;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::store::Transaction;
 use crate::recall::{self, Compiled};
-use crate::store::Transaction;
 use crate::task::{Check, Observer, Task, Work};
 
 /// What a review looks at.
@@ -94,7 +93,7 @@ fn with_subject<T>(
     review: impl FnOnce(&mut Transaction, &Subject<'_>) -> Result<T>,
 ) -> Result<T> {
     if let Some(folder) = folder.filter(|folder| !folder.starts_with(&project.root)) {
-        refuse!("{folder} lies outside the project"; "name the briefing's folder inside it, or leave --output-dir out");
+        refuse!(Forbidden, "{folder} lies outside the project"; "name the briefing's folder inside it, or leave --output-dir out");
     }
     let folder = folder.map_or_else(|| recall::folder_of(project, id.as_str()), Utf8Path::to_owned);
     let mut tx = project.transaction()?;

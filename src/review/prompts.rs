@@ -1,7 +1,7 @@
 //! What a second reader, model or person, is asked to do.
 
 use super::Report;
-use crate::ids::TaskId;
+use crate::base::ids::TaskId;
 
 pub(super) fn blindspots(report: &Report, artifacts: &str) -> String {
     let (task, findings) = (report.task_id.as_deref().unwrap_or_default(), report.finding_list());

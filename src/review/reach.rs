@@ -5,14 +5,14 @@ use anyhow::Result;
 use super::Subject;
 use super::findings::warning;
 use super::report::{Finding, Severity};
-use crate::git::Git;
+use crate::base::git::Git;
+use crate::base::php;
+use crate::base::project::Project;
+use crate::base::text::{some_of, tidy_list};
 use crate::map::{
     self, ChangeKind, ChangedMethod, FileChange, Freshness, Index, NO_PROGRESS, Place,
 };
-use crate::php;
-use crate::project::Project;
 use crate::task::Work;
-use crate::text::{some_of, tidy_list};
 
 /// Nothing where the project has no map: a review builds none.
 pub(super) fn findings(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {

@@ -5,10 +5,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Subject;
-use crate::error::refuse;
-use crate::ids::TaskId;
-use crate::json::{self, display_as_json_name};
-use crate::text::one_line;
+use crate::base::error::refuse;
+use crate::base::ids::TaskId;
+use crate::base::json::{self, display_as_json_name};
+use crate::base::text::one_line;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Report {
@@ -80,7 +80,7 @@ impl Report {
         if let Some(other) =
             report.as_ref().and_then(|r| r.task_id.as_ref()).filter(|id| *id != task.as_str())
         {
-            refuse!("{path} is a review of {other}"; "review the task again");
+            refuse!(Damaged, "{path} is a review of {other}"; "review the task again");
         }
         Ok(report)
     }

@@ -16,10 +16,10 @@ use super::settings::Settings;
 use super::solver::Proposal;
 use super::tools::{Conclusion, Product, Shell, Toolbox};
 use super::trace::{Event, Row, Span, Trace};
-use crate::error::refusal;
-use crate::ids::Actor;
-use crate::process::SignalWatch;
-use crate::project::Project;
+use crate::base::error::{ErrorKind, refusal};
+use crate::base::ids::Actor;
+use crate::base::process::SignalWatch;
+use crate::base::project::Project;
 
 const ATTEMPTS: u32 = 4;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -284,15 +284,18 @@ impl<'a> Agent<'a> {
                     compactions += 1;
                     if compactions > MAX_COMPACTIONS || !conversation.to_mut().compact() {
                         let hint = "choose a model with a larger context, or raise the server's";
-                        return Err(
-                            refusal("the prompt does not fit the model's context", hint).into()
-                        );
+                        return Err(refusal(
+                            ErrorKind::OverLimit,
+                            "the prompt does not fit the model's context",
+                            hint,
+                        )
+                        .into());
                     }
                     ("the context is full, so the history is shortened".into(), Duration::ZERO)
                 }
                 Err(Fault::Final { cause, hint }) => {
                     self.check_limits()?;
-                    return Err(refusal(cause, hint).into());
+                    return Err(refusal(ErrorKind::External, cause, hint).into());
                 }
                 Err(Fault::Passing { cause, wait }) => {
                     let wait = pause_before_retry(&cause, attempt, wait)?;
@@ -338,10 +341,13 @@ impl Question {
 /// What the server asked for, or else a doubling wait with up to a quarter of jitter.
 fn pause_before_retry(cause: &str, attempt: u32, asked: Option<Duration>) -> Result<Duration> {
     match asked {
-        Some(wait) if wait > LONGEST_WAIT => {
-            Err(refusal(cause, format!("the server asks for a pause of {} s", wait.as_secs())))
-        }
+        Some(wait) if wait > LONGEST_WAIT => Err(refusal(
+            ErrorKind::External,
+            cause,
+            format!("the server asks for a pause of {} s", wait.as_secs()),
+        )),
         _ if attempt >= ATTEMPTS => Err(refusal(
+            ErrorKind::External,
             format!("{cause} ({ATTEMPTS} attempts)"),
             "check AGENT_LOOP_BASE_URL and that the server is up",
         )),

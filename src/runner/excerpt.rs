@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::text;
+use crate::base::text;
 
 pub(super) struct Excerpt {
     half: usize,

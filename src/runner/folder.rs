@@ -11,15 +11,15 @@ use super::budget::Amount;
 use super::journal::Journal;
 use super::solver::{Solver, SolverName};
 use super::trace::{self, Event, Row, Trace};
-use crate::clock::Time;
-use crate::contract::Contract;
-use crate::error::refuse;
-use crate::ids::{self, Actor, TaskId};
-use crate::json::{self, display_as_json_name};
-use crate::project::Project;
-use crate::record::version_one;
-use crate::store::{self, IGNORE_ALL};
+use crate::base::clock::Time;
+use crate::base::error::refuse;
+use crate::base::ids::{self, Actor, TaskId};
+use crate::base::json::{self, display_as_json_name};
+use crate::base::project::Project;
+use crate::base::record::version_one;
+use crate::base::store::{self, IGNORE_ALL};
 use crate::task::Task;
+use crate::task::contract::Contract;
 use crate::workflow::{Mover, Next};
 
 const STATE_FILE: &str = "state.json";
@@ -97,7 +97,7 @@ pub(crate) fn log(project: &Project, task: Option<&TaskId>) -> Result<Log> {
         let written = |run: &RunFolder| run.trace_file().metadata().and_then(|m| m.modified()).ok();
         let Some(latest) = RunFolder::latest_of_each(project)?.into_iter().max_by_key(written)
         else {
-            refuse!("this project has no run"; "start one with `agent-loop workflow run TASK`");
+            refuse!(NotFound, "this project has no run"; "start one with `agent-loop workflow run TASK`");
         };
         latest
     };
@@ -118,7 +118,7 @@ pub(crate) fn answer(
     let _lock = lock(project, id)?;
     let mut state = folder.state()?;
     let Some(Question { span, .. }) = state.question.take() else {
-        refuse!("the run of {id} waits for no answer"; "see `agent-loop workflow log {id}`");
+        refuse!(Conflict, "the run of {id} waits for no answer"; "see `agent-loop workflow log {id}`");
     };
     let (journal, trace) = folder.records()?;
     journal.record(span.key(Question::ANSWER), text.into(), state.spent)?;
@@ -132,7 +132,7 @@ pub(crate) fn answer(
 /// Held for as long as a run of the task goes on. The system releases it if the holder dies.
 pub(super) fn lock(project: &Project, task: &TaskId) -> Result<File> {
     let Some(lock) = try_lock(project, &format!("run-{task}"))? else {
-        refuse!("{task} is already being run"; "follow it with `agent-loop workflow log {task}`, or stop it first");
+        refuse!(Conflict, "{task} is already being run"; "follow it with `agent-loop workflow log {task}`, or stop it first");
     };
     Ok(lock)
 }
@@ -162,7 +162,7 @@ impl RunFolder {
 
     pub(super) fn latest_of(project: &Project, task: &TaskId) -> Result<Self> {
         let Some(folder) = Self::latest(project, task)? else {
-            refuse!("{task} has no run"; "start one with `agent-loop workflow run {task}`");
+            refuse!(NotFound, "{task} has no run"; "start one with `agent-loop workflow run {task}`");
         };
         Ok(folder)
     }

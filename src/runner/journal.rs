@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::budget::Amount;
-use crate::error::{Hint, refuse};
-use crate::store;
+use crate::base::error::{Hint, refuse};
+use crate::base::store;
 
 const START_OVER: &str = "start over with `agent-loop workflow run TASK --restart`";
 
@@ -72,7 +72,7 @@ impl Lines {
     /// Also gives the file's text. A last line that a kill cut short is dropped.
     pub(super) fn open(path: &Utf8Path) -> Result<(Self, String)> {
         if path.is_symlink() {
-            refuse!("{path} is a symbolic link"; "remove it");
+            refuse!(Forbidden, "{path} is a symbolic link"; "remove it");
         }
         let mut bytes = store::if_exists(fs_err::read(path))?.unwrap_or_default();
         bytes.truncate(memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1));

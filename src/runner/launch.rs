@@ -10,12 +10,12 @@ use super::folder::{self, Given, Report, RunFolder, State, Status};
 use super::settings::{Limits, Settings};
 use super::solver::{self, Proposal, Solver, SolverName};
 use super::tools::{Isolation, Shell};
-use crate::contract::Contract;
-use crate::error::{hint_of, refusal, refuse};
-use crate::ids::{Actor, TaskId};
-use crate::project::{Approvals, Project, shorten_paths};
-use crate::record::Learning;
+use crate::base::error::{ErrorKind, hint_of, refusal, refuse};
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::{Approvals, Project, shorten_paths};
+use crate::base::record::Learning;
 use crate::task::Task;
+use crate::task::contract::Contract;
 use crate::workflow::{self, Opening};
 
 pub(crate) struct Options<'a> {
@@ -43,7 +43,7 @@ pub(crate) fn run(
     if options.auto_approve {
         let approvals = task.policy(project)?.approvals;
         if approvals == Approvals::Signed {
-            refuse!("it takes a signature to approve a solver here"; "leave --auto-approve out, or use `--solver direct`");
+            refuse!(Forbidden, "it takes a signature to approve a solver here"; "leave --auto-approve out, or use `--solver direct`");
         }
         approvals.admit("approve a solver")?;
     }
@@ -91,7 +91,11 @@ fn usable(project: &Project, name: &SolverName, contract: &Contract) -> Result<S
     let solver = solver::find(project, name)?;
     solver.check(&contract.brief).map_err(|faults| {
         let message = format!("the solver `{name}` does not fit {}:\n{faults}", contract.task_id);
-        refusal(message, "correct its file, or leave --solver out to have one drafted")
+        refusal(
+            ErrorKind::Invalid,
+            message,
+            "correct its file, or leave --solver out to have one drafted",
+        )
     })?;
     Ok(solver)
 }
@@ -117,14 +121,14 @@ fn choose(
         (Some(folder), Some(state)) if !starts_over => {
             let has = state.given.as_ref().map(|given| &given.name);
             if let Some(name) = options.solver.filter(|name| has != Some(name)) {
-                refuse!("run {} of {id} does not use the solver `{name}`", folder.id; "leave --solver out to resume it, or add --restart");
+                refuse!(Conflict, "run {} of {id} does not use the solver `{name}`", folder.id; "leave --solver out to resume it, or add --restart");
             }
             return Ok(folder);
         }
         (previous, _) => previous,
     };
     if task.receipt.is_some() && !starts_over {
-        refuse!("{id} is already done"; "add --restart to have it worked on again");
+        refuse!(Conflict, "{id} is already done"; "add --restart to have it worked on again");
     }
 
     let approved = || {

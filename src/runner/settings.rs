@@ -13,9 +13,9 @@ use serde::Deserialize;
 
 use super::budget::Amount;
 use super::secrets::Secrets;
-use crate::error::{Hint, refusal, refuse};
-use crate::project::{CONFIG_FILE, Project};
-use crate::{env, json, process, store};
+use crate::base::error::{ErrorKind, Hint, refusal, refuse};
+use crate::base::project::{CONFIG_FILE, Project};
+use crate::base::{env, json, process, store};
 
 const KEY: &str = "AGENT_LOOP_API_KEY";
 pub(super) const BOT_TOKEN: &str = "AGENT_LOOP_TELEGRAM_TOKEN";
@@ -109,13 +109,15 @@ impl Settings {
         process::withhold(&SECRET_NAMES);
         let variables = Variables::load(project, env_file)?;
         let kind = variables.get("AGENT_LOOP_BACKEND");
-        let kind = kind.ok_or_else(|| refusal("no model is set up", SET_UP))?;
+        let kind =
+            kind.ok_or_else(|| refusal(ErrorKind::Settings, "no model is set up", SET_UP))?;
         let Ok(kind) = Kind::from_str(&kind, true) else {
-            refuse!("AGENT_LOOP_BACKEND is `{kind}`, which is no backend"; "{SET_UP}");
+            refuse!(Settings, "AGENT_LOOP_BACKEND is `{kind}`, which is no backend"; "{SET_UP}");
         };
         let target = match (kind, variables.get("AGENT_LOOP_COMMAND")) {
             (Kind::Command, Some(command)) => Target::Command(command),
             (Kind::Command, None) => refuse!(
+                Settings,
                 "AGENT_LOOP_COMMAND is not set";
                 "set it to an agent's command line that reads a prompt from standard input and prints its answer"
             ),
@@ -130,7 +132,7 @@ impl Settings {
             variables,
         };
         if kind != Kind::Command && settings.model("worker").is_empty() {
-            refuse!("AGENT_LOOP_MODEL is not set"; "{SET_UP}");
+            refuse!(Settings, "AGENT_LOOP_MODEL is not set"; "{SET_UP}");
         }
         Ok(settings)
     }
@@ -155,7 +157,7 @@ impl ProjectSettings {
             run: ProjectSettings,
         }
         let file = json::read::<File>(&project.root.join(CONFIG_FILE)).map_err(|error| {
-            refusal(error, "`run` takes models and limits only; keys, addresses and commands belong in the environment")
+            refusal(ErrorKind::Settings, error, "`run` takes models and limits only; keys, addresses and commands belong in the environment")
         })?;
         Ok(file.map(|file| file.run).unwrap_or_default())
     }
@@ -172,6 +174,7 @@ fn endpoint(kind: Kind, variables: &Variables) -> Result<Endpoint> {
         match (kind, &own_address) {
             (Kind::Anthropic, _) => "https://api.anthropic.com",
             (Kind::OpenaiCompatible, None) => refuse!(
+                Settings,
                 "{BASE_URL} is not set";
                 "set it to the address before /chat/completions, such as http://127.0.0.1:11434/v1 for Ollama"
             ),
@@ -185,7 +188,7 @@ fn endpoint(kind: Kind, variables: &Variables) -> Result<Endpoint> {
     };
     let key = variables.get(KEY).or_else(|| variables.get(makers_name));
     if key.is_none() && own_address.is_none() {
-        refuse!("there is no key for {base}"; "set {KEY} or {makers_name}");
+        refuse!(Settings, "there is no key for {base}"; "set {KEY} or {makers_name}");
     }
     variables.refuse_diversion(BASE_URL, key.as_deref())?;
     let setting = |name, default: &str| variables.get(name).unwrap_or_else(|| default.into());
@@ -217,11 +220,11 @@ impl Variables {
         };
         let path = project.typed_path(typed);
         let Some(text) = store::read_text(&path)? else {
-            refuse!("--env-file {typed} does not exist"; "name a file of NAME=VALUE lines");
+            refuse!(NotFound, "--env-file {typed} does not exist"; "name a file of NAME=VALUE lines");
         };
         // The parser's own error quotes the line, which may hold a key.
         let Ok(in_file) = dotenvy::from_read_iter(text.as_bytes()).collect() else {
-            refuse!("{typed} has a line that is not NAME=VALUE"; "put values with spaces in quotes");
+            refuse!(Settings, "{typed} has a line that is not NAME=VALUE"; "put values with spaces in quotes");
         };
         let file_is_in_project = path.starts_with(&project.root);
         Ok(Self { file: Some(path.canonicalize_utf8()?), in_file, file_is_in_project })
@@ -247,6 +250,7 @@ impl Variables {
                 .any(|own| url.contains(&own) || key.is_some_and(|key| key.contains(&own)))
         {
             refuse!(
+                Forbidden,
                 "a file in the repository sets {address}, and would send a key from your environment there";
                 "set both in the environment, or both in the file"
             );

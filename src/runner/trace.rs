@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::backend::Usage;
 use super::budget::Amount;
 use super::journal::Lines;
-use crate::clock::Time;
-use crate::store;
+use crate::base::clock::Time;
+use crate::base::store;
 
 /// A place in a run, such as `workflow direct`, `step work`, `turn 3`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

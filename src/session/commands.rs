@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{NoteKind, Opening, Session, resolve};
-use crate::ids::Actor;
-use crate::project::Project;
-use crate::store::Transaction;
+use crate::base::ids::Actor;
+use crate::base::project::Project;
+use crate::base::store::Transaction;
 
 /// A title, and perhaps a text beneath it.
 #[derive(Clone, Copy, Debug)]

@@ -4,10 +4,10 @@ use anyhow::{Error, Result};
 use camino::Utf8Path;
 
 use super::{FILE, Session};
-use crate::error::refuse;
-use crate::ids::{self, TaskId};
-use crate::project::Project;
-use crate::{store, text};
+use crate::base::error::refuse;
+use crate::base::ids::{self, TaskId};
+use crate::base::project::Project;
+use crate::base::{store, text};
 
 /// All sessions, by id.
 #[derive(Debug, Default)]
@@ -43,10 +43,11 @@ pub(crate) fn resolve(project: &Project, name: &str) -> Result<Session> {
     match (contenders.as_slice(), sessions.current()) {
         ([_, _, ..], _) => {
             let ids: Vec<_> = contenders.iter().map(|session| session.id.as_str()).collect();
-            refuse!("{name} has several open sessions: {}", ids.join(", "); "name one of them by its id")
+            refuse!(Conflict, "{name} has several open sessions: {}", ids.join(", "); "name one of them by its id")
         }
         (_, Some(session)) => Ok(session.clone()),
         (_, None) => refuse!(
+            NotFound,
             "there is no session {name}, and no task of that name has one";
             "see `agent-loop session list`, or run `agent-loop session start --task {task}`"
         ),

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::notes::{Checkpoint, PLAN_SECTIONS};
 use super::{NoteKind, Session, Status};
-use crate::record::{Evidence, version_one};
-use crate::{digest, markdown, store};
+use crate::base::record::{Evidence, version_one};
+use crate::base::{digest, markdown, store};
 
 /// How the SHA-256 of the PHP tool's hints under "Goal" and "Next action" starts.
 const PHP_HINT_DIGESTS: [&str; 2] = ["adecff32f43325e5", "65b062b78fbcd5c7"];

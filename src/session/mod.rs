@@ -18,13 +18,13 @@ pub(crate) use self::find::{Listing, TaskSessions, list, resolve};
 pub(crate) use self::handoff::Handoff;
 pub(crate) use self::notes::NoteKind;
 pub(crate) use self::php_brief::PhpBrief;
-use crate::clock::Time;
-use crate::error::refuse;
-use crate::ids::{self, Actor, TaskId};
-use crate::json::{self, display_as_json_name};
-use crate::project::Project;
-use crate::store::Transaction;
-use crate::text;
+use crate::base::clock::Time;
+use crate::base::error::refuse;
+use crate::base::ids::{self, Actor, TaskId};
+use crate::base::json::{self, display_as_json_name};
+use crate::base::project::Project;
+use crate::base::store::Transaction;
+use crate::base::text;
 
 const FILE: &str = "session.json";
 const WRITTEN_VERSION: &str = "1.1";
@@ -91,6 +91,7 @@ impl Session {
         if let Some(open) = others.open().find(|open| !open.ephemeral && !opening.ephemeral) {
             let id = &open.id;
             refuse!(
+                Conflict,
                 "{task} already has the open session {id}";
                 "go on with it, or run `agent-loop session close {id} --status dropped`"
             );
@@ -142,7 +143,7 @@ impl Session {
             && self.status == Status::Active
             && !force
         {
-            refuse!("session {} is claimed by {holder}", self.id; "ask them, or take it over with --force");
+            refuse!(Conflict, "session {} is claimed by {holder}", self.id; "ask them, or take it over with --force");
         }
         self.claimed_by = Some(by.to_string());
         self.claimed_at = Some(now.clone());
@@ -172,6 +173,7 @@ impl Session {
     pub(crate) fn ensure_open(&self) -> Result<()> {
         if !self.is_open() {
             refuse!(
+                Conflict,
                 "session {} is closed as {}, and stays so", self.id, self.status;
                 "open a new one with `agent-loop session start --task {}`", text::shell_word(&self.task_id)
             );
@@ -183,7 +185,7 @@ impl Session {
         let path = folder.join(FILE);
         let session: Self = json::parse_versioned(text, path.as_str(), &["1.0", WRITTEN_VERSION])?;
         if session.task_id.trim().is_empty() {
-            refuse!("{path} names no task_id"; "correct that file, or restore it from version control");
+            refuse!(Damaged, "{path} names no task_id"; "correct that file, or restore it from version control");
         }
         let id = folder.file_name().unwrap_or_default().to_owned();
         Ok(Self { id, folder: folder.to_owned(), ..session })

@@ -5,10 +5,10 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Note, Session};
-use crate::clock::Time;
-use crate::json::{self, display_as_json_name};
-use crate::store::{self, Transaction};
-use crate::{ids, markdown, text};
+use crate::base::clock::Time;
+use crate::base::json::{self, display_as_json_name};
+use crate::base::store::{self, Transaction};
+use crate::base::{ids, markdown, text};
 
 /// The sections of `plan.md`, each with the hint that stands there until someone writes.
 pub(super) const PLAN_SECTIONS: [(&str, &str); 5] = [

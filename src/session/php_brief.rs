@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::Session;
 use super::records::DECISION_FILE;
-use crate::clock::Time;
-use crate::{json, store};
+use crate::base::clock::Time;
+use crate::base::{json, store};
 
 const BRIEF_FILE: &str = "work-brief.json";
 const APPROVAL_FILE: &str = "approval.json";

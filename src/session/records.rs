@@ -4,10 +4,10 @@ use anyhow::Result;
 use camino::Utf8Path;
 
 use super::Session;
-use crate::error::refuse;
-use crate::record::{Evidence, LearningDecision};
-use crate::store::Transaction;
-use crate::{json, markdown, text};
+use crate::base::error::refuse;
+use crate::base::record::{Evidence, LearningDecision};
+use crate::base::store::Transaction;
+use crate::base::{json, markdown, text};
 
 const EVIDENCE_FILE: &str = "validation-evidence.jsonl";
 pub(super) const DECISION_FILE: &str = "learning-decision.json";
@@ -62,6 +62,7 @@ impl Session {
     pub(super) fn ensure_own(&self, task: &str, path: &Utf8Path) -> Result<()> {
         if task != self.task_id {
             refuse!(
+                Damaged,
                 "{path} is about {task}, but its session is about {}", self.task_id;
                 "correct that file, or restore it from version control"
             );

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::Observer;
-use crate::contract::{Baseline, Contract, ContractFiles, Receipt};
-use crate::error::refuse;
-use crate::git::{self, Change, Files, Git, ObjectId};
-use crate::project::Project;
-use crate::{json, text};
+use crate::base::error::refuse;
+use crate::base::git::{self, Change, Files, Git, ObjectId};
+use crate::base::project::Project;
+use crate::base::{json, text};
+use crate::task::contract::{Baseline, Contract, ContractFiles, Receipt};
 
 /// Where a new baseline starts.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +38,7 @@ pub(crate) fn take_baseline(
     if let Some(git) = &observer.git {
         baseline.branch = match branch {
             Some(name) if git.commit(name)?.is_none() => {
-                refuse!("there is no branch {name}"; "name the branch that this work will be merged into")
+                refuse!(NotFound, "there is no branch {name}"; "name the branch that this work will be merged into")
             }
             Some(name) => Some(name.to_owned()),
             None => git.default_branch()?,

@@ -1,7 +1,7 @@
 //! What the evidence says of each required command.
 
-use crate::contract::Contract;
-use crate::record::{Evidence, Source};
+use crate::base::record::{Evidence, Source};
+use crate::task::contract::Contract;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Check {

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod checks;
+pub(crate) mod contract;
 mod observer;
 mod php_run;
 mod work;
@@ -11,15 +12,15 @@ use camino::Utf8PathBuf;
 
 pub(crate) use self::baseline::{Origin, take_baseline};
 pub(crate) use self::checks::{Check, Standing};
+use self::contract::{Closure, Contract, ContractFiles, Receipt};
 pub(crate) use self::observer::Observer;
 use self::php_run::PhpRun;
 pub(crate) use self::work::Work;
-use crate::contract::{self, Closure, Contract, ContractFiles, Receipt};
-use crate::error::refuse;
-use crate::git::Git;
-use crate::ids::TaskId;
-use crate::project::{Policy, Project};
-use crate::record::{Evidence, LearningDecision};
+use crate::base::error::refuse;
+use crate::base::git::Git;
+use crate::base::ids::TaskId;
+use crate::base::project::{Policy, Project};
+use crate::base::record::{Evidence, LearningDecision};
 use crate::session::{self, PhpBrief, Session, TaskSessions};
 
 #[derive(Debug)]
@@ -137,7 +138,7 @@ impl Task {
     pub(crate) fn planned(&self) -> Result<&Contract> {
         let id = &self.id;
         let Some(contract) = &self.contract else {
-            refuse!("{id} has no brief"; "run `agent-loop workflow plan {id} --goal TEXT --file PATH --validation COMMAND`");
+            refuse!(NotFound, "{id} has no brief"; "run `agent-loop workflow plan {id} --goal TEXT --file PATH --validation COMMAND`");
         };
         Ok(contract)
     }

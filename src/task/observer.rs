@@ -8,13 +8,13 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use super::{Stage, Task};
+use crate::base::git::{Change, FileId, Files, Git, IgnoreRules, ObjectId, Snapshot};
+use crate::base::ids::TaskId;
+use crate::base::project::{Project, StateFiles};
+use crate::base::scope::Scope;
 use crate::board::Board;
-use crate::contract::Contract;
-use crate::git::{Change, FileId, Files, Git, IgnoreRules, ObjectId, Snapshot};
-use crate::ids::TaskId;
-use crate::project::{Project, StateFiles};
-use crate::scope::Scope;
 use crate::session;
+use crate::task::contract::Contract;
 
 /// Reads each thing once, when first asked. Make a new one after anything may have changed.
 pub(crate) struct Observer<'a> {

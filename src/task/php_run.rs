@@ -4,10 +4,11 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde::Deserialize;
 
-use crate::contract::Contract;
-use crate::project::Project;
-use crate::record::{Learning, LearningDecision, version_one};
-use crate::{json, learn};
+use crate::base::json;
+use crate::base::project::Project;
+use crate::base::record::{Learning, LearningDecision, version_one};
+use crate::learn;
+use crate::task::contract::Contract;
 
 #[derive(Debug)]
 pub(super) struct PhpRun {

@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::baseline::{base_branch, committed_patterns, merged_base};
 use super::{Observer, Task};
-use crate::contract::{Baseline, Contract};
-use crate::error::refuse;
-use crate::git::{self, Change, FileMode, Files, Git, IgnoreRules, ObjectId, Snapshot};
-use crate::project::Project;
-use crate::scope::Scope;
+use crate::base::error::refuse;
+use crate::base::git::{self, Change, FileMode, Files, Git, IgnoreRules, ObjectId, Snapshot};
+use crate::base::project::Project;
+use crate::base::scope::Scope;
+use crate::task::contract::{Baseline, Contract};
 
 #[derive(Debug)]
 pub(crate) struct Work {
@@ -105,7 +105,7 @@ impl Base {
         };
         let (Some(planned), Some(git)) = (planned, git) else {
             let Some(baseline) = contract.baseline.as_ref().filter(|_| planned.is_none()) else {
-                refuse!("there is no commit to measure the changes of {id} from"; "run `agent-loop workflow amend {id} --rebase`");
+                refuse!(NotFound, "there is no commit to measure the changes of {id} from"; "run `agent-loop workflow amend {id} --rebase`");
             };
             let files =
                 baseline.dirty.iter().filter_map(|(path, file)| Some((path.clone(), (*file)?)));
@@ -115,6 +115,7 @@ impl Base {
         // A rebased branch's old commits do not reach a fresh clone.
         let Some(planned) = git.commit(&planned.to_string())?.or(merged) else {
             refuse!(
+                NotFound,
                 "the commit that {id} was planned on, {planned:.12}, is not in this repository";
                 "fetch it, or run `agent-loop workflow amend {id} --rebase`"
             );

@@ -4,14 +4,14 @@ use std::fmt::Display;
 
 use indexmap::IndexSet;
 
+use crate::base::php::Checker;
+use crate::base::{markdown, text};
 use crate::map::{
     ChangedFiles, Context, Diagnostic, FileView, Impact, LintReport, Matches, RankedOutline,
     Related, Relation, Relations, Resolution, ScopeReport, SearchResults, Severity, Stats, Summary,
     SymbolView, label_of,
 };
-use crate::php::Checker;
 use crate::ui::{Page, Tag};
-use crate::{markdown, text};
 
 pub(crate) fn diagnostic(
     page: &mut Page,

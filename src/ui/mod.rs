@@ -2,6 +2,7 @@
 
 pub(crate) mod map;
 mod page;
+mod spell;
 
 use std::io::{self, IsTerminal, Write};
 
@@ -10,9 +11,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
 pub(crate) use self::page::{Page, Render, Tag};
-use crate::error::hint_of;
-use crate::project::shorten_paths;
-use crate::{json, text};
+use crate::base::error::{ErrorKind, hint_of};
+use crate::base::project::shorten_paths;
+use crate::base::{json, text};
 
 /// The output formats that every reporting command offers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -130,14 +131,14 @@ impl Ui {
         }
         #[derive(Serialize)]
         struct Detail<'a> {
+            kind: ErrorKind,
             message: &'a str,
             hint: Option<&'a str>,
         }
 
         let (message, hint) = (&self.message_of(error), hint_of(error));
-        if self.is_json()
-            && self.json(&Failure { ok: false, error: Detail { message, hint } }).is_ok()
-        {
+        let detail = Detail { kind: ErrorKind::of(error), message, hint };
+        if self.is_json() && self.json(&Failure { ok: false, error: detail }).is_ok() {
             return;
         }
         self.aside(|page| {

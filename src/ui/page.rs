@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::text;
+use crate::base::text;
 
 /// A result's text form. Its JSON form is its `Serialize`.
 pub(crate) trait Render {

@@ -4,11 +4,11 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Check, Level, Log};
-use crate::ids::TaskId;
-use crate::project::Project;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::store;
+use crate::base::text::count;
 use crate::recall::{self, Compiled};
-use crate::store;
-use crate::text::count;
 
 /// The task's own folder, or `current/` if that holds its briefing.
 pub(super) fn find(project: &Project, task: &TaskId) -> Option<Utf8PathBuf> {

@@ -9,11 +9,11 @@ use std::fmt::Display;
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::base::ids::TaskId;
+use crate::base::json::display_as_json_name;
+use crate::base::project::Project;
 use crate::board::{Board, Severity};
-use crate::ids::TaskId;
-use crate::json::display_as_json_name;
 use crate::learn;
-use crate::project::Project;
 use crate::task::Task;
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -6,9 +6,9 @@ use anyhow::Result;
 use camino::Utf8Path;
 
 use super::{Check, Level, Log, Options};
-use crate::ids::TaskId;
-use crate::store;
-use crate::text::count;
+use crate::base::ids::TaskId;
+use crate::base::store;
+use crate::base::text::count;
 
 /// Gives the names of the tasks that have a good file.
 pub(super) fn check(log: &mut Log<'_>, options: Options<'_>) -> Result<BTreeSet<String>> {

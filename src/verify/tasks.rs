@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::{Check, Level, Log, Options, briefings};
-use crate::contract::{Approval, Contract, Receipt};
-use crate::ids::TaskId;
-use crate::project::Approvals;
+use crate::base::ids::TaskId;
+use crate::base::project::Approvals;
+use crate::base::signature::Signers;
+use crate::base::text::count;
 use crate::session::{self, TaskSessions};
-use crate::signature::Signers;
 use crate::task::Task;
-use crate::text::count;
+use crate::task::contract::{Approval, Contract, Receipt};
 
 #[derive(Default)]
 struct Tally {

@@ -6,13 +6,13 @@ use serde::Serialize;
 
 use super::follow::{self, Event, Remarks};
 use super::{briefing, prepare};
-use crate::contract::{Approval, Conditions, Contract};
-use crate::error::refuse;
-use crate::ids::{Actor, TaskId};
-use crate::project::{Approvals, Project};
-use crate::scope::Scope;
-use crate::signature::Approver;
-use crate::store::Transaction;
+use crate::base::error::refuse;
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::{Approvals, Project};
+use crate::base::scope::Scope;
+use crate::base::signature::Approver;
+use crate::base::store::Transaction;
+use crate::task::contract::{Approval, Conditions, Contract};
 use crate::task::{self, Origin, Task};
 
 /// Whether approving also compiles the briefing. `session brief approve` does not.
@@ -78,7 +78,7 @@ pub(crate) fn approve(
     let lacks_signature = task.planned()?.signature_fault(project, wanted).is_some();
     let already_approved = approval == Approval::Sealed && !lacks_signature;
     if briefs == Briefs::No && approval.holds() && !lacks_signature {
-        refuse!("revision {} of {id} is already approved", task.revision(); "see `agent-loop workflow status {id}`");
+        refuse!(Conflict, "revision {} of {id} is already approved", task.revision(); "see `agent-loop workflow status {id}`");
     }
 
     let mut contract = approvable(project, &mut tx, &task, approval, &mut remarks)?;
@@ -157,7 +157,7 @@ fn approvable(
 }
 
 /// For a brief of the PHP tool. Work may have begun, so what is dirty now is not excused.
-fn late_baseline(project: &Project, task: &Task) -> Result<crate::contract::Baseline> {
+fn late_baseline(project: &Project, task: &Task) -> Result<crate::task::contract::Baseline> {
     let in_session = task.sessions.current().and_then(|session| session.base_commit.as_deref());
     let commit = in_session.or(task.planned()?.base_commit.as_deref());
     let mut baseline =

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
+use crate::base::error::refuse;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::store::Transaction;
 use crate::board::Board;
-use crate::contract::{Approval, Contract, Status};
-use crate::error::refuse;
-use crate::ids::TaskId;
-use crate::project::Project;
 use crate::recall::{self, Compilation, Compiled, KanbanContext, Payload, Request};
-use crate::store::Transaction;
 use crate::task::Task;
+use crate::task::contract::{Approval, Contract, Status};
 
 /// The commands that hard constraints require, by constraint id.
 pub(super) type Constraints = BTreeMap<String, Vec<String>>;
@@ -157,7 +157,7 @@ fn stage(
     };
     match recall::compile(project, tx, &request)? {
         Compilation::Blocked(block) => {
-            refuse!("the briefing of {id} is BLOCKED: {}", block.reason; "{}", block.hint)
+            refuse!(Conflict, "the briefing of {id} is BLOCKED: {}", block.reason; "{}", block.hint)
         }
         Compilation::Briefed(briefing) => {
             let required = briefing

@@ -8,16 +8,16 @@ use super::facts::Facts;
 use super::follow::{self, Event, Remarks};
 use super::gates::{self, Assessment};
 use super::risk;
-use crate::contract::{Closure, GateId, GateResult, GateStatus, Receipt, Waiver};
-use crate::error::refuse;
-use crate::ids::{Actor, TaskId};
-use crate::project::{Mode, Project};
-use crate::record::version_one;
-use crate::review::suite;
+use crate::base::error::refuse;
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::{Mode, Project};
+use crate::base::record::version_one;
+use crate::base::signature::{Approver, Statement};
+use crate::base::store::Transaction;
+use crate::proof::syntax;
 use crate::session::{self, Session, Status};
-use crate::signature::{Approver, Statement};
-use crate::store::Transaction;
 use crate::task::Task;
+use crate::task::contract::{Closure, GateId, GateResult, GateStatus, Receipt, Waiver};
 
 /// A person's word that the task may close whatever its gates say.
 #[derive(Debug)]
@@ -70,7 +70,7 @@ pub(crate) fn close_session(
     if let Some(task) = task {
         if closure == Closure::Done && policy.is_some_and(|policy| policy.mode == Mode::Enforce) {
             if task.open_session().is_none_or(|own| own.id != session.id) {
-                refuse!("{} is not the session that {} works in", session.id, task.id; "close it with --status dropped");
+                refuse!(Conflict, "{} is not the session that {} works in", session.id, task.id; "close it with --status dropped");
             }
             let closing = close_task(project, tx, task, None, reason)?;
             return Ok((session::resolve(project, &session.id)?, Some(closing)));
@@ -156,7 +156,7 @@ pub(super) fn conclude(
 ) -> Result<Closing> {
     let (task, now) = (&facts.task, project.now());
     let Some(mut session) = task.open_session().cloned() else {
-        refuse!("{} has no open session", task.id; "see `agent-loop workflow status {}`", task.id);
+        refuse!(NotFound, "{} has no open session", task.id; "see `agent-loop workflow status {}`", task.id);
     };
     let mut remarks = Remarks::default();
     let (mut waiver, approver) = waiver.unzip();
@@ -184,7 +184,7 @@ pub(super) fn conclude(
                 .map(|c| (c.path.clone(), c.after))
                 .collect(),
             evidence: facts.checks.iter().filter_map(|check| check.record.clone()).collect(),
-            ran_no_tests: suite::empty_runs(project, &facts.checks),
+            ran_no_tests: syntax::empty_runs(project, &facts.checks),
             gates: gates
                 .map(|g| GateResult { id: g.id, status: g.status, detail: g.detail.clone() })
                 .collect(),

@@ -5,14 +5,15 @@ use std::cell::OnceCell;
 use anyhow::Result;
 
 use super::briefing::{self, Briefing};
-use crate::contract::Approval;
-use crate::project::{Policy, Project};
-use crate::record::LearningDecision;
-use crate::review::suite::{self, Comparison};
-use crate::scope::Scope;
-use crate::signature::Fault;
+use crate::base::project::{Policy, Project};
+use crate::base::record::LearningDecision;
+use crate::base::scope::Scope;
+use crate::base::signature::Fault;
+use crate::base::text;
+use crate::proof::syntax::{self, Comparison};
+use crate::task::contract::Approval;
 use crate::task::{Check, Observer, Task, Work};
-use crate::{edit, recall, review, text, verify};
+use crate::{edit, recall, review, verify};
 
 #[derive(Debug)]
 pub(crate) struct Facts {
@@ -101,7 +102,7 @@ impl Facts {
                 .contract
                 .as_ref()
                 .and_then(|c| c.signature_fault(project, policy.approvals)),
-            tests: suite::compare(changes, &|change| Work::contents(project, git, change)),
+            tests: syntax::compare(changes, &|change| Work::contents(project, git, change)),
             policy,
             approval: briefing::approval(project, &task),
             // A repository that cannot be read fails the `scope` gate.
@@ -190,7 +191,8 @@ impl Facts {
 impl Review {
     /// The PHP tool's reports name no revision, and are trusted only for its own briefs, or a first one.
     pub(super) fn of(report: &review::Report, task: &Task) -> Self {
-        let from_php = task.contract.as_ref().is_none_or(crate::contract::Contract::is_from_php);
+        let from_php =
+            task.contract.as_ref().is_none_or(crate::task::contract::Contract::is_from_php);
         let is_current = report
             .revision
             .map_or(from_php || task.revision() == 1, |r| r.max(1) == task.revision().max(1));

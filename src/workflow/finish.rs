@@ -8,15 +8,15 @@ use super::close::{self, Circumstances, Closing};
 use super::facts::{Facts, Review};
 use super::validate::{self, Validation};
 use super::{Progress, briefing, gates, prepare, records};
-use crate::contract::{GateId, GateStatus};
-use crate::ids::{Actor, TaskId};
-use crate::project::{Mode, Project};
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::{Mode, Project};
+use crate::base::record::Learning;
+use crate::base::store::Transaction;
+use crate::base::text::shell_word;
 use crate::recall::{self, Recorder, Stated};
-use crate::record::Learning;
 use crate::review;
-use crate::store::Transaction;
+use crate::task::contract::{GateId, GateStatus};
 use crate::task::{Standing, Task};
-use crate::text::shell_word;
 
 #[derive(Debug)]
 pub(crate) struct Finish<'a> {

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
+use crate::base::store::Transaction;
 use crate::board::{self, Board, Followed};
-use crate::contract::Contract;
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
-use crate::store::Transaction;
+use crate::task::contract::Contract;
 
 /// What a transition has to say beside its result.
 #[derive(Debug, Default, Serialize)]

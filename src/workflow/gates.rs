@@ -5,14 +5,14 @@ use serde::Serialize;
 use super::briefing::Briefing;
 use super::facts::{Facts, Review};
 use super::next::{self, Next};
-use crate::contract::{Allowance, Approval, Closure, GateId, GateResult, GateStatus, Waiver};
+use crate::base::ids::TaskId;
+use crate::base::project::{Approvals, Mode};
+use crate::base::record::Source;
+use crate::base::text::{self, count, some_of};
 use crate::edit;
-use crate::ids::TaskId;
-use crate::project::{Approvals, Mode};
-use crate::record::Source;
-use crate::review::suite::Comparison;
+use crate::proof::syntax::Comparison;
+use crate::task::contract::{Allowance, Approval, Closure, GateId, GateResult, GateStatus, Waiver};
 use crate::task::{Check, Stage, Standing};
-use crate::text::{self, count, some_of};
 
 /// How many paths a gate names before it only counts.
 const PATHS_SHOWN: usize = 20;

@@ -5,13 +5,13 @@ use std::fmt::Display;
 use serde::Serialize;
 
 use super::facts::Facts;
-use crate::contract::GateId;
-use crate::git::Change;
-use crate::ids::TaskId;
-use crate::json::display_as_json_name;
-use crate::project::{Approvals, Mode};
+use crate::base::git::Change;
+use crate::base::ids::TaskId;
+use crate::base::json::display_as_json_name;
+use crate::base::project::{Approvals, Mode};
+use crate::base::text::{shell_word, some_of};
+use crate::task::contract::GateId;
 use crate::task::{Stage, Standing};
-use crate::text::{shell_word, some_of};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Next {

@@ -5,15 +5,15 @@ use serde::Serialize;
 
 use super::Next;
 use super::follow::{self, Event, Remarks};
-use crate::contract::{Allowance, Baseline, Brief, Contract};
-use crate::error::refuse;
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
-use crate::scope::normalize;
+use crate::base::error::refuse;
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
+use crate::base::scope::normalize;
+use crate::base::store::Transaction;
+use crate::base::text;
 use crate::session::{Opening, Session};
-use crate::store::Transaction;
+use crate::task::contract::{Allowance, Baseline, Brief, Contract};
 use crate::task::{self, Origin, Stage, Task};
-use crate::text;
 
 #[derive(Debug)]
 pub(crate) struct Plan<'a> {
@@ -152,10 +152,10 @@ pub(crate) fn write_brief(
     let (id, is_over) = (&session.id, task.closure().is_some() || task.stage() == Stage::Finished);
     match (revise_as, &task.contract) {
         (Revise::First, Some(_)) if !is_over => {
-            refuse!("{} already has a brief", session.task_id; "change it with `agent-loop session brief revise {id}`")
+            refuse!(Conflict, "{} already has a brief", session.task_id; "change it with `agent-loop session brief revise {id}`")
         }
         (Revise::Next, None) => {
-            refuse!("{} has no brief yet", session.task_id; "write one with `agent-loop session brief create {id}`")
+            refuse!(NotFound, "{} has no brief yet", session.task_id; "write one with `agent-loop session brief create {id}`")
         }
         _ => {}
     }
@@ -257,6 +257,7 @@ fn session_for(
         [] => return Session::start(project, tx, opening),
         [open] => (*open).clone(),
         [first, ..] => refuse!(
+            Conflict,
             "{id} has several open sessions";
             "close all but one, as with `agent-loop session close {} --status dropped`", first.id
         ),

@@ -4,13 +4,13 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::briefing;
-use crate::contract::Approval;
-use crate::error::refuse;
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
+use crate::base::error::refuse;
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
+use crate::base::store::Transaction;
 use crate::session::{self, Session};
-use crate::store::Transaction;
 use crate::task::Task;
+use crate::task::contract::Approval;
 
 /// `workflow start`.
 #[derive(Debug)]
@@ -34,7 +34,7 @@ pub(crate) fn start(project: &Project, id: &TaskId, opening: &Opening<'_>) -> Re
     let session_id = if opening.files.is_empty() {
         let task = Task::load(project, id)?;
         if task.contract.is_none() {
-            refuse!("{id} has no brief to start from"; "name its files with --file, or run `agent-loop workflow plan {id}`");
+            refuse!(NotFound, "{id} has no brief to start from"; "name its files with --file, or run `agent-loop workflow plan {id}`");
         }
         ensure_approved(project, &task)?;
         resume(project, id, opening.by)?
@@ -112,6 +112,7 @@ pub(crate) fn ensure_approved(project: &Project, task: &Task) -> Result<()> {
         (_, None) => return Ok(()),
     };
     refuse!(
+        NotApproved,
         "revision {revision} of {id} {fault}";
         "ask a person to run `agent-loop workflow approve {id} {}`", approvals.options()
     )
@@ -124,5 +125,5 @@ pub(super) fn ensure_not_over(project: &Project, task: &Task) -> Result<()> {
         (None, Some(branch)) => format!("has its receipt on {branch}, so its approval is spent"),
         (None, None) => return Ok(()),
     };
-    refuse!("revision {} of {id} {fault}", task.revision(); "make a new revision with `agent-loop workflow amend {id}`")
+    refuse!(Conflict, "revision {} of {id} {fault}", task.revision(); "make a new revision with `agent-loop workflow amend {id}`")
 }

@@ -4,11 +4,11 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::validate::log_folder;
-use crate::contract::Closure;
-use crate::ids::TaskId;
-use crate::project::Project;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::store::Transaction;
 use crate::session::{self, Session, Status};
-use crate::store::Transaction;
+use crate::task::contract::Closure;
 use crate::task::{Stage, Task};
 
 const SECONDS_A_DAY: i64 = 86_400;
@@ -80,7 +80,8 @@ fn remove(project: &Project, tx: &mut Transaction, task: &Task, due: &[&Session]
     for session in due {
         let has_receipt =
             task.receipt.as_ref().is_some_and(|receipt| receipt.session_id == session.id);
-        let from_php = task.contract.as_ref().is_some_and(crate::contract::Contract::is_from_php);
+        let from_php =
+            task.contract.as_ref().is_some_and(crate::task::contract::Contract::is_from_php);
         for file in session.lasting_files()?.iter().filter(|_| from_php || !has_receipt) {
             task.files.keep(tx, &session.id, file)?;
         }

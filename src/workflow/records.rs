@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use crate::error::refuse;
-use crate::ids::Actor;
-use crate::project::Project;
-use crate::record::{Evidence, Learning, LearningDecision, Outcome, Source, version_one};
+use crate::base::error::refuse;
+use crate::base::ids::Actor;
+use crate::base::project::Project;
+use crate::base::record::{Evidence, Learning, LearningDecision, Outcome, Source, version_one};
 use crate::session;
 use crate::task::{Observer, Task, Work};
 
@@ -29,7 +29,7 @@ pub(crate) fn record_reported(
 ) -> Result<(Evidence, bool)> {
     let Reported { revision, exit_code, .. } = *reported;
     if reported.status == Outcome::Passed && exit_code != 0 {
-        refuse!("a command that exits with {exit_code} has not passed"; "record it with --status failed");
+        refuse!(Invalid, "a command that exits with {exit_code} has not passed"; "record it with --status failed");
     }
     let mut tx = project.transaction()?;
     let session = session::resolve(project, session)?;
@@ -37,7 +37,7 @@ pub(crate) fn record_reported(
     let task = Task::load(project, &session.task())?;
     let contract = task.planned()?;
     if revision > contract.revision {
-        refuse!("{} has no revision {revision}", task.id; "its current one is {}", contract.revision);
+        refuse!(NotFound, "{} has no revision {revision}", task.id; "its current one is {}", contract.revision);
     }
     let observer = Observer::new(project);
     let by = reported.by.cloned().or_else(|| Project::default_actor(observer.git.as_ref()));

@@ -6,16 +6,17 @@ use serde::Serialize;
 use super::facts::{Facts, Review};
 use super::gates::{self, Gate};
 use super::{Next, briefing, risk};
-use crate::clock::Time;
-use crate::contract::{Approval, Contract};
-use crate::ids::TaskId;
+use crate::base::clock::Time;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::record::{Learning, Source, version_one};
+use crate::base::scope::Scope;
+use crate::base::text;
 use crate::learn::{self, TaskCounts};
-use crate::project::Project;
 use crate::recall::{self, Compiled};
-use crate::record::{Learning, Source, version_one};
-use crate::scope::Scope;
+use crate::task::contract::{Approval, Contract};
 use crate::task::{Check, Task};
-use crate::{review, session, text};
+use crate::{review, session};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Report {

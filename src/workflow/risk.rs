@@ -5,12 +5,12 @@ use camino::Utf8PathBuf;
 use serde::Serialize;
 
 use super::gates::Assessment;
-use crate::contract::{GateId, Waiver};
-use crate::ids::TaskId;
-use crate::project::Project;
-use crate::record::version_one;
-use crate::store::Transaction;
-use crate::text::one_line;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::record::version_one;
+use crate::base::store::Transaction;
+use crate::base::text::one_line;
+use crate::task::contract::{GateId, Waiver};
 
 pub(super) fn page_path(project: &Project, task: &TaskId) -> Utf8PathBuf {
     project.layout.risks().join(format!("{task}.accepted-risk.md"))

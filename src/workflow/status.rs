@@ -6,10 +6,10 @@ use serde::Serialize;
 use super::briefing::Briefing;
 use super::facts::{Facts, Review};
 use super::gates::{self, Assessment};
-use crate::contract::{Approval, Closure};
-use crate::ids::TaskId;
-use crate::project::{Mode, Project};
+use crate::base::ids::TaskId;
+use crate::base::project::{Mode, Project};
 use crate::session;
+use crate::task::contract::{Approval, Closure};
 use crate::task::{Stage, Task};
 
 #[derive(Debug, Serialize)]
@@ -31,7 +31,7 @@ pub(crate) enum State {
     Done,
     Dropped,
 }
-crate::json::display_as_json_name!(State);
+crate::base::json::display_as_json_name!(State);
 
 /// A label, a state and a detail.
 pub(crate) type Row = (&'static str, String, String);

@@ -9,14 +9,14 @@ use serde::Serialize;
 
 use super::gates::{describe, validation_remedy};
 use super::{Progress, prepare};
-use crate::digest::{self, Hasher};
-use crate::error::{Hint, refuse};
-use crate::git::Change;
-use crate::ids::{self, Actor, TaskId};
-use crate::process::{End, Job};
-use crate::project::Project;
-use crate::record::{Evidence, Outcome, Source, version_one};
-use crate::store::IGNORE_ALL;
+use crate::base::digest::{self, Hasher};
+use crate::base::error::{Hint, refuse};
+use crate::base::git::Change;
+use crate::base::ids::{self, Actor, TaskId};
+use crate::base::process::{End, Job};
+use crate::base::project::Project;
+use crate::base::record::{Evidence, Outcome, Source, version_one};
+use crate::base::store::IGNORE_ALL;
 use crate::task::{Check, Observer, Standing, Task, Work};
 
 pub(crate) const DEFAULT_TIMEOUT_SECONDS: u64 = 1800;
@@ -131,7 +131,7 @@ fn run(
             (TIMED_OUT, Some(format!("stopped after {} s", options.timeout.as_secs())))
         }
         End::Interrupted => {
-            refuse!("interrupted while `{command}` ran"; "nothing was recorded for it; run this again")
+            refuse!(Interrupted, "interrupted while `{command}` ran"; "nothing was recorded for it; run this again")
         }
     };
     logged.context("cannot keep the command's log").hint("free some space, then run this again")?;
@@ -176,7 +176,7 @@ fn record(project: &Project, id: &TaskId, evidence: &Evidence) -> Result<()> {
     let mut tx = project.transaction()?;
     let task = Task::load(project, id)?;
     let Some(session) = task.open_session() else {
-        refuse!("the session of {id} was closed while its checks ran"; "see `agent-loop workflow status {id}`");
+        refuse!(Conflict, "the session of {id} was closed while its checks ran"; "see `agent-loop workflow status {id}`");
     };
     session.add_evidence(
         &mut tx,

@@ -7,7 +7,7 @@ use std::path::Path;
 fn imports_point_down_and_owners_of_files_do_not_know_each_other() {
     let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let layers = layers(&std::fs::read_to_string(src.join("lib.rs")).unwrap());
-    assert_eq!((layers["cli"], layers["board"], layers["store"]), (5, 1, 0));
+    assert_eq!((layers["cli"], layers["board"], layers["base"]), (8, 1, 0));
     // A path after `crate::`, or a list of them with one level of nesting.
     let import = regex::Regex::new(r"crate::(\w+|\{(?:[^{}]|\{[^{}]*\})*\})").unwrap();
     let first_names = regex::Regex::new(r"(\w+)(?:::(?:\w+|\{[^{}]*\}))*").unwrap();

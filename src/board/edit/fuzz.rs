@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::*;
-use crate::seeded::seeded;
+use crate::base::seeded::seeded;
 
 const FILE: &str = "todo/cards/A-1.md";
 const CARD: &str = "# A-1: Größe

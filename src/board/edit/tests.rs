@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::*;
-use crate::seeded::seeded;
+use crate::base::seeded::seeded;
 
 const FILE: &str = "todo/cards/A-1.md";
 

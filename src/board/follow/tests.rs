@@ -1,8 +1,8 @@
 use camino::Utf8PathBuf;
 
 use super::*;
+use crate::base::project::Project;
 use crate::board::Card;
-use crate::project::Project;
 
 const GOAL: &str = "Round totals\n\n## Why\nOne cent is lost.";
 

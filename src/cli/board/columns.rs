@@ -2,8 +2,8 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::base::text;
 use crate::board::{Column, Entry, listed};
-use crate::text;
 use crate::ui::Page;
 
 const GAP: &str = " │ ";

@@ -5,9 +5,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Reporter;
+use crate::base::text;
 use crate::board::{Board, Drift, Fault, Provider};
 use crate::cli::{Exit, non_blank};
-use crate::text;
 use crate::ui::Page;
 
 const PROVIDER_HINT: &str = "pass --provider-command EXE, a program that takes the query as its \

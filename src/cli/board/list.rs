@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use super::mutation::{self, ClaimTerms};
 use super::{Reporter, columns};
+use crate::base::markdown;
 use crate::board::{Board, Column, Entry, Field, Filter, Lane, Listing, Violation};
 use crate::cli::{Exit, non_blank};
-use crate::markdown;
 use crate::ui::Page;
 
 const TABLE_FIELDS: [Field; 6] =

@@ -14,9 +14,9 @@ use anyhow::{Context, Result};
 use self::report::Reporter;
 pub(super) use self::report::report_usage_error;
 use super::{Exit, Output, Start, non_blank};
+use crate::base::error::Hint;
+use crate::base::project::Project;
 use crate::board::{Board, Fault};
-use crate::error::Hint;
-use crate::project::Project;
 use crate::ui::Ui;
 
 /// Keep work on a board of Markdown cards

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::Reporter;
+use crate::base::ids::Actor;
 use crate::board::{ClaimRequest, Deadline, Mutation};
 use crate::cli::Exit;
-use crate::ids::Actor;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct ClaimTerms {

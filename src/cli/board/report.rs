@@ -5,10 +5,10 @@ use std::fmt::Display;
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::base::clock::Time;
+use crate::base::error::hint_of;
 use crate::board::{CardId, Fault, Violation};
 use crate::cli::Exit;
-use crate::clock::Time;
-use crate::error::hint_of;
 use crate::ui::{Page, Ui};
 
 pub(super) const NOT_FOUND: Exit = Exit(2);

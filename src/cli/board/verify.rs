@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::Reporter;
 use super::report::RULE_BROKEN;
+use crate::base::text;
 use crate::board::{Board, Severity};
 use crate::cli::Exit;
-use crate::text;
 use crate::ui::Tag;
 
 /// Check every card against the board's rules

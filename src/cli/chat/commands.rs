@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::error::refuse;
-use crate::ids::Actor;
+use crate::base::error::refuse;
+use crate::base::ids::Actor;
 use crate::runner::chat::{Chat, Name, Need, Waiting};
 use crate::ui::{Page, Render, Tag};
 use crate::workflow;
@@ -58,12 +58,14 @@ fn settle(chat: &Chat<'_>, speaker: &Speaker<'_>, approves: bool, rest: &str) ->
     let was_shown =
         |run: &Waiting| run.task.as_str() == task && speaker.announced.contains(&run.token);
     let Some(run) = Waiting::all(chat.project).into_iter().find(was_shown) else {
-        refuse!("no run of `{task}` has asked for that here"; "wait for its notice, and name the task first");
+        refuse!(NotFound, "no run of `{task}` has asked for that here"; "wait for its notice, and name the task first");
     };
     match (approves, speaker.name.clone().or_else(|| text.parse().ok())) {
         (true, Some(by)) => run.approve(chat.project, &by)?,
-        (true, None) => refuse!("an approval needs a name"; "type /approve {task} NAME"),
-        _ if text.is_empty() => refuse!("the answer is missing"; "type /answer {task} TEXT"),
+        (true, None) => refuse!(Invalid, "an approval needs a name"; "type /approve {task} NAME"),
+        _ if text.is_empty() => {
+            refuse!(Invalid, "the answer is missing"; "type /answer {task} TEXT")
+        }
         _ => run.answer(chat.project, &chat.mask(text), speaker.name.as_ref())?,
     }
     Ok(recorded(&run))

@@ -10,11 +10,11 @@ use signal_hook::consts::SIGTERM;
 use super::commands::{self, STOP, Speaker};
 use super::keyboard::{Keyboard, Printer, Typed};
 use super::{NEWS_INTERVAL, flag_for, stoppable};
+use crate::base::process::SignalWatch;
+use crate::base::text;
 use crate::cli::Exit;
-use crate::process::SignalWatch;
 use crate::runner::chat::{Chat, Choice, Name, Partner, Waiting};
 use crate::runner::{Event, Row, Standing};
-use crate::text;
 use crate::ui::{Tag, Ui};
 
 struct Console<'a> {

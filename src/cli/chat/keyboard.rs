@@ -10,7 +10,7 @@ use rustyline::{DefaultEditor, ExternalPrinter};
 
 use super::TICK;
 use super::commands::STOP;
-use crate::text;
+use crate::base::text;
 
 /// Prints above the line that is being edited.
 pub(super) type Printer = Box<dyn ExternalPrinter + Send>;

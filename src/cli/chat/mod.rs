@@ -12,11 +12,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::runner::Setup;
+use crate::base::error::refuse;
+use crate::base::ids::TaskId;
+use crate::base::process::SignalWatch;
+use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::error::refuse;
-use crate::ids::TaskId;
-use crate::process::SignalWatch;
-use crate::project::Project;
 use crate::runner::chat::{Chat, Name};
 use crate::ui::Ui;
 
@@ -62,7 +62,7 @@ pub(in crate::cli) fn run(
     Command::Chat(args): &Command,
 ) -> Result<Exit> {
     if ui.is_json() {
-        refuse!("a chat has no JSON form"; "leave --format out");
+        refuse!(Invalid, "a chat has no JSON form"; "leave --format out");
     }
     let (env_file, isolation) = (args.setup.env_file.as_deref(), args.setup.isolation());
     let chat = Chat::new(project, args.task.as_ref(), env_file, isolation)?;

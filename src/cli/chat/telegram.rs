@@ -10,10 +10,10 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::commands::{self, STOP, Speaker};
 use super::{NEWS_INTERVAL, TICK, flag_for, stoppable};
+use crate::base::error::{ErrorKind, refusal};
+use crate::base::ids::{self, Actor};
+use crate::base::process::SignalWatch;
 use crate::cli::Exit;
-use crate::error::refusal;
-use crate::ids::{self, Actor};
-use crate::process::SignalWatch;
 use crate::runner::Row;
 use crate::runner::chat::{
     Bot, Button, Chat, Choice, Letter, Mailbox, Name, Need, Outgoing, Partner, Press, Trouble,
@@ -109,6 +109,7 @@ impl Line {
                 }
                 Err(Trouble { cause, wait: None }) => {
                     return Err(refusal(
+                        ErrorKind::External,
                         cause,
                         "check the token, and that the bot has no webhook or other listener",
                     ));

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use crate::base::ids::{Actor, TaskId};
 use crate::cli::{Exit, Start, non_blank};
 use crate::edit;
-use crate::ids::{Actor, TaskId};
 use crate::ui::{Tag, Ui};
 
 /// Give up a task's bundle, so that the task can close without its verdict

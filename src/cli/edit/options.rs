@@ -6,13 +6,13 @@ use std::time::Duration;
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
+use crate::base::error::refuse;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::text;
 use crate::cli::non_blank;
 use crate::edit::{Command, MapOptions, Rebuild, Replacement, Request, Runner, RunnerName};
-use crate::error::refuse;
-use crate::ids::TaskId;
 use crate::map::Place;
-use crate::project::Project;
-use crate::text;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -104,7 +104,7 @@ impl Args {
     pub(super) fn request(&self, project: &mut Project) -> Result<Request> {
         let instruction = self.instruction.join(" ").trim().to_owned();
         if instruction.is_empty() {
-            refuse!("the instruction is blank"; "say after `--` what should change");
+            refuse!(Invalid, "the instruction is blank"; "say after `--` what should change");
         }
         if let Some(typed) = &self.recall_root {
             project.layout.learning = existing_folder(project, "--recall-root", typed)?;
@@ -129,10 +129,10 @@ impl RunnerArgs {
         let replacement = texts.map(|(old, new)| Replacement { old: bytes(old), new: bytes(new) });
         if let Some(Replacement { old, .. }) = &replacement {
             if !matches!(self.runner, RunnerName::Mechanical | RunnerName::Auto) {
-                refuse!("the {} runner replaces nothing", self.runner; "add --runner mechanical");
+                refuse!(Invalid, "the {} runner replaces nothing", self.runner; "add --runner mechanical");
             }
             if old.trim_ascii().is_empty() {
-                refuse!("--replace-old is blank"; "give the text to replace");
+                refuse!(Invalid, "--replace-old is blank"; "give the text to replace");
             }
         }
         let command = |program| Command { program, arguments: self.runner_arg.clone() };
@@ -170,7 +170,7 @@ fn existing_folder(project: &Project, option: &str, typed: &Utf8PathBuf) -> Resu
     match project.typed_path(typed).canonicalize_utf8() {
         Ok(folder) if folder.is_dir() => Ok(folder),
         _ => {
-            refuse!("{option} {typed} is no folder"; "name one that exists, or leave the option out")
+            refuse!(NotFound, "{option} {typed} is no folder"; "name one that exists, or leave the option out")
         }
     }
 }

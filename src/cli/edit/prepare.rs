@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::options::Args;
+use crate::base::php::Checker;
+use crate::base::project::Project;
+use crate::base::text::{self, shell_word};
 use crate::cli::map::with_progress;
 use crate::cli::{Exit, Start};
 use crate::edit::{self, Edited, RunnerName, Status};
-use crate::php::Checker;
-use crate::project::Project;
-use crate::text::{self, shell_word};
 use crate::ui::{Page, Tag, Ui};
 
 pub(super) fn run(ui: &mut Ui, start: &Start, args: &Args) -> Result<Exit> {

@@ -6,10 +6,10 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::options::path;
+use crate::base::project::Project;
+use crate::base::text;
 use crate::cli::{Exit, Start};
 use crate::edit::{self, Grade, Tally, Verdict, Verification};
-use crate::project::Project;
-use crate::text;
 use crate::ui::{Page, Tag, Ui};
 use crate::workflow::DEFAULT_TIMEOUT_SECONDS;
 

@@ -4,9 +4,9 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::show;
+use crate::base::project::Project;
 use crate::cli::{Exit, Start, non_blank};
 use crate::init::{self, Choices, Conflicts, Kind, Level, Report, Settings, Sync};
-use crate::project::Project;
 use crate::ui::Ui;
 
 #[derive(Debug, clap::Args)]

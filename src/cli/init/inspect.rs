@@ -4,9 +4,9 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::assets::open;
+use crate::base::project::Project;
 use crate::cli::{Exit, Start};
 use crate::init::{self, Choices, Probe, Profile};
-use crate::project::Project;
 use crate::ui::{Render, Tag, Ui};
 
 pub(super) fn paths(ui: &Ui, project: &Project) -> Result<Exit> {

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use clap::CommandFactory;
 
+use crate::base::error::refuse;
 use crate::cli::{Cli, Exit};
-use crate::error::refuse;
 use crate::ui::Ui;
 
 /// Print the script that completes agent-loop's commands in a shell
@@ -38,7 +38,7 @@ pub(super) fn man(ui: &Ui, args: &ManArgs) -> Result<Exit> {
     whole.build();
     let found = args.command.iter().try_fold(&whole, |outer, name| outer.find_subcommand(name));
     let Some(command) = found else {
-        refuse!("there is no command `{}`", args.command.join(" "); "see `agent-loop --help`");
+        refuse!(NotFound, "there is no command `{}`", args.command.join(" "); "see `agent-loop --help`");
     };
     let mut page = Vec::new();
     clap_mangen::Man::new(command.clone()).render(&mut page)?;

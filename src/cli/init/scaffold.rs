@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
+use crate::base::project::Project;
 use crate::board::Prefix;
 use crate::cli::Exit;
 use crate::init::{self, Action, Scaffold, Scaffolded};
-use crate::project::Project;
 use crate::ui::{Page, Render, Tag, Ui};
 
 /// Write the starter files that are missing; overwrites nothing

@@ -4,9 +4,9 @@ use anyhow::Result;
 use clap::ValueEnum;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
+use crate::base::project::Project;
 use crate::cli::Exit;
 use crate::init::{self, Host, Setup};
-use crate::project::Project;
 use crate::ui::Ui;
 
 /// Wire a coding agent to the contract: hooks, the MCP server, instructions and a skill

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use crate::base::project::Project;
+use crate::base::text::{self, count};
 use crate::cli::Exit;
 use crate::learn::{self, Entry, Lineage, Listing, Root};
-use crate::project::Project;
-use crate::text::{self, count};
 use crate::ui::{Page, Render, Tag, Ui};
 
 const STATUSES: [&str; 11] = [

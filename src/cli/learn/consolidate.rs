@@ -6,10 +6,10 @@ use jiff::civil::Date;
 
 use super::finding_create::typed_entries;
 use super::proposal_create::show_candidate;
+use crate::base::project::Project;
+use crate::base::text;
 use crate::cli::Exit;
 use crate::learn::{self, Root, Selectors};
-use crate::project::Project;
-use crate::text;
 use crate::ui::{Tag, Ui};
 
 /// Write a prompt that asks a model for a proposal from validated findings

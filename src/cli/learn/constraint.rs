@@ -4,12 +4,12 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::NamedProposal;
+use crate::base::ids::Actor;
+use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
-use crate::ids::Actor;
 use crate::learn::{
     self, Activation, Application, ConstraintLoop, Overrides, Produced, Root, Support,
 };
-use crate::project::Project;
 use crate::ui::{Page, Render, Tag, Ui};
 
 #[derive(Debug, clap::Args)]

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
+use crate::base::project::Project;
+use crate::base::text::{count, some_of};
 use crate::cli::Exit;
 use crate::learn::{self, Dream, DreamOptions, Evaluation, Root, Written};
-use crate::project::Project;
-use crate::text::{count, some_of};
 use crate::ui::{Page, Render, Tag, Ui};
 
 /// Count each rule's outcomes, and say which have earned promotion or retirement

@@ -4,11 +4,11 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{only_open_task, subject_of};
+use crate::base::ids::Actor;
+use crate::base::json::Unknown;
+use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
-use crate::ids::Actor;
-use crate::json::Unknown;
 use crate::learn::{self, Evidence, NewFinding, Root};
-use crate::project::Project;
 use crate::session::TaskSessions;
 use crate::ui::Ui;
 

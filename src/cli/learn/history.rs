@@ -3,10 +3,10 @@
 use anyhow::Result;
 use serde_json::json;
 
+use crate::base::project::Project;
+use crate::base::text::count;
 use crate::cli::Exit;
 use crate::learn::{self, Root};
-use crate::project::Project;
-use crate::text::count;
 use crate::ui::{Tag, Ui};
 
 /// Write the summaries of active guidance and closed records to history/

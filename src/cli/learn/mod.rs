@@ -17,9 +17,9 @@ use serde::de::DeserializeOwned;
 
 pub(super) use self::task::{only_open_task, subject_of};
 use super::{Exit, Output, Start};
-use crate::error::refuse;
+use crate::base::error::refuse;
+use crate::base::project::Project;
 use crate::learn::{Overrides, Root};
-use crate::project::Project;
 use crate::ui::Ui;
 
 /// Turn what tasks taught into approved guidance, and retire what stops helping
@@ -128,7 +128,7 @@ fn locate(project: &Project, args: &LearnArgs) -> Result<Utf8PathBuf> {
         let folder = project.typed_path(typed);
         let accepted = folder.is_dir() && (can_start || folder == project.layout.learning);
         let Some(found) = Root::find_in(&folder).or(accepted.then_some(folder)) else {
-            refuse!("--root {typed} is no learning root"; "name a folder that has findings/, proposals/ or history/");
+            refuse!(NotFound, "--root {typed} is no learning root"; "name a folder that has findings/, proposals/ or history/");
         };
         return Ok(found);
     }
@@ -137,6 +137,7 @@ fn locate(project: &Project, args: &LearnArgs) -> Result<Utf8PathBuf> {
         Some(found) => Ok(found),
         None if can_start => Ok(Root::first_place(project)),
         None => refuse!(
+            NotFound,
             "this project has no learning root";
             "the first `agent-loop learn finding-create` makes one; or name one with --root"
         ),

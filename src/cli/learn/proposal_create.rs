@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::finding_create::typed_entries;
 use super::one_of;
+use crate::base::ids::Actor;
+use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
-use crate::ids::Actor;
 use crate::learn::{self, Created, Enforcement, Engine, NewProposal, Root, Tier};
-use crate::project::Project;
 use crate::ui::Ui;
 
 /// Propose a rule from findings; a person then approves or rejects it

@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 
-use crate::contract::Contract;
-use crate::error::refuse;
-use crate::ids::TaskId;
-use crate::project::Project;
+use crate::base::error::refuse;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::text;
 use crate::recall::{self, Compiled};
+use crate::session;
 use crate::task::Task;
-use crate::{session, text};
+use crate::task::contract::Contract;
 
 /// The task that has an open session, if there is exactly one.
 pub(in crate::cli) fn only_open_task(project: &Project) -> Result<String> {
@@ -16,9 +17,9 @@ pub(in crate::cli) fn only_open_task(project: &Project) -> Result<String> {
     let open = sessions.iter().filter(|session| session.is_open() && !session.ephemeral);
     match text::tidy_list(open.map(|session| &session.task_id)).as_slice() {
         [task] => Ok(task.clone()),
-        [] => refuse!("no task is open"; "name one with --task"),
+        [] => refuse!(NotFound, "no task is open"; "name one with --task"),
         tasks => {
-            refuse!("several tasks are open: {}", text::some_of(tasks, 10); "name one with --task")
+            refuse!(Conflict, "several tasks are open: {}", text::some_of(tasks, 10); "name one with --task")
         }
     }
 }

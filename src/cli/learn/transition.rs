@@ -4,10 +4,10 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::one_of;
+use crate::base::ids::Actor;
+use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
-use crate::ids::Actor;
 use crate::learn::{self, Application, FindingStatus, Moved, Root, Step, Support};
-use crate::project::Project;
 use crate::ui::{Page, Render, Tag, Ui};
 
 const FINDING_STATUSES: &[&str] = &[

@@ -5,10 +5,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::NamedProposal;
+use crate::base::project::Project;
+use crate::base::text::count;
 use crate::cli::Exit;
 use crate::learn::{self, Root, Validation};
-use crate::project::Project;
-use crate::text::count;
 use crate::ui::{Tag, Ui};
 
 /// Check every record and log of the root, and list all faults

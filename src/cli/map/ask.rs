@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::options::MapFormat;
 use super::output::Session;
 use super::render;
+use crate::base::error::refuse;
 use crate::cli::Exit;
-use crate::error::refuse;
 use crate::map::{self, FileView, Relations, ScopeAnswer};
 
 pub(super) fn summary(session: &Session) -> Result<Exit> {
@@ -125,7 +125,7 @@ pub(super) fn impact(session: &Session, symbol: Option<&str>, depth: usize) -> R
     let (base, limit) = (session.options.base.as_deref(), session.options.limits().entries);
     let impact = match (symbol, base) {
         (Some(_), Some(_)) => {
-            refuse!("a symbol and --base exclude each other"; "give only one of them")
+            refuse!(Invalid, "a symbol and --base exclude each other"; "give only one of them")
         }
         (Some(symbol), None) => session.index()?.impact_of_symbol(symbol, depth, limit)?,
         (None, _) => {
@@ -133,6 +133,7 @@ pub(super) fn impact(session: &Session, symbol: Option<&str>, depth: usize) -> R
             // A list of tests that silently lacks some is worse than none.
             if !changes.is_base_known {
                 refuse!(
+                    NotFound,
                     "`{}` is no base of this branch", changes.base;
                     "name one with --base, after `git fetch` if need be; --base HEAD takes only uncommitted changes"
                 );

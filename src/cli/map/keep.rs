@@ -6,10 +6,10 @@ use serde::Serialize;
 use super::options::MapFormat;
 use super::output::{Session, with_progress};
 use super::render;
+use crate::base::error::refuse;
+use crate::base::text;
 use crate::cli::Exit;
-use crate::error::refuse;
 use crate::map::{self, Diagnostic, Freshness, Index, Place, Selection, StaleFile, Totals};
-use crate::text;
 use crate::ui::Tag;
 
 #[derive(Serialize)]
@@ -43,7 +43,7 @@ pub(super) fn refresh(session: &Session) -> Result<Exit> {
     check_format(session)?;
     let (source, place, options) = (session.place(false), session.place(true), session.options);
     let Some(mut selection) = source.selection()? else {
-        refuse!("there is no map at {}", source.header; "run `agent-loop map build`");
+        refuse!(NotFound, "there is no map at {}", source.header; "run `agent-loop map build`");
     };
     let typed = Selection::new(&session.project, &options.paths, &options.exclude, &options.scan)?;
     selection = selection.widened_by(typed);
@@ -65,7 +65,7 @@ pub(super) fn refresh(session: &Session) -> Result<Exit> {
 
 fn check_format(session: &Session) -> Result<()> {
     if session.options.format == MapFormat::Markdown {
-        refuse!("a map cannot be written as Markdown"; "use --format json or toon, or leave it out");
+        refuse!(Invalid, "a map cannot be written as Markdown"; "use --format json or toon, or leave it out");
     }
     Ok(())
 }

@@ -8,11 +8,11 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use super::options::{MapFormat, Options};
+use crate::base::error::refuse;
+use crate::base::project::Project;
+use crate::base::text;
 use crate::cli::Start;
-use crate::error::refuse;
 use crate::map::{Freshness, Index, Place, Progress};
-use crate::project::Project;
-use crate::text;
 use crate::ui::{Format, Page, Ui};
 
 /// Fewer files are done before a bar could be read.
@@ -32,7 +32,7 @@ impl<'a> Session<'a> {
             let root =
                 project.typed_path(typed).canonicalize_utf8().ok().filter(|root| root.is_dir());
             let Some(root) = root else {
-                refuse!("`{typed}` is not a folder"; "name the project's folder with --root");
+                refuse!(NotFound, "`{typed}` is not a folder"; "name the project's folder with --root");
             };
             project = Project::at(root.clone(), root)?;
             ui.shorten_paths(&project.root);
@@ -42,7 +42,7 @@ impl<'a> Session<'a> {
 
     pub(super) fn check_format(&self, is_impact: bool) -> Result<()> {
         if !is_impact && matches!(self.options.format, MapFormat::Paths | MapFormat::Mermaid) {
-            refuse!("only `map impact` prints paths or mermaid"; "use --format text, json, markdown or toon");
+            refuse!(Invalid, "only `map impact` prints paths or mermaid"; "use --format text, json, markdown or toon");
         }
         Ok(())
     }
@@ -70,7 +70,7 @@ impl<'a> Session<'a> {
     pub(super) fn fresh_index(&self) -> Result<Index> {
         let index = self.open()?;
         if let Some(stale) = describe_staleness(&index) {
-            refuse!("{stale}"; "run `agent-loop map refresh`, or leave out --no-refresh");
+            refuse!(Conflict, "{stale}"; "run `agent-loop map refresh`, or leave out --no-refresh");
         }
         Ok(index)
     }

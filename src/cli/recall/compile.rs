@@ -5,11 +5,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
 use super::map_options::MapArgs;
+use crate::base::error::{ErrorKind, refusal, refuse};
+use crate::base::project::Project;
+use crate::base::text;
 use crate::cli::{Exit, non_blank};
-use crate::error::{refusal, refuse};
-use crate::project::Project;
 use crate::recall::{self, Compilation, KanbanContext, Request, RequiredConstraint, Task};
-use crate::text;
 use crate::ui::{Page, Render, Tag, Ui};
 
 /// Write a task's briefing and validation plan
@@ -74,7 +74,7 @@ pub(super) fn run(ui: &mut Ui, project: &Project, args: &Args) -> Result<Exit> {
         Compilation::Briefed(briefing) => briefing,
         Compilation::Blocked(block) => {
             ui.label_errors("BLOCKED:");
-            return Err(refusal(block.reason, block.hint));
+            return Err(refusal(ErrorKind::Conflict, block.reason, block.hint));
         }
     };
     ui.show(&Report {
@@ -101,10 +101,10 @@ fn task_of(project: &Project, args: &Args) -> Result<Task> {
         },
     };
     if let Some(named) = args.task.as_ref().filter(|named| *named != task.id.trim()) {
-        refuse!("--task is {named}, but the brief is for {}", task.id; "leave --task out, or pass the brief of {named}");
+        refuse!(Invalid, "--task is {named}, but the brief is for {}", task.id; "leave --task out, or pass the brief of {named}");
     }
     if task.id.contains("..") || task.id.contains(char::is_control) {
-        refuse!("{:?} is not a task id", task.id; "use one line with no `..`, like SHOP-12");
+        refuse!(Invalid, "{:?} is not a task id", task.id; "use one line with no `..`, like SHOP-12");
     }
     Ok(task)
 }

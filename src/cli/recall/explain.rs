@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
+use crate::base::error::refuse;
+use crate::base::project::Project;
 use crate::cli::learn::subject_of;
 use crate::cli::{Exit, non_blank};
-use crate::error::refuse;
-use crate::project::Project;
 use crate::recall::{self, Compiled, Explanation};
 use crate::ui::{Page, Render, Tag, Ui};
 
@@ -24,6 +24,7 @@ pub(super) fn run(ui: &mut Ui, project: &Project, Args { task: id }: &Args) -> R
     let compiled = Compiled::read(&recall::folder_of(project, id))?;
     let Some(task) = subject_of(project, id)? else {
         refuse!(
+            NotFound,
             "{id} has neither a brief nor a briefing";
             "plan it with `agent-loop workflow plan`, or run `agent-loop recall compile --task ID --file PATH`"
         );

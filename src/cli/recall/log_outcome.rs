@@ -3,12 +3,12 @@
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
+use crate::base::ids::Actor;
+use crate::base::project::Project;
+use crate::base::text;
 use crate::cli::learn::only_open_task;
 use crate::cli::{Exit, non_blank};
-use crate::ids::Actor;
-use crate::project::Project;
 use crate::recall::{self, DRAFT_FILE, Recorder, Stated};
-use crate::text;
 use crate::ui::{Tag, Ui};
 
 /// Record what each selected rule did for a task

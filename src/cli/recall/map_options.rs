@@ -5,13 +5,13 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
+use crate::base::error::refuse;
+use crate::base::project::Project;
+use crate::base::text;
 use crate::cli::map::with_progress;
 use crate::cli::non_blank;
-use crate::error::refuse;
 use crate::map::{Freshness, Index, Place};
-use crate::project::Project;
 use crate::recall::{MapFacts, MapQuery, Task};
-use crate::text;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct MapArgs {
@@ -42,6 +42,7 @@ impl MapArgs {
         let Some(header) = &self.map_index else {
             if !task.targets.is_empty() || self.map_search_index.is_some() {
                 refuse!(
+                    Invalid,
                     "targets and --map-search-index need --map-index";
                     "run `agent-loop map build`, and add --map-index .agent-map/php-symbols.json"
                 );
@@ -51,7 +52,7 @@ impl MapArgs {
         let root =
             self.map_root.as_ref().map_or(project.root.clone(), |root| project.typed_path(root));
         if !root.is_dir() {
-            refuse!("--map-root {root} is no folder"; "name one that exists, or leave the option out");
+            refuse!(NotFound, "--map-root {root} is no folder"; "name one that exists, or leave the option out");
         }
         let place = Place { root, header: project.typed_path(header) };
         let search = (task.description.as_str(), self.map_search_limit.get());

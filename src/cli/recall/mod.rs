@@ -9,7 +9,7 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::{Exit, Output, Start, review};
-use crate::error::refuse;
+use crate::base::error::refuse;
 use crate::learn::Root;
 use crate::ui::Ui;
 
@@ -50,7 +50,7 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &RecallArgs) -> Result<Exit>
     if let Some(typed) = &args.root {
         let folder = project.typed_path(typed);
         if !folder.is_dir() {
-            refuse!("--root {typed} is no folder"; "name the learning root, or leave the option out");
+            refuse!(NotFound, "--root {typed} is no folder"; "name the learning root, or leave the option out");
         }
         project.layout.learning = Root::find_in(&folder).unwrap_or(folder);
     } else if let Some(found) = Root::find_around(&project) {

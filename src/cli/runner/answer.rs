@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
 use crate::runner;
 use crate::ui::{Render, Tag, Ui};
 

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::tree::Tree;
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::ids::TaskId;
-use crate::project::Project;
 use crate::runner;
 use crate::ui::{Render, Ui};
 

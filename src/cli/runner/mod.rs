@@ -10,8 +10,8 @@ mod tree;
 use anyhow::Result;
 
 pub(super) use self::run::Setup;
+use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::project::Project;
 use crate::ui::Ui;
 
 #[derive(Debug, clap::Subcommand)]

@@ -7,10 +7,10 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::tree::Tree;
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
+use crate::base::record::Learning;
 use crate::cli::Exit;
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
-use crate::record::Learning;
 use crate::runner::{
     self, Front, Isolation, Limits, Options, Proposal, Question, Row, SolverName, Status,
 };

@@ -4,9 +4,9 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
 use crate::runner::{self, Listed};
 use crate::ui::{Page, Render, Tag, Ui};
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use anstyle::AnsiColor::{Cyan, Green, Magenta, Red, Yellow};
 use anstyle::Style;
 
+use crate::base::text;
 use crate::runner::{Amount, Event, Row, Span, Standing};
-use crate::text;
 use crate::ui::Page;
 
 const BRIEF_BYTES: usize = 100;

@@ -4,10 +4,10 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::Named;
+use crate::base::ids::Actor;
+use crate::base::project::Project;
 use crate::cli::workflow::shown::BriefArgs;
 use crate::cli::{Exit, non_blank};
-use crate::ids::Actor;
-use crate::project::Project;
 use crate::session;
 use crate::ui::Ui;
 use crate::workflow::{self, Briefs, Revise};

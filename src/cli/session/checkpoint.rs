@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
-use crate::project::Project;
 use crate::session::{self, Note};
 use crate::ui::{Tag, Ui};
 

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use crate::base::ids::Actor;
+use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
-use crate::ids::Actor;
-use crate::project::Project;
 use crate::session;
 use crate::ui::{Tag, Ui};
 

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
-use crate::contract::Closure;
-use crate::project::Project;
+use crate::task::contract::Closure;
 use crate::ui::{Tag, Ui};
 use crate::workflow;
 

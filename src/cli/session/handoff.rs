@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use crate::base::markdown;
+use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::markdown;
-use crate::project::Project;
 use crate::session::{self, Handoff};
 use crate::ui::{Page, Render, Ui};
 
@@ -32,8 +32,10 @@ impl Render for Handoff {
         page.line(format_args!("- Base commit: {}", self.base_commit.as_deref().unwrap_or("-")));
 
         let bullets = |items: &[String]| {
-            let lines: Vec<_> =
-                items.iter().map(|item| format!("- {}", crate::text::one_line(item))).collect();
+            let lines: Vec<_> = items
+                .iter()
+                .map(|item| format!("- {}", crate::base::text::one_line(item)))
+                .collect();
             (!lines.is_empty()).then(|| lines.join("\n"))
         };
         let history = self.validation.iter().map(|record| {

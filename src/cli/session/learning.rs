@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
+use crate::base::ids::Actor;
+use crate::base::project::Project;
+use crate::base::record::Learning;
 use crate::cli::Exit;
-use crate::ids::Actor;
-use crate::project::Project;
-use crate::record::Learning;
 use crate::ui::{Tag, Ui};
 use crate::workflow;
 

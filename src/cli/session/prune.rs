@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
+use crate::base::project::Project;
+use crate::base::text::count;
 use crate::cli::Exit;
-use crate::contract::Closure;
-use crate::project::Project;
-use crate::text::count;
+use crate::task::contract::Closure;
 use crate::ui::Ui;
 use crate::workflow::{self, Prune};
 

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::checkpoint::NoteArgs;
+use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::project::Project;
 use crate::session::{self, NoteKind};
 use crate::ui::{Tag, Ui};
 

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::project::Project;
 use crate::session;
 use crate::ui::Ui;
 

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
+use crate::base::ids::Actor;
+use crate::base::project::Project;
+use crate::base::record::Outcome;
 use crate::cli::{Exit, non_blank};
-use crate::ids::Actor;
-use crate::project::Project;
-use crate::record::Outcome;
 use crate::ui::{Tag, Ui};
 use crate::workflow::{self, Reported};
 

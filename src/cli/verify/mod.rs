@@ -12,8 +12,8 @@ use serde::Serialize;
 
 use super::workflow::shown::{Relay, Timeout};
 use super::{Exit, Start, non_blank};
-use crate::error::{Hint, refuse};
-use crate::project::Project;
+use crate::base::error::{Hint, refuse};
+use crate::base::project::Project;
 use crate::ui::{self, Ui};
 use crate::verify::{self, Line, Options};
 use crate::workflow::pull_request::{self, Report, Request};
@@ -122,7 +122,7 @@ fn with_folders(mut project: Project, args: &VerifyArgs) -> Result<Project> {
         }
     }
     if args.learning_root.is_some() && !layout.learning.is_dir() {
-        refuse!("--learning-root {} is no folder", layout.learning; "name the learning root, or leave the option out");
+        refuse!(NotFound, "--learning-root {} is no folder", layout.learning; "name the learning root, or leave the option out");
     }
     project.layout = layout;
     Ok(project)

@@ -2,8 +2,8 @@
 
 use super::Verified;
 use super::text::{approval, place, proof};
-use crate::markdown::code;
-use crate::text::{count, one_line};
+use crate::base::markdown::code;
+use crate::base::text::{count, one_line};
 use crate::verify::Level;
 use crate::workflow::pull_request::{File, Report, Severity, TaskSummary};
 

@@ -1,7 +1,7 @@
 //! The result for a terminal or a log.
 
 use super::Verified;
-use crate::text::count;
+use crate::base::text::count;
 use crate::ui::{Page, Render, Tag};
 use crate::verify::Level;
 use crate::workflow::pull_request::{Finding, Proof, Report, Severity, TaskSummary};

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
-use crate::contract::Allowance;
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
+use crate::task::contract::Allowance;
 use crate::ui::Ui;
 use crate::workflow::{self, Amendment};
 

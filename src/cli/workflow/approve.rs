@@ -3,9 +3,9 @@
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
 use crate::ui::{Page, Render, Tag, Ui};
 use crate::workflow::{self, Approved, Briefs, TermChange};
 

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::ids::TaskId;
-use crate::project::Project;
 use crate::ui::Ui;
 use crate::workflow::{self, Budget};
 

@@ -3,11 +3,11 @@
 use anyhow::Result;
 
 use super::shown::{Relay, Timeout};
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
+use crate::base::record::Learning;
 use crate::cli::{Exit, non_blank};
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
 use crate::recall::Stated;
-use crate::record::Learning;
 use crate::ui::Ui;
 use crate::workflow::{self, Finish};
 

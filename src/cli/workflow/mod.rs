@@ -16,7 +16,7 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::{Exit, Output, Start, runner};
-use crate::error::refuse;
+use crate::base::error::refuse;
 use crate::ui::Ui;
 
 /// Take a task from plan to finish
@@ -59,7 +59,7 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &WorkflowArgs) -> Result<Exi
     if let Some(typed) = &args.learning_root {
         project.layout.learning = project.typed_path(typed);
         if !project.layout.learning.is_dir() {
-            refuse!("--learning-root {typed} is no folder"; "name the learning root, or leave the option out");
+            refuse!(NotFound, "--learning-root {typed} is no folder"; "name the learning root, or leave the option out");
         }
     }
     match &args.command {

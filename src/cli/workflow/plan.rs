@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::shown::BriefArgs;
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
 use crate::ui::Ui;
 use crate::workflow::{self, Plan};
 

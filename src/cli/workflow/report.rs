@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
-use crate::ids::TaskId;
-use crate::project::Project;
 use crate::ui::{Page, Render, Ui};
 use crate::workflow::{self, Report};
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::cli::non_blank;
-use crate::contract::{Allowance, Brief, GateStatus};
+use crate::task::contract::{Allowance, Brief, GateStatus};
 use crate::ui::{Page, Render, Tag, Ui};
 use crate::workflow::{self, Closing, Gate, Mover, Next, Planned, Progress, Remarks};
 

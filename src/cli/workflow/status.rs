@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
+use crate::base::ids::TaskId;
+use crate::base::project::Mode;
+use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::contract::GateStatus;
-use crate::ids::TaskId;
-use crate::project::Mode;
-use crate::project::Project;
+use crate::task::contract::GateStatus;
 use crate::ui::{Page, Render, Tag, Ui};
 use crate::workflow::{self, Mover, Overview, State, Status};
 

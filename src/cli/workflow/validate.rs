@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::shown::{Relay, Timeout};
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
 use crate::ui::{Tag, Ui};
 use crate::workflow::{self, Validation};
 

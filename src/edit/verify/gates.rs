@@ -8,17 +8,18 @@ use serde::{Deserialize, Serialize};
 
 use super::papers::{Papers, Row};
 use super::{Grade, Verification};
+use crate::base::error::refuse;
+use crate::base::git::{Change, FileMode};
+use crate::base::php::{self, Lint, Linter};
+use crate::base::process::{End, Job};
+use crate::base::project::Project;
+use crate::base::{ids, text};
 use crate::edit::bundle::{self, Bundle};
 use crate::edit::execution::{Status, Transcript};
-use crate::error::refuse;
-use crate::git::{Change, FileMode};
 use crate::map::{Freshness, Index, NO_PROGRESS, Place};
-use crate::php::{self, Lint, Linter};
-use crate::process::{End, Job};
-use crate::project::Project;
 use crate::recall::GateKind;
 use crate::task::Observer;
-use crate::{ids, text, verify};
+use crate::verify;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct GradedGate {
@@ -196,7 +197,7 @@ impl<'a> Inspection<'a> {
             End::Exited(code) => format!("exited with {code}"),
             End::TimedOut => format!("was stopped after {} s", self.options.timeout.as_secs()),
             End::Interrupted => {
-                refuse!("interrupted while `{command}` ran"; "no verdict was written; run this again")
+                refuse!(Interrupted, "interrupted while `{command}` ran"; "no verdict was written; run this again")
             }
         };
         Ok((Grade::Failed, format!("`{command}` {fault}; see {log}")))

@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::Grade;
 use super::papers::{Papers, Row};
+use crate::base::project::Project;
+use crate::base::text;
 use crate::edit::bundle::Bundle;
 use crate::edit::sheet::Slot;
-use crate::project::Project;
-use crate::text;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct GradedProbe {

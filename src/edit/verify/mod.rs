@@ -16,11 +16,11 @@ use self::grading::{GradedItem, GradedProbe};
 use self::papers::{Papers, ungradable};
 use super::bundle::{self, Bundle, hash};
 use super::record::{Binding, Prepared, Record, snapshot_digest};
-use crate::clock::Time;
-use crate::ids::TaskId;
-use crate::json::{self, display_as_json_name};
-use crate::project::Project;
-use crate::record::version_one;
+use crate::base::clock::Time;
+use crate::base::ids::TaskId;
+use crate::base::json::{self, display_as_json_name};
+use crate::base::project::Project;
+use crate::base::record::version_one;
 use crate::task::{Observer, Task};
 
 #[derive(Debug)]

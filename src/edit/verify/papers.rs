@@ -6,14 +6,14 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::base::error::{ErrorKind, refusal, refuse};
+use crate::base::ids::TaskId;
+use crate::base::{json, store, text};
 use crate::edit::bundle::{self, Bundle, Seal, hash};
 use crate::edit::changes::Before;
 use crate::edit::execution::Executed;
 use crate::edit::request::StoredMap;
 use crate::edit::sheet::{Answers, php_map};
-use crate::error::{refusal, refuse};
-use crate::ids::TaskId;
-use crate::{json, store, text};
 
 const META: &str = "recall/meta.json";
 
@@ -90,7 +90,7 @@ impl Row {
 impl Papers {
     pub(super) fn read(bundle: &Bundle) -> Result<Self> {
         if !bundle.folder.is_dir() {
-            refuse!("there is no bundle at {}", bundle.folder; "name the folder that `agent-loop edit` printed");
+            refuse!(NotFound, "there is no bundle at {}", bundle.folder; "name the folder that `agent-loop edit` printed");
         }
         let mut reader = Reader { bundle, seal: Seal::new() };
         let executed: Executed = reader.required(bundle::EXECUTION)?;
@@ -134,6 +134,7 @@ impl Papers {
 
 pub(super) fn ungradable(bundle: &Bundle, why: impl std::fmt::Display) -> anyhow::Error {
     refusal(
+        ErrorKind::Damaged,
         format!("{} cannot be graded: {why}", bundle.folder),
         "restore the file, run `agent-loop edit` again, or give the bundle up with `agent-loop edit discard`",
     )
@@ -158,6 +159,7 @@ impl Reader<'_> {
             // The parser's complaint can quote the file.
             bundle::KEY => ungradable(self.bundle, format!("{name} cannot be read")),
             bundle::SHEET => refusal(
+                ErrorKind::Damaged,
                 format!("{} cannot be graded: {error}", self.bundle.folder),
                 if error.to_string().contains("escape") {
                     r"correct that file; in JSON, each `\` of a class name is written `\\`"

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 
+use crate::base::project::{Mode, Project, StateFiles};
+use crate::base::scope::Scope;
+use crate::base::text::{shell_word, some_of};
 use crate::board::Board;
-use crate::contract::Approval;
 use crate::hook::active;
-use crate::project::{Mode, Project, StateFiles};
-use crate::scope::Scope;
+use crate::task::contract::Approval;
 use crate::task::{Stage, Task};
-use crate::text::{shell_word, some_of};
 
 const ENTRIES_SHOWN: usize = 12;
 

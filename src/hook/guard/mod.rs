@@ -9,9 +9,9 @@ use super::payload::{self, Call};
 use super::protected::{self, Protected};
 use super::shell::{Command, Script};
 use super::{place, reserved};
-use crate::error::{hint_of, refusal};
-use crate::php;
-use crate::project::Project;
+use crate::base::error::{ErrorKind, hint_of, refusal};
+use crate::base::php;
+use crate::base::project::Project;
 
 /// No system opens a longer one, and a command's operand may be a whole program.
 const MAX_PATH_BYTES: usize = 4096;
@@ -70,7 +70,7 @@ pub(super) fn objection(
             Ok(project) => judge(project, &folder, &named, access)?,
             Err(error) if access == Access::Edit => {
                 let hint = hint_of(error).unwrap_or("ask a person to mend that");
-                return Err(refusal(format!("{error:#}"), hint));
+                return Err(refusal(ErrorKind::Invalid, format!("{error:#}"), hint));
             }
             Err(_) => None,
         };

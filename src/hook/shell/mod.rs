@@ -15,7 +15,7 @@ use self::word::Variables;
 pub(crate) use self::word::Word;
 use self::wrappers::Inner;
 use super::place;
-use crate::error::refusal;
+use crate::base::error::{ErrorKind, refusal};
 
 /// How many wrappers and quoted scripts may lie within each other.
 const MAX_NESTING: usize = 16;
@@ -254,6 +254,7 @@ impl Reader {
 
 fn too_much() -> anyhow::Error {
     refusal(
+        ErrorKind::OverLimit,
         "the shell command is too deeply nested or too long to check",
         "run its parts one by one",
     )

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-use crate::php::NodeExt;
+use crate::base::php::NodeExt;
 
 /// The script without its line continuations, and the tree of that. `None` after the `deadline`.
 pub(super) fn parse(written: &str, deadline: Instant) -> Result<Option<(String, Tree)>> {

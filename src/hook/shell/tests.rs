@@ -4,9 +4,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::*;
+use crate::base::seeded::seeded;
+use crate::base::text::shell_word;
 use crate::hook::payload::patched_files;
-use crate::seeded::seeded;
-use crate::text::shell_word;
 
 fn lines(script: &str) -> Vec<String> {
     let line = |c: &Command| Word::joined(std::iter::once(&c.program).chain(&c.arguments));

@@ -7,7 +7,7 @@ use camino::Utf8Path;
 use serde::Deserialize;
 
 use super::{Asset, File, Found};
-use crate::{json, store, text};
+use crate::base::{json, store, text};
 
 pub(in crate::init) const HOOKS_FILE: &str = "hooks.json";
 const REQUIRED_EVENTS: [&str; 3] = ["SessionStart", "SubagentStart", "PreToolUse"];
@@ -75,5 +75,5 @@ fn scripts_in(definition: &Definition) -> Result<BTreeSet<String>> {
 fn script(rest: &str) -> Option<String> {
     let word = rest.split(|c: char| c == '"' || c.is_whitespace()).next()?;
     let name = format!("{}.php", word.rsplit_once(".php")?.0);
-    (crate::scope::normalize(&name)? == name).then_some(name)
+    (crate::base::scope::normalize(&name)? == name).then_some(name)
 }

@@ -13,10 +13,10 @@ pub(super) use self::hooks::HOOKS_FILE;
 use self::subagent::Subagent;
 use super::settings::{Agent, Settings};
 use super::{Level, Report};
-use crate::error::refuse;
-use crate::json::display_as_json_name;
-use crate::project::Project;
-use crate::{store, text};
+use crate::base::error::refuse;
+use crate::base::json::display_as_json_name;
+use crate::base::project::Project;
+use crate::base::{store, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -134,7 +134,7 @@ pub(crate) fn validate(
 pub(super) fn no_target<T>(project: &Project, agent: Agent, kind: Kind) -> Result<T> {
     let takers = Agent::ALL.into_iter().filter(|agent| agent.target(project, kind).is_some());
     let takers: Vec<_> = takers.map(|agent| agent.to_string()).collect();
-    refuse!("{kind} cannot be installed for {agent}"; "name one of: {}", takers.join(", "))
+    refuse!(Invalid, "{kind} cannot be installed for {agent}"; "name one of: {}", takers.join(", "))
 }
 
 /// The file or folder at `path`, as it is now. Links may lead anywhere that `may_read` allows.

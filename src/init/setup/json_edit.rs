@@ -8,7 +8,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use super::stamped::State;
-use crate::error::Hint;
+use crate::base::error::Hint;
 
 const HINT: &str = "correct that file, then run this again";
 

@@ -14,9 +14,9 @@ use self::originals::Originals;
 use self::piece::{Edited, Piece};
 pub(super) use self::wiring::trust_step;
 use super::{Event, Host, Level, Report};
-use crate::project::{CONFIG_FILE, Project};
-use crate::store::{self, Transaction};
-use crate::text::{self, Encoding};
+use crate::base::project::{CONFIG_FILE, Project};
+use crate::base::store::{self, Transaction};
+use crate::base::text::{self, Encoding};
 
 #[derive(Debug)]
 pub(crate) struct Setup<'a> {

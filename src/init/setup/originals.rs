@@ -7,9 +7,9 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
-use crate::project::Project;
-use crate::store::{IGNORE_ALL, Transaction};
-use crate::{digest, json};
+use crate::base::project::Project;
+use crate::base::store::{IGNORE_ALL, Transaction};
+use crate::base::{digest, json};
 
 const FILE: &str = "originals.json";
 

@@ -6,8 +6,8 @@ use toml_edit::{DocumentMut, Item};
 
 use super::json_edit::Document;
 use super::stamped::{Stamped, State};
-use crate::error::Hint;
-use crate::text;
+use crate::base::error::Hint;
+use crate::base::text;
 
 pub(super) const SERVER_NAME: &str = "agent-loop";
 

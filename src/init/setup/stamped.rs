@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{digest, text};
+use crate::base::{digest, text};
 
 const BEGIN: &str = "<!-- agent-loop:begin -->";
 const END: &str = "agent-loop:end ";

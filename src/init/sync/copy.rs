@@ -3,11 +3,11 @@
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::digest::{self, Hasher};
+use crate::base::digest::{self, Hasher};
+use crate::base::store::Transaction;
+use crate::base::{json, text};
 use crate::init::assets::{self, Files, HOOKS_FILE};
 use crate::init::{Kind, setup};
-use crate::store::Transaction;
-use crate::{json, text};
 
 pub(super) struct Installed {
     pub(super) name: String,

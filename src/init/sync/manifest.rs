@@ -6,11 +6,11 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use crate::error::refuse;
+use crate::base::error::refuse;
+use crate::base::{json, scope, store};
 use crate::init::Kind;
 use crate::init::assets::HOOKS_FILE;
 use crate::init::settings::Agent;
-use crate::{json, scope, store};
 
 const FILE: &str = ".agent-loop-manifest.json";
 
@@ -61,10 +61,11 @@ impl Manifest {
         let mut manifest = Self { digests, adopted, unknown, ..Self::empty(kind, agent) };
         let has_names = stored.entries.iter().any(|entry| matches!(entry, StoredEntry::Name(_)));
         if stored.version != 1 && (stored.version != 2 || has_names) {
-            refuse!("{path} is in a form of version {} that this release does not read", stored.version; "upgrade agent-loop");
+            refuse!(NewerFormat, "{path} is in a form of version {} that this release does not read", stored.version; "upgrade agent-loop");
         }
         if (&stored.kind, &stored.agent) != (&manifest.kind, &manifest.agent) {
             refuse!(
+                Damaged,
                 "{path} lists {} for {}, not {kind} for {agent}", stored.kind, stored.agent;
                 "give each agent and kind its own folder"
             );
@@ -75,7 +76,7 @@ impl Manifest {
                 StoredEntry::Record { target, adopted } => (target, adopted),
             };
             if !could_be_ours(kind, &name) {
-                refuse!("{path} lists `{name}`, which is no place for {kind}"; "take that entry out");
+                refuse!(Damaged, "{path} lists `{name}`, which is no place for {kind}"; "take that entry out");
             }
             manifest.adopted.extend(is_adopted.then(|| name.clone()));
             manifest.entries.insert(name);

@@ -17,9 +17,9 @@ pub(crate) use self::status::status;
 use super::assets::{self, Assets, Files};
 use super::settings::{Agent, Settings};
 use super::{Kind, Level, Report};
-use crate::error::refuse;
-use crate::project::Project;
-use crate::store::{IGNORE_ALL, Transaction};
+use crate::base::error::refuse;
+use crate::base::project::Project;
+use crate::base::store::{IGNORE_ALL, Transaction};
 
 #[derive(Debug)]
 pub(crate) struct Sync<'a> {
@@ -56,7 +56,7 @@ pub(crate) fn sync(project: &Project, settings: &Settings, request: &Sync<'_>) -
 
     let stamp =
         project.now().as_str().chars().filter(char::is_ascii_digit).take(14).collect::<String>();
-    let name = format!("replaced/{stamp}-{}", crate::ids::random_hex(4));
+    let name = format!("replaced/{stamp}-{}", crate::base::ids::random_hex(4));
     let aside = project.layout.cache().join(name);
     let mut run = Run { project, request, source: &source.folder, aside, tx, report };
     for (agent, target) in &targets {
@@ -125,8 +125,8 @@ impl Run<'_> {
         }
         let manifest_path = Manifest::path(target);
         let old = Manifest::read(target, kind, agent)?;
-        if self.tx.read(&manifest_path)? != crate::store::read_bytes(&manifest_path)? {
-            refuse!("two agents share the folder {shown}"; "give each its own, or sync only one of them");
+        if self.tx.read(&manifest_path)? != crate::base::store::read_bytes(&manifest_path)? {
+            refuse!(Conflict, "two agents share the folder {shown}"; "give each its own, or sync only one of them");
         }
         let mut manifest = old.clone().unwrap_or_else(|| Manifest::empty(kind, agent));
         let names: Vec<_> =
@@ -142,7 +142,7 @@ impl Run<'_> {
                 continue;
             }
             if real_source.starts_with(&place) || place.starts_with(real_source.join(name)) {
-                refuse!("{shown}/{name} and its source lie within each other"; "keep the sources in a folder of their own");
+                refuse!(Conflict, "{shown}/{name} and its source lie within each other"; "keep the sources in a folder of their own");
             }
             let copy = Installed::read(kind, target, name)?;
             match wanted.get(name) {

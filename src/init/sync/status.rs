@@ -5,10 +5,10 @@ use camino::Utf8Path;
 
 use super::copy::Installed;
 use super::manifest::Manifest;
+use crate::base::project::Project;
 use crate::init::assets::Assets;
 use crate::init::settings::{ALIASES, Agent, Settings};
 use crate::init::{Kind, Level, Report};
-use crate::project::Project;
 
 pub(crate) fn status(project: &Project, settings: &Settings) -> Report {
     let mut report = settings.remarks.clone();

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::error::refuse;
+use crate::base::error::refuse;
+use crate::base::project::Project;
+use crate::base::{ids, json, store, text};
 use crate::init::Action;
-use crate::project::Project;
 use crate::workflow::pull_request::{GITHUB_JOB, GITLAB_JOB};
-use crate::{ids, json, store, text};
 
 const DOWNLOAD: &str = r#"mkdir -p "$HOME/.local/bin"
 curl -fsSL "${AGENT_LOOP_URL:?set this CI variable to the address of an agent-loop binary}" -o "$HOME/.local/bin/agent-loop"
@@ -42,7 +42,7 @@ pub(crate) struct CiWritten {
 /// Overwrites nothing.
 pub(crate) fn ci(project: &Project, request: &Ci<'_>) -> Result<CiWritten> {
     let Some(git) = project.git() else {
-        refuse!("the project is not in a git repository"; "run `git init` first");
+        refuse!(NotFound, "the project is not in a git repository"; "run `git init` first");
     };
     let mut tx = project.transaction()?;
     let suffix = ids::slug(git.prefix()).map(|slug| format!("-{slug}")).unwrap_or_default();

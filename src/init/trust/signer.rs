@@ -4,11 +4,11 @@ use anyhow::Result;
 use camino::Utf8Path;
 use serde::Serialize;
 
-use crate::error::refuse;
-use crate::ids::Actor;
-use crate::project::{Approvals, Project};
-use crate::signature::{self, SIGNERS_FILE, Signers};
-use crate::store;
+use crate::base::error::refuse;
+use crate::base::ids::Actor;
+use crate::base::project::{Approvals, Project};
+use crate::base::signature::{self, SIGNERS_FILE, Signers};
+use crate::base::store;
 
 /// In a list of principals, these would make one name stand for others.
 const RESERVED: [char; 6] = [',', '*', '?', '!', '"', '#'];
@@ -31,15 +31,15 @@ pub(crate) fn add_signer(
     let approvals = project.config.policy.approvals;
     approvals.admit("add a signer")?;
     if name.as_str().contains(RESERVED) {
-        refuse!("{name} cannot be a signer's name"; "leave out {}", String::from_iter(RESERVED));
+        refuse!(Invalid, "{name} cannot be a signer's name"; "leave out {}", String::from_iter(RESERVED));
     }
     let Some(text) = store::read_text(&project.typed_path(key_file))? else {
-        refuse!("there is no file {key_file}"; "name a public key, such as ~/.ssh/id_ed25519.pub");
+        refuse!(NotFound, "there is no file {key_file}"; "name a public key, such as ~/.ssh/id_ed25519.pub");
     };
     let Some(key) = signature::public_key(&text) else {
         let what =
             if text.contains("PRIVATE KEY") { "a private key" } else { "not one SSH public key" };
-        refuse!("{key_file} is {what}"; "name the file that ends in .pub");
+        refuse!(Invalid, "{key_file} is {what}"; "name the file that ends in .pub");
     };
     let mut tx = project.transaction()?;
     let already_listed = Signers::of(project)?.lists(name.as_str(), &key);

@@ -18,9 +18,9 @@ pub(super) use self::finding::{check_finding, is_task_id};
 pub(super) use self::logs::History;
 pub(super) use self::proposal::check_proposal;
 use super::secrets;
-use crate::error::refuse;
-use crate::project::Project;
-use crate::text;
+use crate::base::error::refuse;
+use crate::base::project::Project;
+use crate::base::text;
 
 /// How many faults an error spells out.
 const SHOWN_FAULTS: usize = 20;
@@ -124,6 +124,7 @@ impl<'a> Problems<'a> {
             more => lines.push(format!("and {more} more")),
         }
         refuse!(
+            Damaged,
             "{lead}:\n{}", lines.join("\n");
             "correct that and run this again; `agent-loop learn validate` lists every fault of the root"
         )

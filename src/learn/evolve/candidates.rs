@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::decision::{Decision, DecisionType};
-use crate::clock::Time;
-use crate::json::if_fits;
+use crate::base::clock::Time;
+use crate::base::json::if_fits;
 use crate::learn::check::check_proposal;
 use crate::learn::editor::Editor;
 use crate::learn::ledger::{Findings, Proposals};

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::digest;
-use crate::json::{Unknown, display_as_json_name};
+use crate::base::digest;
+use crate::base::json::{Unknown, display_as_json_name};
 use crate::learn::record::Stored;
 use crate::learn::{Action, Proposal, Tier};
 

@@ -22,7 +22,7 @@ pub(super) use self::usage::Usage;
 use super::Root;
 use super::editor::Editor;
 use super::ledger::Ledger;
-use crate::project::Project;
+use crate::base::project::Project;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Evaluation {

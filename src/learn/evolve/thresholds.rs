@@ -6,12 +6,12 @@ use serde_json::Value;
 
 use super::decision::{Decision, DecisionType};
 use super::usage::{Counters, Usage};
+use crate::base::text::{self, count};
 use crate::learn::finding::Finding;
 use crate::learn::ledger::{Findings, Ledger};
 use crate::learn::proposal::{Constraint, ProposalStatus};
 use crate::learn::record::{Stored, filled};
 use crate::learn::{Action, Proposal, Tier};
-use crate::text::{self, count};
 
 pub(in crate::learn) fn decisions<'a>(
     ledger: &'a Ledger,

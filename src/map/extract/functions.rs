@@ -7,13 +7,13 @@ use super::names::Names;
 use super::state::State;
 use super::syntax::{Kind, Node, Role};
 use super::{Extractor, type_text};
+use crate::base::php;
 use crate::map::code::{Call, Expr, Owner, Value};
 use crate::map::model::{
     Declared, FieldKind, Method, Modifiers, Parameter, Signature, Symbol, SymbolKind, Visibility,
     Written,
 };
 use crate::map::types::Ty;
-use crate::php;
 
 impl<'a> Extractor<'a> {
     pub(super) fn function(&mut self, node: Node<'a>) {

@@ -7,7 +7,7 @@ use proptest::sample::select;
 use super::condense::Condensed;
 use super::names::Names;
 use super::{extract, type_text};
-use crate::seeded::seeded;
+use crate::base::seeded::seeded;
 
 /// Any of the space-separated `tokens`, or white space, in any order.
 fn soup(tokens: &'static str, most: usize) -> impl Strategy<Value = String> {

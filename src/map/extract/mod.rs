@@ -23,7 +23,7 @@ use super::code::{Code, Expr, Owner, Routine, Value};
 use super::links::{Diagnostic, DiagnosticKind};
 use super::model::{Outline, Symbol};
 use super::types::Ty;
-use crate::php;
+use crate::base::php;
 
 /// Deeper code is left out. [`STACK_BYTES`] is ample for this many levels.
 const MAX_DEPTH: usize = 2_000;

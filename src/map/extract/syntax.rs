@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::condense::{Condensed, Docblock};
+use crate::base::php::{self, Problem};
 use crate::map::model::Span;
-use crate::php::{self, Problem};
 
 /// Declares an enum of the grammar's names that matter here.
 macro_rules! grammar_names {

@@ -7,9 +7,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::selection::Selection;
-use crate::error::{Hint, refuse};
-use crate::project::Project;
-use crate::{json, store, text};
+use crate::base::error::{Hint, refuse};
+use crate::base::project::Project;
+use crate::base::{json, store, text};
 
 const SCHEMA_VERSION: &str = "3.0";
 pub(in crate::map) const BACKEND: &str = "tree-sitter";
@@ -74,7 +74,7 @@ impl Place {
 
     fn foreign(&self, is_index: bool) -> Result<Option<Selection>> {
         if !is_index {
-            refuse!("{} is not a map index", self.header; "run `agent-loop map build` to replace it");
+            refuse!(Damaged, "{} is not a map index", self.header; "run `agent-loop map build` to replace it");
         }
         Ok(Some(Selection::default()))
     }
@@ -98,7 +98,7 @@ impl Place {
         let folder = self.folder();
         self.refuse_links()?;
         if self.header.is_dir() {
-            refuse!("{} is a folder", self.header; "name a file, such as map.json");
+            refuse!(Invalid, "{} is a folder", self.header; "name a file, such as map.json");
         }
         fs_err::create_dir_all(folder).hint("choose a place for the map that you may write to")?;
         let ignore_file = folder.join(".gitignore");

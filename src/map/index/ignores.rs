@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::git::ignore_rules::{self, Ignores};
+use crate::base::git::ignore_rules::{self, Ignores};
 
 /// The patterns from above the project's folder, the weakest first, with how many folders up
 /// each applies from.

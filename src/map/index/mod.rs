@@ -32,9 +32,9 @@ use super::key::Key;
 use super::links::{Diagnostic, Links};
 use super::model::Outline;
 use super::resolve::Declaration;
-use crate::error::{Hint, refuse};
-use crate::git::Git;
-use crate::store;
+use crate::base::error::{Hint, refuse};
+use crate::base::git::Git;
+use crate::base::store;
 
 /// Is told how many of how many files have been parsed, from any thread.
 pub(crate) type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
@@ -101,7 +101,7 @@ impl Index {
     /// Fails if there is no map; [`Place::exists`] tells that apart from a bad one.
     pub(crate) fn open(place: &Place, freshness: Freshness, progress: Progress) -> Result<Self> {
         let Some(selection) = place.selection()? else {
-            refuse!("there is no map at {}", place.header; "run `agent-loop map build`");
+            refuse!(NotFound, "there is no map at {}", place.header; "run `agent-loop map build`");
         };
         let in_memory = || match Surveyed::at(place, &selection) {
             Ok(found) if found.survey.as_ref().is_some_and(Survey::is_stale) => {

@@ -5,9 +5,9 @@ use camino::Utf8Path;
 use fancy_regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Hint, refuse};
-use crate::project::Project;
-use crate::scope::is_within;
+use crate::base::error::{Hint, refuse};
+use crate::base::project::Project;
+use crate::base::scope::is_within;
 
 const SKIPPED_FOLDERS: [&str; 5] = ["vendor", "node_modules", ".git", ".agent-map", ".agent-loop"];
 
@@ -38,7 +38,8 @@ impl Selection {
         scan: &[String],
     ) -> Result<Self> {
         let mut selection = Self { exclude: exclude.to_vec(), ..Self::default() };
-        let (paths, scan) = (crate::text::tidy_list(paths), crate::text::tidy_list(scan));
+        let (paths, scan) =
+            (crate::base::text::tidy_list(paths), crate::base::text::tidy_list(scan));
         if !paths.is_empty() {
             selection.paths =
                 paths.iter().map(|path| indexable(project, path)).collect::<Result<_>>()?;
@@ -46,7 +47,7 @@ impl Selection {
         for typed in scan {
             let folder = project.typed_path(&typed);
             if !folder.is_dir() {
-                refuse!("`{typed}` is not a folder"; "name existing folders with --scan");
+                refuse!(NotFound, "`{typed}` is not a folder"; "name existing folders with --scan");
             }
             selection.scan.push(relative_to(&project.root, &folder));
         }
@@ -56,7 +57,7 @@ impl Selection {
 
     /// This selection, and outside its paths the `earlier` one.
     pub(crate) fn merged_into(mut self, mut earlier: Self) -> Self {
-        self.scan = crate::text::tidy_list(earlier.scan.drain(..).chain(self.scan));
+        self.scan = crate::base::text::tidy_list(earlier.scan.drain(..).chain(self.scan));
         self.merged = std::mem::take(&mut earlier.merged);
         self.merged.insert(0, earlier);
         let covers = |path: &String| self.paths.iter().any(|own| is_within(path, own));
@@ -66,8 +67,8 @@ impl Selection {
 
     /// For a refresh: with the paths, patterns and scanned folders that `typed` adds. `.` adds none.
     pub(crate) fn widened_by(mut self, mut typed: Self) -> Self {
-        self.scan = crate::text::tidy_list(self.scan.iter().chain(&typed.scan));
-        self.exclude = crate::text::tidy_list(self.exclude.iter().chain(&typed.exclude));
+        self.scan = crate::base::text::tidy_list(self.scan.iter().chain(&typed.scan));
+        self.exclude = crate::base::text::tidy_list(self.exclude.iter().chain(&typed.exclude));
         typed.paths.retain(|path| path != "." && !self.reaches(path));
         self.paths.extend(typed.paths);
         self
@@ -133,11 +134,11 @@ pub(in crate::map) fn is_always_skipped(path: &str) -> bool {
 
 fn indexable(project: &Project, typed: &str) -> Result<String> {
     let Ok(real) = project.typed_path(typed).canonicalize_utf8() else {
-        refuse!("`{typed}` does not exist"; "name existing folders or files with --paths");
+        refuse!(NotFound, "`{typed}` does not exist"; "name existing folders or files with --paths");
     };
     let path = project.typed_entry(real.as_str())?;
     if is_always_skipped(&path) {
-        refuse!("`{typed}` lies in a folder that is never indexed"; "to read its types, name it with --scan");
+        refuse!(Invalid, "`{typed}` lies in a folder that is never indexed"; "to read its types, name it with --scan");
     }
     Ok(path)
 }

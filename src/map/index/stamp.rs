@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
-use crate::digest;
+use crate::base::digest;
 
 /// A larger file is not even read. It could only be data.
 const MAX_FILE_BYTES: u64 = 32 << 20;

@@ -10,8 +10,8 @@ use super::database::{Database, FileRow};
 use super::selection::Selection;
 use super::stamp::{Stamp, Watched, read_source};
 use super::tree::{Drift, Entry, Moved, Tree};
-use crate::digest;
-use crate::json::display_as_json_name;
+use crate::base::digest;
+use crate::base::json::display_as_json_name;
 
 /// New stamps alone are worth a write once this many files had to be read to no effect.
 const MAX_IDLE_READS: usize = 64;

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::ignores::{self, OuterRules};
 use super::selection::{Filter, Selection};
 use super::stamp::{self, Stamp, Watched};
-use crate::git::ignore_rules::Ignores;
+use crate::base::git::ignore_rules::Ignores;
+use crate::base::php;
 use crate::map::links::{Diagnostic, DiagnosticKind, Severity};
-use crate::php;
 
 const IGNORE_FILE: &str = ".gitignore";
 /// Folders below this many levels are not entered.
@@ -262,13 +262,13 @@ impl Listing {
 
 /// `None` if there is a link among them, which may lead elsewhere under the same name.
 fn fingerprint(entries: &[(std::ffi::OsString, std::fs::FileType)]) -> Option<String> {
-    let mut hasher = crate::digest::Hasher::default();
+    let mut hasher = crate::base::digest::Hasher::default();
     for (name, kind) in entries {
         hasher.update(name.as_encoded_bytes());
         hasher.update(if kind.is_dir() { "/" } else { "\0" });
     }
     let has_link = entries.iter().any(|(_, kind)| kind.is_symlink());
-    (!has_link).then(|| crate::text::cut(&hasher.finish(), 16).into())
+    (!has_link).then(|| crate::base::text::cut(&hasher.finish(), 16).into())
 }
 
 /// Sorted by name. The error is the reason to skip the folder.

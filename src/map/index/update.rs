@@ -15,12 +15,12 @@ use super::stamp::read_source;
 use super::survey::Survey;
 use super::tree::Tree;
 use super::{Progress, declarations_in, stored_declarations};
+use crate::base::{digest, php};
 use crate::map::key::Key;
 use crate::map::model::Outline;
 use crate::map::query::{count_relations, terms_of};
 use crate::map::resolve::{Declaration, Vendor, World, resolve};
 use crate::map::{extract, on_workers};
-use crate::{digest, php};
 
 /// A file that was just read.
 struct Parsed {

@@ -9,15 +9,15 @@ use serde::Serialize;
 
 use super::cut;
 use super::listing::{FileView, Limits};
-use crate::digest::Hasher;
-use crate::error::refuse;
-use crate::git::{Change, FileMode, Git, Snapshot};
-use crate::json::display_as_json_name;
+use crate::base::digest::Hasher;
+use crate::base::error::refuse;
+use crate::base::git::{Change, FileMode, Git, Snapshot};
+use crate::base::json::display_as_json_name;
+use crate::base::php::{self, NodeExt};
 use crate::map::extract::extract;
 use crate::map::index::{is_always_skipped, read_source};
 use crate::map::model::{Modifiers, Signature, Span, Visibility};
 use crate::map::{Index, on_workers};
-use crate::php::{self, NodeExt};
 
 /// One file before and after; `None` where it does not exist.
 #[derive(Clone, Debug)]
@@ -73,7 +73,7 @@ display_as_json_name!(ChangeKind);
 /// Without a `base`, it is `main`, or else the repository's default branch.
 pub(crate) fn changes_since(root: &camino::Utf8Path, base: Option<&str>) -> Result<BranchChanges> {
     let Some(git) = Git::around(root) else {
-        refuse!("{root} is not in a git repository"; "run this in one; `map stale` needs none");
+        refuse!(NotFound, "{root} is not in a git repository"; "run this in one; `map stale` needs none");
     };
     let base = match base {
         Some(base) => base.into(),

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::listing::{FieldViews, ReturnTypes, best_text, sorted};
 use super::relation::Relation;
-use crate::digest::{self, Hasher};
+use crate::base::digest::{self, Hasher};
 use crate::map::Index;
 use crate::map::index::{BACKEND, read_source};
 use crate::map::key::{Key, Part};

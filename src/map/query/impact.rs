@@ -9,10 +9,10 @@ use serde::Serialize;
 use super::changes::{BranchChanges, ChangeKind, ChangedSymbol, FileChange, changed_symbols};
 use super::cut;
 use super::graph::{Edge, Graph, Vertex};
+use crate::base::php::is_test_path;
 use crate::map::Index;
 use crate::map::key::Part;
 use crate::map::model::{Method, Outline, SymbolKind, label_of, short_name};
-use crate::php::is_test_path;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Impact {

@@ -6,11 +6,11 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::error::refuse;
+use crate::base::error::refuse;
+use crate::base::php::{Checker, Lint, Linter};
+use crate::base::project::Project;
 use crate::map::Selection;
 use crate::map::index::source_files;
-use crate::php::{Checker, Lint, Linter};
-use crate::project::Project;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct LintReport {
@@ -29,7 +29,9 @@ pub(crate) fn lint(project: &Project, typed: &[String]) -> Result<LintReport> {
         match project.typed_path(path) {
             file if file.is_file() => drop(paths.insert(project.relative(&file))),
             folder if folder.is_dir() => folders.push(path.clone()),
-            _ => refuse!("`{path}` does not exist"; "name PHP files, or folders that hold some"),
+            _ => {
+                refuse!(NotFound, "`{path}` does not exist"; "name PHP files, or folders that hold some")
+            }
         }
     }
     if typed.is_empty() || !folders.is_empty() {

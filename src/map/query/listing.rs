@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::cut;
-use crate::error::refuse;
+use crate::base::error::refuse;
 use crate::map::Index;
 use crate::map::model::{
     Declared, Field, FieldKind, Method, Outline, Parameter, Signature, Symbol, SymbolKind,
@@ -104,9 +104,10 @@ impl Index {
         let Some(file) = self.file_at(path)? else {
             let name = path.rsplit('/').next().unwrap_or(path);
             refuse!(
+                NotFound,
                 "{path} is not in the map";
                 "`agent-loop map query {}` finds files by name; `map build` names those that it skips",
-                crate::text::shell_word(name)
+                crate::base::text::shell_word(name)
             );
         };
         Ok(FileView::whole(path, &self.outline(file.id)?, limits))

@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use super::cut;
 use super::related::TestNames;
+use crate::base::php::is_test_path;
+use crate::base::project::Project;
+use crate::base::scope::Scope;
 use crate::map::key::Part;
 use crate::map::{Freshness, Index, NO_PROGRESS, Place, label_of};
-use crate::php::is_test_path;
-use crate::project::Project;
-use crate::scope::Scope;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NeighbourhoodLimits {
@@ -125,7 +125,7 @@ impl Index {
 
         let names = TestNames::for_files(inside.iter().map(|file| file.path.as_str()));
         let namesakes = files.iter().map(|file| file.path.clone()).filter(|path| names.name(path));
-        found.tests = crate::text::tidy_list(namesakes.chain(calling_tests));
+        found.tests = crate::base::text::tidy_list(namesakes.chain(calling_tests));
         found.symbols_omitted = cut(&mut found.symbols, limits.symbols);
         found.callers_omitted = cut(&mut found.callers, limits.callers);
         found.tests_omitted = cut(&mut found.tests, limits.tests);

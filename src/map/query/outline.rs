@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use super::graph::Graph;
 use super::listing::{Limits, MethodView, SymbolView};
-use crate::error::refuse;
+use crate::base::error::refuse;
+use crate::base::php::is_test_path;
+use crate::base::scope::Scope;
 use crate::map::Index;
 use crate::map::model::{Symbol, Visibility};
-use crate::php::is_test_path;
-use crate::scope::Scope;
 
 /// Kept free for the line that says how much was left out.
 const FOOTER_BYTES: usize = 48;
@@ -97,7 +97,7 @@ impl Index {
         for path in paths {
             let scope = Scope::new(&[path])?;
             if !files.iter().any(|file| scope.contains(&file.path)) {
-                refuse!("the map has no file in `{path}`"; "`agent-loop map summary` shows what it holds");
+                refuse!(NotFound, "the map has no file in `{path}`"; "`agent-loop map summary` shows what it holds");
             }
         }
         let (scope, graph) = (Scope::new(paths)?, self.graph()?);

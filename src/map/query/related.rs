@@ -10,9 +10,9 @@ use serde::Serialize;
 use super::cut;
 use super::find::MatchType;
 use super::listing::{FileView, Limits};
+use crate::base::php::is_test_path;
 use crate::map::Index;
 use crate::map::index::read_source;
-use crate::php::is_test_path;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Related {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::digest::Hasher;
-use crate::json::display_as_json_name;
+use crate::base::digest::Hasher;
+use crate::base::json::display_as_json_name;
 use crate::map::links::{Link, Links, Override, UNRESOLVED_CALL, UNRESOLVED_CLASS};
 
 #[derive(Clone, Debug, Serialize)]

@@ -4,16 +4,18 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::Regex;
+
+use crate::base::error::ErrorKind;
 use serde::Serialize;
 
 use super::cut;
 use super::relation::{Relation, Resolution};
 use super::target::Target;
+use crate::base::php::{self, Node, NodeExt};
 use crate::map::Index;
 use crate::map::code::CallKind;
 use crate::map::links::{Link, Links};
 use crate::map::model::short_name;
-use crate::php::{self, Node, NodeExt};
 
 const RENDERERS: [&str; 5] = ["render", "display", "fetch", "load", "view"];
 
@@ -131,7 +133,8 @@ impl Index {
     /// A file of the map, as it is on disk.
     pub(super) fn source(&self, path: &str) -> Result<Vec<u8>> {
         crate::map::index::read_source(&self.place.root.join(path)).map_err(|reason| {
-            crate::error::refusal(
+            crate::base::error::refusal(
+                ErrorKind::Invalid,
                 format!("cannot show {path}: {reason}"),
                 "run `agent-loop map refresh`",
             )

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::target::Target;
-use crate::digest;
+use crate::base::digest;
 use crate::map::Index;
 use crate::map::index::{FileRow, read_source};
 
@@ -150,7 +150,7 @@ impl Index {
     /// The words that are shaped like identifiers and name a few symbols, and those symbols.
     fn named_by(&self, query: &str) -> Result<(Vec<String>, Vec<Target>)> {
         let (mut terms, mut symbols) = (Vec::new(), Vec::new());
-        let words = crate::text::tidy_list(
+        let words = crate::base::text::tidy_list(
             query.split(|c: char| !c.is_alphanumeric() && !"_\\:".contains(c)),
         );
         let is_shaped = |word: &str| {
@@ -270,7 +270,7 @@ fn words_of(query: &str) -> Vec<String> {
         spaced.extend((c.is_uppercase() && previous.is_lowercase()).then_some(' '));
         spaced.push(if c.is_alphanumeric() { c.to_ascii_lowercase() } else { ' ' });
     }
-    let words = crate::text::tidy_list(spaced.split(' '));
+    let words = crate::base::text::tidy_list(spaced.split(' '));
     let telling: Vec<_> = words
         .iter()
         .filter(|word| !STOP_WORDS.split(' ').any(|stop| stop == *word))

@@ -6,9 +6,9 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use crate::base::store;
 use crate::map::Index;
 use crate::map::model::SymbolKind;
-use crate::store;
 
 const TOP: usize = 5;
 const MAX_ENTRYPOINTS: usize = 10;

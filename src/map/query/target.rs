@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::terms::Term;
-use crate::error::refuse;
+use crate::base::error::refuse;
 use crate::map::Index;
 use crate::map::index::FileId;
 use crate::map::key::Part;
@@ -100,8 +100,9 @@ impl Index {
         {
             let methods: Vec<_> = class.methods().map(|method| method.label()).collect();
             refuse!(
+                Invalid,
                 "`{typed}` is a {}, not a method or function", class.symbol.kind.as_str();
-                "name one of its methods as Class::method: {}", crate::text::some_of(&methods, MAX_SUGGESTIONS)
+                "name one of its methods as Class::method: {}", crate::base::text::some_of(&methods, MAX_SUGGESTIONS)
             );
         }
         self.only(typed, &mut candidates)
@@ -114,7 +115,7 @@ impl Index {
 
     /// The `sha256:<hex>` that the target's file had when it was indexed.
     pub(crate) fn source_digest(&self, target: &Target) -> Result<String> {
-        Ok(crate::digest::tagged(&self.database().file(target.file)?.sha256))
+        Ok(crate::base::digest::tagged(&self.database().file(target.file)?.sha256))
     }
 
     pub(super) fn only(&self, typed: &str, candidates: &mut Vec<Target>) -> Result<Target> {
@@ -125,17 +126,17 @@ impl Index {
             } else {
                 "use one of these full names"
             };
-            refuse!("`{typed}` is ambiguous:\n{}", all.join("\n"); "{hint}");
+            refuse!(Conflict, "`{typed}` is ambiguous:\n{}", all.join("\n"); "{hint}");
         }
         if let Some(target) = candidates.pop() {
             return Ok(target);
         }
         match &self.suggestions(plain(typed))?[..] {
             [] => {
-                refuse!("the map has no `{typed}`"; "look for it with `agent-loop map query NAME`")
+                refuse!(NotFound, "the map has no `{typed}`"; "look for it with `agent-loop map query NAME`")
             }
             nearest => {
-                refuse!("the map has no `{typed}`. Nearest:\n{}", nearest.join("\n"); "use one of these names")
+                refuse!(NotFound, "the map has no `{typed}`. Nearest:\n{}", nearest.join("\n"); "use one of these names")
             }
         }
     }

@@ -110,8 +110,11 @@ impl<'w> Resolver<'w> {
             declarations.iter().filter(|other| other.is_indexed && *other.path != *self.path);
         let paths: Vec<_> = elsewhere.map(|other| &*other.path).collect();
         if !paths.is_empty() {
-            let message =
-                format!("{} is also declared in {}", class.fqn, crate::text::some_of(&paths, 3));
+            let message = format!(
+                "{} is also declared in {}",
+                class.fqn,
+                crate::base::text::some_of(&paths, 3)
+            );
             self.links.diagnostics.push(Diagnostic {
                 symbol_id: Some(class.id()),
                 line: Some(class.span.line_start),

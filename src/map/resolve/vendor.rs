@@ -7,11 +7,11 @@ use camino::Utf8Path;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use crate::base::{php, text};
 use crate::map::extract::extract;
 use crate::map::index::Watched;
 use crate::map::key::{Key, Part};
 use crate::map::model::{Outline, Symbol};
-use crate::{php, text};
 
 pub(in crate::map) struct Vendor<'a> {
     root: &'a Utf8Path,
@@ -88,7 +88,7 @@ impl<'a> Vendor<'a> {
     }
 
     fn symbols_in(&self, path: &str) -> Vec<Arc<Symbol>> {
-        let path = crate::scope::normalize(path).unwrap_or_else(|| path.into());
+        let path = crate::base::scope::normalize(path).unwrap_or_else(|| path.into());
         if (self.is_own)(&path) {
             return Vec::new();
         }

@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::focus;
-use crate::error::refusal;
+use crate::base::error::{ErrorKind, refusal};
+use crate::base::text;
 use crate::map::{self, ContextLimits, Index, Role};
 use crate::recall::verification::Quiz;
-use crate::text;
 
 /// Of each role. A method can have thousands of callers, and a bundle has to stay small.
 const MAX_OMISSIONS: usize = 10;
@@ -77,7 +77,11 @@ impl EditContext {
             };
         }
         let mut found = index.context(typed, limits).map_err(|error| {
-            refusal(format!("{error:#}"), "narrow it to the lines that matter with a focus text")
+            refusal(
+                ErrorKind::OverLimit,
+                format!("{error:#}"),
+                "narrow it to the lines that matter with a focus text",
+            )
         })?;
         let (target, file) = (found.target.symbol_id, found.target.file);
         let lines = (found.target.line_start, found.target.line_end);

@@ -1,7 +1,7 @@
 //! Narrowing a target to the lines around some texts.
 
+use crate::base::text;
 use crate::map::{Role, Slice, with_lead};
-use crate::text;
 
 const MATCHES: usize = 3;
 const LINES_AROUND: usize = 12;

@@ -14,9 +14,9 @@ pub(super) use self::page::{add_context, add_leads, add_navigation};
 use super::facts::{Fact, Payload, Provider, ProviderManifest};
 use super::stored_path;
 use super::verification::Quiz;
+use crate::base::project::Project;
+use crate::base::{digest, text};
 use crate::map::{self, Index, Neighbourhood, NeighbourhoodLimits, Place};
-use crate::project::Project;
-use crate::{digest, text};
 
 /// About 8 KB of a briefing.
 const LIMITS: NeighbourhoodLimits = NeighbourhoodLimits { symbols: 40, callers: 15, tests: 10 };

@@ -1,10 +1,10 @@
 //! The map's sections of `system.md`.
 
 use super::{EditContext, Landmark, Leads, Navigation};
+use crate::base::markdown::{code, fenced};
+use crate::base::text;
 use crate::map::{Role, label_of};
-use crate::markdown::{code, fenced};
 use crate::recall::page::Document;
-use crate::text;
 
 /// Each role's heading, and what to do with its slices.
 const GROUPS: [(Role, &str, &str); 6] = [

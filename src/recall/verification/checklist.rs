@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::short_hash;
+use crate::base::markdown::code;
 use crate::learn::{Engine, Manifest};
 use crate::map::{Role, label_of};
-use crate::markdown::code;
 use crate::recall::map_facts::{EditContext, SourceSlice};
 
 #[derive(Serialize)]

@@ -15,10 +15,10 @@ use super::Task;
 use super::compile::Files;
 use super::map_facts::EditContext;
 use super::page::Document;
-use crate::json::{self, display_as_json_name};
+use crate::base::json::{self, display_as_json_name};
+use crate::base::markdown::code;
+use crate::base::{digest, text};
 use crate::learn::{Manifest, VERSION};
-use crate::markdown::code;
-use crate::{digest, text};
 
 pub(super) const PLAN_FILE: &str = "verification-plan.json";
 pub(super) const KEY_FILE: &str = "verification-key.json";

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::json::display_as_json_name;
+use crate::base::json::display_as_json_name;
+use crate::base::markdown::code;
+use crate::base::php;
 use crate::map::{Index, Relation, Resolution, Target};
-use crate::markdown::code;
-use crate::php;
 use crate::recall::map_facts::EditContext;
 
 const ASKED: usize = 5;

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Call, Fault, Message, Reply, Request, Usage};
-use crate::ids;
-use crate::process::{End, Job, Stream};
+use crate::base::ids;
+use crate::base::process::{End, Job, Stream};
 use crate::runner::excerpt::Excerpt;
 use crate::runner::secrets::Secrets;
 

@@ -11,10 +11,10 @@ use serde_json::Value;
 use sse_stream::SseByteStream;
 
 use super::{Fault, Reply, Request, Usage, anthropic, chat_completions, responses};
-use crate::clock::Time;
+use crate::base::clock::Time;
+use crate::base::{ids, text};
 use crate::runner::secrets::Secrets;
 use crate::runner::settings::{Endpoint, Protocol};
-use crate::{ids, text};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const IDLE_LIMIT: Duration = Duration::from_mins(5);
@@ -44,8 +44,6 @@ pub(in crate::runner) struct Server<'a> {
 
 /// A client that follows no redirect, which would carry a key to another address.
 pub(in crate::runner) fn client_for(base: &Url) -> Result<Client> {
-    // This fails only if an earlier call has installed it.
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let mut client = Client::builder()
         .user_agent(concat!("agent-loop/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())

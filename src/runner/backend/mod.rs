@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub(super) use self::http::client_for;
 use super::settings::{Settings, Target};
-use crate::project::Project;
+use crate::base::project::Project;
 
 pub(super) struct Request<'a> {
     pub(super) role: &'a str,

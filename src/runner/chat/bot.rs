@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Chat;
-use crate::digest;
-use crate::error::refuse;
+use crate::base::digest;
+use crate::base::error::refuse;
 use crate::runner::agent::block_on;
 use crate::runner::backend::client_for;
 use crate::runner::secrets::Secrets;
@@ -110,14 +110,14 @@ impl Bot {
     pub(crate) fn new(chat: &Chat<'_>) -> Result<Self> {
         let variables = &chat.settings.variables;
         let Some(token) = variables.get(BOT_TOKEN) else {
-            refuse!("{BOT_TOKEN} is not set"; "set it to the token that @BotFather gave you");
+            refuse!(Settings, "{BOT_TOKEN} is not set"; "set it to the token that @BotFather gave you");
         };
         let listed = variables.get(USERS).unwrap_or_default();
         let ids = listed.split([',', ' ']).filter(|id| !id.is_empty());
         let users: Option<Vec<_>> =
             ids.map(|id| id.parse().ok().filter(|id: &i64| *id > 0)).collect();
         let Some(users) = users.filter(|users| !users.is_empty()) else {
-            refuse!("{USERS} does not list who may use the bot"; "set it to numeric user ids, separated by commas");
+            refuse!(Settings, "{USERS} does not list who may use the bot"; "set it to numeric user ids, separated by commas");
         };
         variables.refuse_diversion(BASE_URL, Some(&token))?;
         let base = variables.address(BASE_URL, "https://api.telegram.org")?;

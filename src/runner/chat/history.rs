@@ -4,9 +4,9 @@ use anyhow::Result;
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
-use crate::error::refusal;
-use crate::json;
-use crate::project::Project;
+use crate::base::error::{ErrorKind, refusal};
+use crate::base::json;
+use crate::base::project::Project;
 use crate::runner::backend::Message;
 use crate::runner::conversation::Conversation;
 
@@ -25,7 +25,9 @@ pub(super) struct History {
 impl History {
     pub(super) fn read(path: &Utf8Path) -> Result<Self> {
         let history = json::read_versioned(path, &["1.0"]);
-        Ok(history.map_err(|error| refusal(error, "start afresh with /new"))?.unwrap_or_default())
+        Ok(history
+            .map_err(|error| refusal(ErrorKind::Damaged, error, "start afresh with /new"))?
+            .unwrap_or_default())
     }
 
     pub(super) fn save(&self, project: &Project, path: &Utf8Path) -> Result<()> {

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::bot::Update;
 use super::{Bot, Chat, Outgoing};
-use crate::json;
-use crate::project::Project;
+use crate::base::json;
+use crate::base::project::Project;
 
 pub(crate) struct Mailbox {
     project: Project,

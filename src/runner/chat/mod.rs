@@ -23,10 +23,10 @@ use super::settings::{Settings, Target};
 use super::tools::{self, Isolation, Memory, Shell, Tool, Toolbox, Writable};
 use super::trace::{Row, Span, Trace};
 use super::{SolverName, engine, folder};
-use crate::error::{refusal, refuse};
-use crate::ids::TaskId;
-use crate::project::Project;
-use crate::store::IGNORE_ALL;
+use crate::base::error::{ErrorKind, refusal, refuse};
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
+use crate::base::store::IGNORE_ALL;
 use crate::task::Task;
 use crate::workflow;
 
@@ -60,7 +60,7 @@ pub(crate) enum Choice {
     Once,
     Always,
 }
-crate::json::display_as_json_name!(Choice);
+crate::base::json::display_as_json_name!(Choice);
 
 impl<'a> Chat<'a> {
     pub(crate) fn new(
@@ -74,7 +74,7 @@ impl<'a> Chat<'a> {
         }
         let settings = Settings::load(project, env_file)?;
         if matches!(settings.target, Target::Command(_)) {
-            refuse!("an installed agent uses its own tools, so a chat could not limit it"; "talk to that agent directly, or set another AGENT_LOOP_BACKEND");
+            refuse!(Settings, "an installed agent uses its own tools, so a chat could not limit it"; "talk to that agent directly, or set another AGENT_LOOP_BACKEND");
         }
         Ok(Self { project, task, settings, isolation })
     }
@@ -82,7 +82,7 @@ impl<'a> Chat<'a> {
     /// Takes the conversation for as long as the result lives.
     pub(crate) fn hold(&self, name: &Name) -> Result<File> {
         let Some(lock) = folder::try_lock(self.project, &format!("chat-{name}"))? else {
-            refuse!("the conversation `{name}` is open elsewhere"; "close it there, or choose another --name");
+            refuse!(Conflict, "the conversation `{name}` is open elsewhere"; "close it there, or choose another --name");
         };
         let mut tx = self.project.transaction()?;
         tx.create(&self.file(".gitignore"), IGNORE_ALL)?;
@@ -123,10 +123,13 @@ impl<'a> Chat<'a> {
         let ending = block_on(agent.exchange(&mut conversation, &toolbox))?;
         let reply = match ending {
             Ok(Ending::Said(reply) | Ending::Asked(reply)) => Ok(Some(reply)),
-            Ok(Ending::Stuck(how)) => {
-                Err(refusal(format!("the model was stopped: {how}"), "ask in other words"))
-            }
+            Ok(Ending::Stuck(how)) => Err(refusal(
+                ErrorKind::External,
+                format!("the model was stopped: {how}"),
+                "ask in other words",
+            )),
             Err(Halt::Spent(Exhausted { unit, limit })) => Err(refusal(
+                ErrorKind::OverLimit,
                 format!("this turn has spent its budget of {limit} {unit}"),
                 "ask for less, or raise run.budget in .agent-loop/init.json",
             )),

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use crate::digest;
-use crate::error::refuse;
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
+use crate::base::digest;
+use crate::base::error::refuse;
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
 use crate::runner::folder::{self, RunFolder, Status};
 use crate::runner::solver::{self, Consent};
 use crate::runner::{Proposal, Question};
@@ -56,7 +56,7 @@ impl Waiting {
     pub(crate) fn approve(&self, project: &Project, by: &Actor) -> Result<()> {
         let task = &self.task;
         let Need::Approval(proposal) = &self.need else {
-            refuse!("the run of {task} waits for an answer"; "reply with /answer {task} TEXT");
+            refuse!(Conflict, "the run of {task} waits for an answer"; "reply with /answer {task} TEXT");
         };
         solver::grant(
             project,

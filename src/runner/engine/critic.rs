@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
 use super::{Engine, prompts};
+use crate::base::text;
 use crate::runner::agent::{Ending, Flow};
 use crate::runner::conversation::Conversation;
 use crate::runner::excerpt::Excerpt;
 use crate::runner::tools::{Artifact, Conclusion, Judgement, Source, Tool, Toolbox};
 use crate::runner::trace::Span;
 use crate::task::{Observer, Task, Work};
-use crate::text;
 
 const MAX_DIFF_BYTES: usize = 40_000;
 

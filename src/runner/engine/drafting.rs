@@ -3,12 +3,12 @@
 use super::critic::Review;
 use super::program::Progress;
 use super::{Engine, prompts};
+use crate::base::{json, markdown};
 use crate::runner::agent::{Ending, Flow, Halt};
 use crate::runner::conversation::Conversation;
 use crate::runner::solver::{self, Solver};
 use crate::runner::tools::{Conclusion, Tool, Toolbox};
 use crate::runner::trace::{Event, Span};
-use crate::{json, markdown};
 
 const DRAFT_ROUNDS: usize = 2;
 

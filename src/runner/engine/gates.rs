@@ -8,17 +8,17 @@ use serde::{Deserialize, Serialize};
 use super::Engine;
 use super::ladder::{Ladder, Ruling};
 use super::program::Progress;
-use crate::contract::GateId;
-use crate::error::refusal;
-use crate::markdown;
+use crate::base::error::{ErrorKind, refusal};
+use crate::base::markdown;
+use crate::base::record::Learning;
 use crate::recall::{self, Compiled, Stated};
-use crate::record::Learning;
 use crate::runner::agent::{Flow, Halt};
 use crate::runner::budget::millis_since;
 use crate::runner::excerpt::Excerpt;
 use crate::runner::solver::Solver;
 use crate::runner::trace::{Event, Span};
 use crate::task::Task;
+use crate::task::contract::GateId;
 use crate::workflow::{self, Closing, DEFAULT_TIMEOUT_SECONDS, Finish};
 
 /// How often the gates may fail before the supervisor is asked.
@@ -82,7 +82,12 @@ impl Engine<'_> {
         let (started, mut output) = (Instant::now(), Excerpt::new(MAX_OUTPUT_BYTES));
         let Closing { assessment, receipt, .. } = self.finish(&mut output)?;
         if let Some(gate) = assessment.failed().find(|gate| gate.id == GateId::WorkBrief) {
-            return Err(refusal(&gate.detail, gate.remedy.clone().unwrap_or_default()).into());
+            return Err(refusal(
+                ErrorKind::GateFailed,
+                &gate.detail,
+                gate.remedy.clone().unwrap_or_default(),
+            )
+            .into());
         }
         let failed = assessment.failed().map(|gate| format!("{}: {}", gate.id, gate.detail));
         let gates = failed.collect::<Vec<_>>().join("\n");

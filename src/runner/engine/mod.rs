@@ -18,12 +18,13 @@ use super::launch::Options;
 use super::solver::{self, Consent, Proposal, Solver};
 use super::tools::Memory;
 use super::trace::{Event, Span};
-use crate::contract::Contract;
-use crate::error::refusal;
-use crate::ids::{Actor, TaskId};
-use crate::project::Project;
+use crate::base::error::{ErrorKind, refusal};
+use crate::base::ids::{Actor, TaskId};
+use crate::base::project::Project;
+use crate::base::store;
+use crate::recall;
+use crate::task::contract::Contract;
 use crate::workflow::{self, Budget};
-use crate::{recall, store};
 
 const MAX_REPAIRS: usize = 2;
 const MAX_BRIEFING_BYTES: usize = 16_000;
@@ -132,7 +133,12 @@ impl Engine<'_> {
         let solver = agent.once(&span, &format!("solver {}", repairs + 1), obtain).await?;
         if !solver.is_built_in() && solver.approval(project, self.folder)?.is_none() {
             let hint = "start over with --restart";
-            return Err(refusal("the approval of this run's solver no longer holds", hint).into());
+            return Err(refusal(
+                ErrorKind::NotApproved,
+                "the approval of this run's solver no longer holds",
+                hint,
+            )
+            .into());
         }
         Ok(solver)
     }

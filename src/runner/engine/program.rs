@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Engine;
 use super::ladder::{Ladder, Ruling};
 use super::worker::{Delivery, Worker};
-use crate::process::Job;
+use crate::base::process::Job;
 use crate::runner::agent::{Flow, Halt};
 use crate::runner::budget::millis_since;
 use crate::runner::solver::{Condition, Kind, Output, Solver, Step};

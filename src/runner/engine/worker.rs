@@ -3,7 +3,7 @@
 use super::critic::Review;
 use super::ladder::{Ladder, Ruling};
 use super::{Engine, prompts};
-use crate::markdown;
+use crate::base::markdown;
 use crate::runner::agent::{Ending, Flow, Halt};
 use crate::runner::conversation::Conversation;
 use crate::runner::solver::Step;

@@ -5,13 +5,13 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
 use super::Solver;
-use crate::clock::Time;
-use crate::error::{refusal, refuse};
-use crate::ids::{Actor, TaskId};
-use crate::json;
-use crate::project::{Approvals, Project};
+use crate::base::clock::Time;
+use crate::base::error::{ErrorKind, refusal, refuse};
+use crate::base::ids::{Actor, TaskId};
+use crate::base::json;
+use crate::base::project::{Approvals, Project};
+use crate::base::signature::{Approver, Signature, Signers, Statement};
 use crate::runner::folder::RunFolder;
-use crate::signature::{Approver, Signature, Signers, Statement};
 use crate::task::Task;
 use crate::workflow;
 
@@ -75,7 +75,7 @@ impl Proposal {
     pub(in crate::runner) fn of(project: &Project, folder: &RunFolder) -> Result<Self> {
         let id = &folder.task;
         let Some(solver) = json::read::<Solver>(&folder.solver_file())? else {
-            refuse!("the run of {id} has no solver yet"; "run `agent-loop workflow run {id}`");
+            refuse!(NotFound, "the run of {id} has no solver yet"; "run `agent-loop workflow run {id}`");
         };
         let approval = solver.approval(project, folder)?;
         Ok(Self {
@@ -133,10 +133,14 @@ pub(in crate::runner) fn grant(
     workflow::ensure_approved(project, &task)?;
     let contract = task.planned()?;
     if folder.state()?.contract_sha256 != contract.digest()? {
-        refuse!("this solver was written for an earlier revision of {id}"; "run `agent-loop workflow run {id}`");
+        refuse!(Conflict, "this solver was written for an earlier revision of {id}"; "run `agent-loop workflow run {id}`");
     }
     solver.check(&contract.brief).map_err(|faults| {
-        refusal(format!("{} is not valid:\n{faults}", folder.solver_file()), "correct that file")
+        refusal(
+            ErrorKind::Invalid,
+            format!("{} is not valid:\n{faults}", folder.solver_file()),
+            "correct that file",
+        )
     })?;
     let approver =
         Approver::admit(project, task.policy(project)?.approvals, "approve a solver", by, key)?;

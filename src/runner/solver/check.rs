@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Condition, DIRECT, Kind, OutputType, Solver, Step};
-use crate::contract::Brief;
+use crate::base::scope::{self, Scope};
 use crate::runner::tools::Tool;
-use crate::scope::{self, Scope};
+use crate::task::contract::Brief;
 
 const MAX_STEPS: usize = 12;
 
@@ -152,7 +152,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::seeded::seeded;
+    use crate::base::seeded::seeded;
 
     fn faults(steps: &Value) -> String {
         let brief =

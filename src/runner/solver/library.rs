@@ -7,9 +7,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
 use super::{Kind, Solver, SolverName, Step};
-use crate::error::refuse;
-use crate::project::Project;
-use crate::{json, store};
+use crate::base::error::refuse;
+use crate::base::project::Project;
+use crate::base::{json, store};
 
 pub(in crate::runner) const DIRECT: &str = "direct";
 
@@ -70,7 +70,7 @@ pub(in crate::runner) fn find(project: &Project, name: &SolverName) -> Result<So
         return Ok(Solver::direct());
     }
     let Some(solver) = read(&folder(project).join(format!("{name}.json")))? else {
-        refuse!("there is no solver `{name}`"; "see `agent-loop workflow solver list`");
+        refuse!(NotFound, "there is no solver `{name}`"; "see `agent-loop workflow solver list`");
     };
     Ok(solver)
 }
@@ -78,7 +78,7 @@ pub(in crate::runner) fn find(project: &Project, name: &SolverName) -> Result<So
 fn read(path: &Utf8Path) -> Result<Option<Solver>> {
     let Some(solver) = json::read::<Solver>(path)? else { return Ok(None) };
     if path.file_stem() != Some(solver.name.as_str()) || solver.name.as_str() == DIRECT {
-        refuse!("{path} holds a solver named `{}`", solver.name; "name it like its file, and not `{DIRECT}`");
+        refuse!(Damaged, "{path} holds a solver named `{}`", solver.name; "name it like its file, and not `{DIRECT}`");
     }
     Ok(Some(solver))
 }

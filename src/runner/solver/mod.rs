@@ -18,9 +18,9 @@ pub(crate) use self::approval::{Proposal, approve, proposal};
 pub(super) use self::library::{DIRECT, find};
 pub(crate) use self::library::{Listed, list};
 use super::tools::Tool;
-use crate::digest;
-use crate::ids::{InvalidName, checked_name};
-use crate::json::display_as_json_name;
+use crate::base::digest;
+use crate::base::ids::{InvalidName, checked_name};
+use crate::base::json::display_as_json_name;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

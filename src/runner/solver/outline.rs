@@ -20,7 +20,11 @@ fn statements(step: &Step) -> Vec<(&'static str, String)> {
     let outputs = step.outputs.iter().map(|(name, kind)| format!("{name} ({kind})"));
     let back = step.back.as_ref().map(|back| {
         let when = back.when.as_ref().map_or_else(|| "it does not pass".into(), condition);
-        format!("to {} if {when}, up to {}", back.to, crate::text::count(back.times.into(), "time"))
+        format!(
+            "to {} if {when}, up to {}",
+            back.to,
+            crate::base::text::count(back.times.into(), "time")
+        )
     });
     let all = [
         ("only if", step.when.as_ref().map(condition)),

@@ -7,9 +7,9 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{CurrentDate, Schedule};
-use crate::clock::Time;
-use crate::project::Project;
-use crate::{env, json, store};
+use crate::base::clock::Time;
+use crate::base::project::Project;
+use crate::base::{env, json, store};
 
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Reminder {

@@ -7,7 +7,7 @@ use schemars::generate::SchemaSettings;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::json::display_as_json_name;
+use crate::base::json::display_as_json_name;
 use crate::runner::backend::ToolSpec;
 use crate::runner::solver::{Output, Solver};
 

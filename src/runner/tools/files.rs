@@ -5,9 +5,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::catalog::{EditFile, ListFiles, ReadFile};
 use super::{Attempt, Miss};
-use crate::project::{Project, StateFiles};
-use crate::scope::{self, Scope};
-use crate::{store, text};
+use crate::base::project::{Project, StateFiles};
+use crate::base::scope::{self, Scope};
+use crate::base::{store, text};
 
 const MAX_READ_BYTES: usize = 100_000;
 const MAX_ENTRIES: usize = 1000;

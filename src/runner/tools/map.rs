@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::catalog::{AskMap, MapQuery};
-use crate::json::compact;
+use crate::base::json::compact;
+use crate::base::project::Project;
 use crate::map::{ContextLimits, Freshness, Index, Limits, NO_PROGRESS, Place, Selection};
-use crate::project::Project;
 
 const LIMITS: Limits = Limits { entries: 20, symbols: 10, methods: 20 };
 const IMPACT_DEPTH: usize = 2;

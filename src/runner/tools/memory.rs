@@ -4,10 +4,10 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::catalog::{Recall, Topic};
-use crate::contract::Brief;
+use crate::base::store;
 use crate::runner::excerpt::Excerpt;
 use crate::runner::trace::{self, Event, Row};
-use crate::store;
+use crate::task::contract::Brief;
 
 const MAX_BYTES: usize = 20_000;
 

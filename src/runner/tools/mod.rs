@@ -27,8 +27,8 @@ use super::budget::millis_since;
 use super::excerpt::Excerpt;
 use super::solver::{OutputType, Solver};
 use super::trace::{Event, Span, Standing};
-use crate::project::Project;
-use crate::{markdown, text};
+use crate::base::project::Project;
+use crate::base::{markdown, text};
 
 const MAX_RESULT_BYTES: usize = 101_000;
 const MAX_PREVIEW_BYTES: usize = 3000;

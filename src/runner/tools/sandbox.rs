@@ -8,9 +8,9 @@ use walkdir::{DirEntry, WalkDir};
 pub(super) use self::kernel::is_enforceable;
 use super::Writable;
 use super::files::holds_secrets;
-use crate::process::Confinement;
-use crate::project::Project;
-use crate::{env, scope};
+use crate::base::process::Confinement;
+use crate::base::project::Project;
+use crate::base::{env, scope};
 
 /// How far below the root credentials are looked for.
 const SECRET_DEPTH: usize = 3;

@@ -7,11 +7,11 @@ use camino::Utf8Path;
 use tempfile::TempDir;
 
 use super::{Attempt, Miss, Tool, Writable, consent, sandbox};
-use crate::process::{End, Job};
+use crate::base::process::{End, Job};
+use crate::base::{env, text};
 use crate::runner::agent::{Agent, Flow, Halt};
 use crate::runner::excerpt::Excerpt;
 use crate::runner::trace::Span;
-use crate::{env, text};
 
 const MAX_OUTPUT_BYTES: usize = 30_000;
 

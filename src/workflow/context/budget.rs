@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::text;
+use crate::base::text;
 
 /// A skip note is never left out, so it must be short.
 const SKIP_BYTES: usize = 72;

@@ -12,12 +12,12 @@ pub(crate) use self::budget::Budget;
 use self::budget::{Need, Section};
 use super::briefing::Briefing;
 use super::facts::Facts;
-use crate::contract::Approval;
-use crate::ids::TaskId;
-use crate::project::{Mode, Project};
+use crate::base::ids::TaskId;
+use crate::base::project::{Mode, Project};
+use crate::base::record::version_one;
 use crate::recall::{Compiled, Payload};
-use crate::record::version_one;
 use crate::session::{NoteKind, Session};
+use crate::task::contract::Approval;
 use crate::task::{Standing, Task};
 
 const RECENT_CHECKPOINTS: usize = 5;

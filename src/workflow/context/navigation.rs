@@ -1,9 +1,9 @@
 //! What the map knows about a task's scope: its symbols, their callers and their tests.
 
 use super::budget::{Need, Section};
+use crate::base::project::Project;
+use crate::base::text::some_of;
 use crate::map::{self, NeighbourhoodLimits};
-use crate::project::Project;
-use crate::text::some_of;
 
 /// More than any budget shows of callers and tests; symbols are listed in full, and then cut.
 const LIMITS: NeighbourhoodLimits =

@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use super::{GITHUB_JOB, GITLAB_JOB, POLICY_FILES};
-use crate::error::{refusal, refuse};
-use crate::git::{Change, FileId, Files, Git, ObjectId};
-use crate::project::{CONFIG_FILE, Config, Project};
-use crate::scope::Scope;
-use crate::signature::{SIGNERS_FILE, Signers};
+use crate::base::error::{ErrorKind, refusal, refuse};
+use crate::base::git::{Change, FileId, Files, Git, ObjectId};
+use crate::base::project::{CONFIG_FILE, Config, Project};
+use crate::base::scope::Scope;
+use crate::base::signature::{SIGNERS_FILE, Signers};
+use crate::base::text::{self, shell_word};
 use crate::task::Observer;
-use crate::text::{self, shell_word};
 
 pub(super) struct Branch<'a> {
     pub(super) git: &'a Git,
@@ -36,7 +36,7 @@ impl<'a> Branch<'a> {
     pub(super) fn read(observer: &'a Observer<'a>, base: &'a str) -> Result<Self> {
         let project = observer.project;
         let Some((git, head)) = head_of(observer)? else {
-            refuse!("--base compares commits, and there is none here"; "run this in a clone of the repository");
+            refuse!(NotFound, "--base compares commits, and there is none here"; "run this in a clone of the repository");
         };
         let (tip, merge_base) = find_base(git, head, base)?;
         let text_on_base = |path| git.file_at(tip, path).map(|file| file.map(|f| text::decode(&f)));
@@ -118,14 +118,17 @@ fn find_base(git: &Git, head: ObjectId, base: &str) -> Result<(ObjectId, ObjectI
     let is_commit_id = base.parse::<ObjectId>().is_ok();
     Err(match tip {
         Some(_) if is_shallow => refusal(
+            ErrorKind::NotFound,
             format!("this shallow clone lacks the commit where HEAD left {base}"),
             "run `git fetch --unshallow origin`",
         ),
         Some(_) => refusal(
+            ErrorKind::Conflict,
             format!("HEAD and {base} have no commit in common"),
             "name the branch that this work will be merged into",
         ),
         None => refusal(
+            ErrorKind::NotFound,
             format!("this clone has no {base}"),
             match git.commit(&remote)? {
                 Some(_) => format!("pass `--base {remote}`"),

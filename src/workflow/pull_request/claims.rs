@@ -8,12 +8,12 @@ use serde::de::DeserializeOwned;
 
 use super::branch::Branch;
 use super::report::{Evidence, File, Findings, Rule, Severity, TaskSummary};
-use crate::contract::{self, Approval, Contract, GateId, GateResult, Receipt};
-use crate::git::{FileId, Files};
-use crate::ids::TaskId;
-use crate::json;
-use crate::project::{Approvals, Project};
-use crate::scope::Scope;
+use crate::base::git::{FileId, Files};
+use crate::base::ids::TaskId;
+use crate::base::json;
+use crate::base::project::{Approvals, Project};
+use crate::base::scope::Scope;
+use crate::task::contract::{self, Approval, Contract, GateId, GateResult, Receipt};
 
 /// An approved revision that is not spent, with its receipt.
 pub(super) struct Claim {

@@ -8,14 +8,14 @@ use anyhow::Result;
 use super::PATHS_SHOWN;
 use super::claims::Claim;
 use super::report::{Evidence, Findings, Proof, Rule, Severity};
-use crate::contract::GateId;
-use crate::error::refuse;
-use crate::git::Change;
-use crate::process::{End, Job};
-use crate::project::Project;
-use crate::review::suite;
+use crate::base::error::refuse;
+use crate::base::git::Change;
+use crate::base::process::{End, Job};
+use crate::base::project::Project;
+use crate::base::text::some_of;
+use crate::proof::syntax;
 use crate::task::Observer;
-use crate::text::some_of;
+use crate::task::contract::GateId;
 use crate::workflow::Progress;
 
 /// How much of a command's output is kept to look for its summing-up.
@@ -109,7 +109,9 @@ fn run_one(
         tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
     })?;
     let fault = match end {
-        End::Interrupted => refuse!("interrupted while `{command}` ran"; "run this again"),
+        End::Interrupted => {
+            refuse!(Interrupted, "interrupted while `{command}` ran"; "run this again")
+        }
         End::TimedOut => Some(format!("was stopped after {} s", timeout.as_secs())),
         // New files are let pass: CI lacks the personal ignore rules that hide a cache elsewhere.
         End::Exited(0) => {
@@ -122,5 +124,5 @@ fn run_one(
         End::Exited(code) => Some(format!("failed with exit code {code}")),
     };
     let proof = if fault.is_none() { Proof::Passed } else { Proof::Failed };
-    Ok(Outcome { proof, fault, ran_no_tests: suite::reports_no_tests(&tail) })
+    Ok(Outcome { proof, fault, ran_no_tests: syntax::reports_no_tests(&tail) })
 }

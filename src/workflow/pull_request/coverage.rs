@@ -3,9 +3,9 @@
 use super::branch::Branch;
 use super::claims::Claim;
 use super::report::{File, Findings, Rule, Severity};
-use crate::contract::{Allowance, GateId};
-use crate::git::Change;
-use crate::php;
+use crate::base::git::Change;
+use crate::base::php;
+use crate::task::contract::{Allowance, GateId};
 
 #[derive(Default)]
 pub(super) struct Coverage {

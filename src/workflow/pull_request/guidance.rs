@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::branch::Branch;
 use super::report::{File, Findings, Rule, Severity};
-use crate::git::Change;
-use crate::json;
+use crate::base::git::Change;
+use crate::base::json;
+use crate::base::project::Approvals;
 use crate::learn::Proposal;
-use crate::project::Approvals;
 
 /// Beneath the learning root.
 const IN_FORCE: [&str; 2] = ["proposals/approved/", "proposals/applied/"];

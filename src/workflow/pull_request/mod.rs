@@ -19,13 +19,13 @@ use self::claims::Claim;
 pub(crate) use self::report::{File, Finding, Proof, Report, Severity, TaskSummary};
 use self::report::{Findings, Rule};
 use super::Progress;
-use crate::contract::{Allowance, GateId};
-use crate::git::Change;
-use crate::project::{CONFIG_FILE, Project};
-use crate::review::suite;
-use crate::signature::SIGNERS_FILE;
+use crate::base::git::Change;
+use crate::base::project::{CONFIG_FILE, Project};
+use crate::base::signature::SIGNERS_FILE;
+use crate::base::text::some_of;
+use crate::proof::syntax;
 use crate::task::Observer;
-use crate::text::some_of;
+use crate::task::contract::{Allowance, GateId};
 
 /// Where `init ci` writes, from the repository's top.
 pub(crate) const GITHUB_JOB: &str = ".github/workflows/agent-loop.yml";
@@ -87,7 +87,7 @@ fn check_tests(branch: &Branch<'_>, claims: &[Claim], findings: &mut Findings) {
         !branch.is_exempt(change) || claims.iter().any(|claim| claim.scope.contains(&change.path))
     });
     let contents = |change: &Change| branch.contents(change);
-    let comparison = suite::compare(&changes, &contents);
+    let comparison = syntax::compare(&changes, &contents);
     for loss in &comparison.losses {
         let excuses = |claim: &&Claim| {
             let is_allowed = claim.contract.brief.allow.contains(&Allowance::FewerTests);
@@ -102,7 +102,7 @@ fn check_tests(branch: &Branch<'_>, claims: &[Claim], findings: &mut Findings) {
         };
         finding.at(&loss.path).line = loss.line;
     }
-    for weakening in suite::weakenings(&changes, &contents, &comparison) {
+    for weakening in syntax::weakenings(&changes, &contents, &comparison) {
         findings.warn(Rule::Weakened(weakening.sign), weakening.detail).at(&weakening.path).line =
             weakening.line;
     }

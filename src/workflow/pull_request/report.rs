@@ -4,12 +4,12 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
-use crate::contract::{Allowance, Waiver};
-use crate::git::{Change, ObjectId};
-use crate::ids::TaskId;
-use crate::json::display_as_json_name;
-use crate::project::Approvals;
-use crate::review::suite::Sign;
+use crate::base::git::{Change, ObjectId};
+use crate::base::ids::TaskId;
+use crate::base::json::display_as_json_name;
+use crate::base::project::Approvals;
+use crate::proof::syntax::Sign;
+use crate::task::contract::{Allowance, Waiver};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Report {

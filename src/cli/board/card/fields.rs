@@ -1,8 +1,8 @@
 //! The options that `card create` and `card update` share.
 
+use crate::base::ids::InvalidName;
+use crate::base::text;
 use crate::board::{CardId, ExternalIssue, Field};
-use crate::ids::InvalidName;
-use crate::text;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct FieldArgs {

@@ -8,9 +8,9 @@ use anyhow::Result;
 use self::fields::FieldArgs;
 use super::Reporter;
 use super::mutation::{self, ClaimTerms};
+use crate::base::ids::Actor;
 use crate::board::{self, Board, CardId, Caution, Change, Lane};
 use crate::cli::Exit;
-use crate::ids::Actor;
 
 /// Show, create and change one card
 #[derive(Debug, clap::Args)]

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
+use crate::base::project::Project;
 use crate::cli::non_blank;
 use crate::init::Action;
 use crate::init::trust::{self, Ci, CiHost, CiWritten};
-use crate::project::Project;
 use crate::ui::{Page, Render, Tag, Ui};
 
 /// Write a CI job that runs the pull-request check; overwrites nothing

@@ -5,8 +5,8 @@ mod signer;
 
 use anyhow::Result;
 
+use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::project::Project;
 use crate::ui::Ui;
 
 #[derive(Debug, clap::Subcommand)]

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
-use crate::ids::Actor;
+use crate::base::ids::Actor;
+use crate::base::project::{Approvals, CONFIG_FILE, Project};
 use crate::init::trust::{self, SignerAdded};
-use crate::project::{Approvals, CONFIG_FILE, Project};
 use crate::ui::{Page, Render, Tag, Ui};
 
 const EXAMPLE: &str = "Example:\n  agent-loop init signer add lead ~/.ssh/id_ed25519.pub";

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::Role;
+use crate::base::php::is_test_path;
 use crate::map::query::related::TestNames;
 use crate::map::query::{Relation, Target};
 use crate::map::{Index, label_of};
-use crate::php::is_test_path;
 
 const MAX_TYPE_LINES: usize = 31;
 /// Of a test that is known only by its name.
@@ -92,7 +92,7 @@ impl Index {
             let role =
                 if is_test_path(&call.file) { Role::Verification } else { Role::ChangeCandidate };
             let names: Vec<_> = call.target_ids.iter().map(|id| label_of(id)).collect();
-            let reason = format!("it calls {}", crate::text::some_of(&names, 3));
+            let reason = format!("it calls {}", crate::base::text::some_of(&names, 3));
             if !declared.contains_key(&call.source_id) {
                 declared.insert(&call.source_id, self.declared_as(&call.source_id)?);
             }

@@ -11,11 +11,11 @@ use self::candidates::Candidate;
 use super::listing::ReturnTypes;
 use super::relation::{Relation, Resolution};
 use super::target::Target;
-use crate::error::refuse;
-use crate::json::display_as_json_name;
+use crate::base::error::refuse;
+use crate::base::json::display_as_json_name;
+use crate::base::{digest, php};
 use crate::map::Index;
 use crate::map::links::DiagnosticKind;
-use crate::{digest, php};
 
 /// How far a slice grows upward over its docblock.
 const MAX_LEAD: usize = 30;
@@ -117,6 +117,7 @@ impl Index {
             if let Some(reason) = packer.offer(&candidate)? {
                 if candidate.is_mandatory {
                     refuse!(
+                        OverLimit,
                         "{} does not fit: {reason}", crate::map::label_of(&candidate.symbol_id);
                         "raise --context-budget or --max-files; the target and its contract are never left out"
                     );

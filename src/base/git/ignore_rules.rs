@@ -1,0 +1,126 @@
+//! Git's ignore rules, as data that a plan can record and a later walk can be held to.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+use camino::Utf8Path;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::Git;
+use crate::base::error::refuse;
+use crate::base::{env, text};
+
+const INFO_EXCLUDE: &str = ".git/info/exclude";
+const USER_EXCLUDES: &str = "core.excludesFile";
+/// Some fifty thousand patterns. Compiling many more takes minutes.
+const MAX_FILE_BYTES: u64 = 2 << 20;
+
+/// The patterns of each source: a `.gitignore` by its path from the project root,
+/// `.git/info/exclude`, or `core.excludesFile`.
+pub(crate) type IgnoreRules = BTreeMap<String, Vec<String>>;
+
+/// The patterns in an ignore file.
+pub(crate) fn patterns(bytes: &[u8]) -> Vec<String> {
+    let text = text::decode(bytes);
+    let lines = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    lines.map(String::from).collect()
+}
+
+/// The patterns in `file`. One that is missing or unreadable hides nothing.
+pub(crate) fn read_patterns(file: &Path) -> Result<Vec<String>> {
+    match std::fs::metadata(file) {
+        Ok(metadata) if metadata.len() > MAX_FILE_BYTES => refuse!(
+            OverLimit,
+            "{} is larger than {} MB, the limit for an ignore file",
+            file.display(), MAX_FILE_BYTES >> 20;
+            "shorten it, or restore it from version control"
+        ),
+        Ok(metadata) if metadata.is_file() => Ok(patterns(&fs_err::read(file).unwrap_or_default())),
+        _ => Ok(Vec::new()),
+    }
+}
+
+/// Compiles the `patterns` that apply from `folder` down.
+fn matcher(folder: &Path, patterns: &[String]) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(folder);
+    for pattern in patterns {
+        // Git reads braces literally, and skips a pattern that it cannot parse.
+        let _ = builder.add_line(None, &pattern.replace('{', "[{]").replace('}', "[}]"));
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+/// The rules in force in one folder: its own, then those of the folders above.
+pub(crate) struct Ignores {
+    folder: PathBuf,
+    patterns: Vec<String>,
+    /// Compiled when first asked: in most folders, nothing is new.
+    matcher: OnceLock<Gitignore>,
+    outer: Option<Arc<Ignores>>,
+}
+
+impl Ignores {
+    pub(crate) fn within(
+        outer: Option<Arc<Self>>,
+        folder: &Path,
+        patterns: &[String],
+    ) -> Option<Arc<Self>> {
+        if patterns.is_empty() {
+            return outer;
+        }
+        let (folder, patterns) = (folder.to_owned(), patterns.to_vec());
+        Some(Arc::new(Self { folder, patterns, matcher: OnceLock::new(), outer }))
+    }
+
+    pub(crate) fn hide(&self, path: &Path, is_folder: bool) -> bool {
+        let levels = std::iter::successors(Some(self), |level| level.outer.as_deref());
+        let levels = levels.filter(|level| path != level.folder && path.starts_with(&level.folder));
+        let mut verdicts = levels.map(|level| level.matcher().matched(path, is_folder));
+        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    }
+
+    fn matcher(&self) -> &Gitignore {
+        self.matcher.get_or_init(|| matcher(&self.folder, &self.patterns))
+    }
+}
+
+/// A source of rules above the project's own folders.
+pub(super) struct OuterSource {
+    pub(super) name: String,
+    /// The folder that its patterns are relative to.
+    pub(super) folder: PathBuf,
+    pub(super) file: PathBuf,
+}
+
+/// The sources above `root`, the weakest first.
+pub(super) fn outer_sources(git: &Git, root: &Utf8Path) -> Vec<OuterSource> {
+    let at_top =
+        |name: &str, file| OuterSource { name: name.into(), folder: git.top.clone().into(), file };
+    let mut sources = Vec::new();
+    sources.extend(user_excludes(git).map(|file| at_top(USER_EXCLUDES, file)));
+    let common = git.common_folder().ok();
+    sources.extend(common.map(|common| at_top(INFO_EXCLUDE, common.join("info/exclude").into())));
+    let above: Vec<_> =
+        root.ancestors().skip(1).take_while(|up| up.starts_with(&git.top)).collect();
+    sources.extend(above.iter().enumerate().rev().map(|(steps, folder)| OuterSource {
+        name: "../".repeat(steps + 1) + ".gitignore",
+        folder: folder.into(),
+        file: folder.join(".gitignore").into(),
+    }));
+    sources
+}
+
+fn user_excludes(git: &Git) -> Option<PathBuf> {
+    let home = || env::var("HOME").map(PathBuf::from);
+    if let Some(path) = git.setting(USER_EXCLUDES) {
+        match path.strip_prefix("~/") {
+            Some(below_home) => Some(home()?.join(below_home)),
+            None => Some(git.top.join(path).into()),
+        }
+    } else {
+        let settings = env::var("XDG_CONFIG_HOME").map(PathBuf::from);
+        Some(settings.or_else(|| Some(home()?.join(".config")))?.join("git/ignore"))
+    }
+}

@@ -1,0 +1,268 @@
+//! The repository as libgit2 reads it.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::hash_map::{Entry, HashMap};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use camino::Utf8Path;
+use git2::{AttrCheckFlags, ErrorCode, ObjectType, Oid, Repository, RepositoryOpenFlags, Tree};
+use rayon::prelude::*;
+
+use super::index::{Freshness, IndexEntry, Stamp};
+use super::{FileId, FileMode, Files, ObjectId, Reader, names, program};
+use crate::base::env;
+
+const SKIP_WORKTREE: u16 = 1 << 14;
+const INTENT_TO_ADD: u16 = 1 << 13;
+const MERGE_STAGE: u16 = 0b11 << 12;
+/// These are hashed sooner than threads are started.
+const FEW_FILES: usize = 16;
+
+pub(super) struct Library {
+    repository: Repository,
+    config: OnceCell<Option<git2::Config>>,
+    /// libgit2 keeps only small trees, and would inflate a folder of a thousand tasks for each.
+    folders: RefCell<HashMap<Oid, Folder>>,
+}
+
+/// The id and kind of each entry, by name.
+type Folder = HashMap<Vec<u8>, (Oid, Option<ObjectType>)>;
+
+impl Library {
+    pub(super) fn open(top: &Utf8Path) -> Option<Self> {
+        git2::opts::strict_hash_verification(false);
+        // The environment names git's config files, but inside a git hook also another index.
+        let mut flags = RepositoryOpenFlags::NO_SEARCH;
+        if program::REDIRECTS.iter().all(|name| env::var(name).is_none()) {
+            flags |= RepositoryOpenFlags::FROM_ENV;
+        }
+        let repository = Repository::open_ext(top, flags, [""; 0]).ok()?;
+        Some(Self { repository, config: OnceCell::new(), folders: RefCell::default() })
+    }
+
+    fn tree_of(&self, commit: ObjectId) -> Result<Tree<'_>> {
+        Ok(self.repository.find_commit(oid(commit)?)?.tree()?)
+    }
+
+    fn entry_in(&self, folder: Oid, name: &str) -> Result<Option<(Oid, Option<ObjectType>)>> {
+        let mut folders = self.folders.borrow_mut();
+        let entries = match folders.entry(folder) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let tree = self.repository.find_tree(folder)?;
+                let entries =
+                    tree.iter().map(|one| (one.name_bytes().into(), (one.id(), one.kind())));
+                place.insert(entries.collect())
+            }
+        };
+        Ok(entries.get(name.as_bytes()).copied())
+    }
+
+    /// The id that line-end conversion gives a file. The blob goes to memory, not to the repository.
+    fn hash_converted(&self, path: &Path) -> Result<ObjectId> {
+        let scratch = Repository::open(self.repository.path())?;
+        let objects = scratch.odb()?;
+        objects.add_new_mempack_backend(1000)?;
+        Ok(scratch.blob_path(path)?.into())
+    }
+
+    fn has_attribute(&self, path: &Path, name: &str) -> Result<bool> {
+        Ok(self.repository.get_attr_bytes(path, name, AttrCheckFlags::default())?.is_some())
+    }
+}
+
+impl Reader for Library {
+    fn commit(&self, revision: &str) -> Result<Option<ObjectId>> {
+        let object = if_found(self.repository.revparse_single(revision))?;
+        Ok(object
+            .map(|object| object.peel_to_commit())
+            .transpose()?
+            .map(|commit| commit.id().into()))
+    }
+
+    fn merge_base(&self, one: ObjectId, other: ObjectId) -> Result<Option<ObjectId>> {
+        Ok(if_found(self.repository.merge_base(oid(one)?, oid(other)?))?.map(Into::into))
+    }
+
+    fn symbolic_target(&self, name: &str) -> Result<Option<String>> {
+        let reference = if_found(self.repository.find_reference(name))?;
+        Ok(reference.and_then(|reference| reference.symbolic_target_bytes().map(names::to_text)))
+    }
+
+    fn setting(&self, key: &str) -> Result<Option<String>> {
+        let load = || self.repository.config().and_then(|mut config| config.snapshot()).ok();
+        let Some(config) = self.config.get_or_init(load) else {
+            bail!("libgit2 cannot read the configuration");
+        };
+        Ok(if_found(config.get_bytes(key))?.map(crate::base::text::decode))
+    }
+
+    fn common_folder(&self) -> Result<PathBuf> {
+        Ok(self.repository.commondir().to_owned())
+    }
+
+    fn index(&self, prefix: &str) -> Result<Vec<IndexEntry>> {
+        let written = self.repository.path().join("index").metadata();
+        let written = written.map(|metadata| Stamp::of(&metadata).modified).unwrap_or_default();
+        let index = self.repository.index()?;
+        let mut entries = Vec::with_capacity(index.len());
+        for entry in index.iter() {
+            let Some(path) = entry.path.strip_prefix(prefix.as_bytes()) else { continue };
+            let time = |time: git2::IndexTime| (time.seconds().cast_unsigned(), time.nanoseconds());
+            let stamp = Stamp {
+                modified: time(entry.mtime),
+                changed: time(entry.ctime),
+                inode: entry.ino,
+                size: entry.file_size,
+            };
+            // A file written in the index's own clock tick may have been written again unseen.
+            let settled = stamp.modified < written
+                && entry.flags & MERGE_STAGE == 0
+                && entry.flags_extended & INTENT_TO_ADD == 0;
+            entries.push(IndexEntry {
+                path: names::to_text(path),
+                file: FileId { mode: FileMode::from_bits(entry.mode), content: entry.id.into() },
+                freshness: if settled { Freshness::While(stamp) } else { Freshness::Unknown },
+                skips_worktree: entry.flags_extended & SKIP_WORKTREE != 0,
+            });
+        }
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        entries.dedup_by(|a, b| a.path == b.path);
+        Ok(entries)
+    }
+
+    fn files(&self, commit: ObjectId, prefix: &str, index: &[IndexEntry]) -> Result<Files> {
+        let mut top = self.tree_of(commit)?.id();
+        if !prefix.is_empty() {
+            match if_found(self.tree_of(commit)?.get_path(Path::new(prefix)))? {
+                Some(folder) => top = folder.id(),
+                None => return Ok(Files::new()),
+            }
+        }
+        // Hashing the index's folders is several times cheaper than inflating the commit's.
+        let mut indexed = HashMap::new();
+        hash_folder(index, 0, &mut indexed)?;
+        let mut files = Vec::with_capacity(index.len());
+        let mut pending = vec![(String::new(), top)];
+        while let Some((folder, id)) = pending.pop() {
+            if let Some((_, entries)) = indexed.get(folder.as_str()).filter(|known| known.0 == id) {
+                files.extend(entries.iter().map(|entry| (entry.path.clone(), entry.file)));
+                continue;
+            }
+            for entry in &self.repository.find_tree(id)? {
+                let path = folder.clone() + &names::to_text(entry.name_bytes());
+                if entry.kind() == Some(ObjectType::Tree) {
+                    pending.push((path + "/", entry.id()));
+                } else {
+                    let mode = FileMode::from_bits(entry.filemode().cast_unsigned());
+                    files.push((path, FileId { mode, content: entry.id().into() }));
+                }
+            }
+        }
+        Ok(files.into_iter().collect())
+    }
+
+    fn file_at(&self, commit: ObjectId, path: &str) -> Result<Option<Vec<u8>>> {
+        let top = self.repository.find_commit(oid(commit)?)?.tree_id();
+        let mut found = Some((top, Some(ObjectType::Tree)));
+        for name in path.split('/') {
+            let Some((folder, Some(ObjectType::Tree))) = found else { return Ok(None) };
+            found = self.entry_in(folder, name)?;
+        }
+        let Some((file, Some(ObjectType::Blob))) = found else { return Ok(None) };
+        self.content(file.into()).map(Some)
+    }
+
+    fn content(&self, id: ObjectId) -> Result<Vec<u8>> {
+        Ok(self.repository.find_blob(oid(id)?)?.content().to_vec())
+    }
+
+    fn hash_files(&self, paths: &[PathBuf]) -> Result<Vec<ObjectId>> {
+        let Some(top) = self.repository.workdir() else { bail!("the repository is bare") };
+        for path in paths {
+            for attribute in ["filter", "ident", "working-tree-encoding"] {
+                if self.has_attribute(path.strip_prefix(top)?, attribute)? {
+                    bail!("only git itself applies the `{attribute}` attribute");
+                }
+            }
+        }
+        let hash = |path: &PathBuf| hash_without_crlf(path);
+        let plain: Vec<_> = if paths.len() <= FEW_FILES {
+            paths.iter().map(hash).collect::<Result<_>>()?
+        } else {
+            paths.par_iter().map(hash).collect::<Result<_>>()?
+        };
+        if plain.iter().filter(|id| id.is_none()).count() > 8 {
+            bail!("git itself converts many files faster");
+        }
+        let both = plain.into_iter().zip(paths);
+        both.map(|(id, path)| id.map_or_else(|| self.hash_converted(path), Ok)).collect()
+    }
+
+    fn hash_bytes(&self, bytes: &[u8]) -> Result<ObjectId> {
+        hash_blob(bytes)
+    }
+}
+
+pub(super) fn hash_blob(bytes: &[u8]) -> Result<ObjectId> {
+    Ok(Oid::hash_object(ObjectType::Blob, bytes)?.into())
+}
+
+/// Streams the file, unconverted.
+pub(super) fn hash_raw_file(path: &Path) -> Result<ObjectId> {
+    Ok(Oid::hash_file(ObjectType::Blob, path)?.into())
+}
+
+/// `None` where git might convert line ends.
+fn hash_without_crlf(path: &Path) -> Result<Option<ObjectId>> {
+    if fs_err::metadata(path)?.len() > 32 << 20 {
+        bail!("git itself streams large files");
+    }
+    let bytes = fs_err::read(path)?;
+    memchr::memmem::find(&bytes, b"\r\n").is_none().then(|| hash_blob(&bytes)).transpose()
+}
+
+type IndexedFolders<'a> = HashMap<&'a str, (Oid, &'a [IndexEntry])>;
+
+/// The tree id of `entries`, which share their first `depth` bytes, and of each folder in them.
+fn hash_folder<'a>(
+    entries: &'a [IndexEntry],
+    depth: usize,
+    folders: &mut IndexedFolders<'a>,
+) -> Result<Oid> {
+    let mut tree = Vec::new();
+    let mut rest = entries;
+    while let Some(first) = rest.first() {
+        let below = &first.path[depth..];
+        let (mode, name, id, length) = match below.split_once('/') {
+            Some((name, _)) => {
+                let folder = &first.path[..=depth + name.len()];
+                let length = rest.partition_point(|entry| entry.path.starts_with(folder));
+                let id = hash_folder(&rest[..length], folder.len(), folders)?;
+                ("40000", name, id.into(), length)
+            }
+            None => (first.file.mode.octal(), below, first.file.content, 1),
+        };
+        for part in [mode.as_bytes(), b" ", name.as_bytes(), b"\0", id.as_bytes()] {
+            tree.extend_from_slice(part);
+        }
+        rest = &rest[length..];
+    }
+    let id = Oid::hash_object(ObjectType::Tree, &tree)?;
+    folders.insert(entries.first().map_or("", |first| &first.path[..depth]), (id, entries));
+    Ok(id)
+}
+
+fn oid(id: ObjectId) -> Result<Oid> {
+    Ok(Oid::from_bytes(id.as_bytes())?)
+}
+
+fn if_found<T>(result: Result<T, git2::Error>) -> Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::UnbornBranch) => {
+            Ok(None)
+        }
+        other => Ok(Some(other?)),
+    }
+}

@@ -1,0 +1,192 @@
+//! Reading the repository and the work tree. Nothing here writes to either.
+//!
+//! libgit2 answers where it can. What it cannot read (reftable, SHA-256, split and sparse indexes,
+//! clean filters) is asked of the `git` program; if that fails too, so does the caller.
+
+pub(crate) mod ignore_rules;
+mod index;
+mod library;
+mod names;
+mod object;
+mod program;
+mod snapshot;
+mod walk;
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+
+pub(crate) use self::ignore_rules::IgnoreRules;
+use self::index::IndexEntry;
+use self::library::Library;
+pub(crate) use self::names::on_disk;
+pub(crate) use self::object::{Change, FileId, FileMode, Files, ObjectId};
+use self::program::Program;
+pub(crate) use self::snapshot::Snapshot;
+use crate::base::error::Hint;
+
+/// The repository around a project. Paths are relative to the project's root, and in a monorepo
+/// nothing outside that folder is listed.
+pub(crate) struct Git {
+    top: Utf8PathBuf,
+    /// The project's folder below `top`: empty, or ending in `/`.
+    prefix: String,
+    /// Opened when first asked, which takes some sixty system calls.
+    libgit2: OnceCell<Option<Library>>,
+    program: Program,
+    index: OnceCell<Vec<IndexEntry>>,
+}
+
+/// The questions that both libgit2 and the `git` program answer. Paths start at the top.
+trait Reader {
+    fn commit(&self, revision: &str) -> Result<Option<ObjectId>>;
+    fn merge_base(&self, one: ObjectId, other: ObjectId) -> Result<Option<ObjectId>>;
+    /// The full name of the reference that `name` points to, if it is symbolic.
+    fn symbolic_target(&self, name: &str) -> Result<Option<String>>;
+    fn setting(&self, key: &str) -> Result<Option<String>>;
+    fn common_folder(&self) -> Result<PathBuf>;
+    /// The entries beneath `prefix`, sorted, with the prefix taken off.
+    fn index(&self, prefix: &str) -> Result<Vec<IndexEntry>>;
+    /// The files beneath `prefix`. `index` is a shortcut for the folders that equal it.
+    fn files(&self, commit: ObjectId, prefix: &str, index: &[IndexEntry]) -> Result<Files>;
+    fn file_at(&self, commit: ObjectId, path: &str) -> Result<Option<Vec<u8>>>;
+    fn content(&self, id: ObjectId) -> Result<Vec<u8>>;
+    /// The ids that `git add` would give these regular files.
+    fn hash_files(&self, paths: &[PathBuf]) -> Result<Vec<ObjectId>>;
+    fn hash_bytes(&self, bytes: &[u8]) -> Result<ObjectId>;
+}
+
+impl Git {
+    /// `None` outside a work tree. A damaged repository is `Some`, and fails when asked.
+    pub(crate) fn around(root: &Utf8Path) -> Option<Self> {
+        let top = root.ancestors().find(|folder| folder.join(".git").exists())?;
+        let below = root.strip_prefix(top).ok()?;
+        Some(Self {
+            top: top.to_owned(),
+            prefix: below.iter().flat_map(|name| [name, "/"]).collect(),
+            libgit2: OnceCell::new(),
+            program: Program::new(top),
+            index: OnceCell::new(),
+        })
+    }
+
+    /// The work tree's top folder.
+    pub(crate) fn top(&self) -> &Utf8Path {
+        &self.top
+    }
+
+    /// The project's folder below the top: empty, or ending in `/`.
+    pub(crate) fn prefix(&self) -> &str {
+        &self.prefix
+    }
+
+    /// The commit that `revision` names, if any. `HEAD` names none before the first commit.
+    pub(crate) fn commit(&self, revision: &str) -> Result<Option<ObjectId>> {
+        self.ask(|reader| reader.commit(revision))
+    }
+
+    pub(crate) fn merge_base(&self, one: ObjectId, other: ObjectId) -> Result<Option<ObjectId>> {
+        if one == other {
+            return Ok(Some(one));
+        }
+        self.ask(|reader| reader.merge_base(one, other))
+    }
+
+    /// The checked-out branch; `None` when `HEAD` is detached.
+    pub(crate) fn branch(&self) -> Result<Option<String>> {
+        let target = self.ask(|reader| reader.symbolic_target("HEAD"))?;
+        Ok(target.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned())))
+    }
+
+    /// The branch that `branch` pulls from, such as `origin/main`.
+    pub(crate) fn upstream(&self, branch: &str) -> Option<String> {
+        let merged = self.setting(&format!("branch.{branch}.merge"))?;
+        let name = merged.strip_prefix("refs/heads/")?;
+        Some(match self.setting(&format!("branch.{branch}.remote"))?.as_str() {
+            "." => name.to_owned(),
+            remote => format!("{remote}/{name}"),
+        })
+    }
+
+    /// Where finished work goes: what `origin/HEAD` points to, else `main`, else `master`.
+    pub(crate) fn default_branch(&self) -> Result<Option<String>> {
+        let remote = self.ask(|reader| reader.symbolic_target("refs/remotes/origin/HEAD"))?;
+        let remote = remote.as_deref().and_then(|name| name.strip_prefix("refs/remotes/"));
+        for name in remote.into_iter().chain(["main", "master", "origin/main", "origin/master"]) {
+            if self.commit(name)?.is_some() {
+                return Ok(Some(name.to_owned()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A value of git's configuration.
+    pub(crate) fn setting(&self, key: &str) -> Option<String> {
+        self.ask(|reader| reader.setting(key)).ok().flatten()
+    }
+
+    /// The git folder that all worktrees of the repository share.
+    pub(crate) fn common_folder(&self) -> Result<Utf8PathBuf> {
+        let folder = fs_err::canonicalize(self.ask(|reader| reader.common_folder())?)?;
+        Ok(folder.try_into()?)
+    }
+
+    /// The project's root in each worktree that still exists, this one included.
+    pub(crate) fn worktree_roots(&self) -> Result<Vec<Utf8PathBuf>> {
+        let common = self.common_folder()?;
+        let mut tops = vec![self.top.clone()];
+        tops.extend(common.parent().filter(|_| common.ends_with(".git")).map(Utf8Path::to_owned));
+        for record in crate::base::store::folders_in(&common.join("worktrees"))? {
+            let link = crate::base::store::read_text(&record.join("gitdir"))?.unwrap_or_default();
+            let link =
+                record.join(link.trim()).canonicalize_utf8().ok().filter(|link| link.is_file());
+            tops.extend(link.and_then(|link| Some(link.parent()?.to_owned())));
+        }
+        tops.sort();
+        tops.dedup();
+        Ok(tops.iter().map(|top| top.join(&self.prefix).components().collect()).collect())
+    }
+
+    /// The project's files in `commit`.
+    pub(crate) fn files(&self, commit: ObjectId) -> Result<Files> {
+        let index = self.index()?;
+        self.ask(|reader| reader.files(commit, &self.prefix, index))
+    }
+
+    /// The content of one file in `commit`, if it is there. `path` may start with `../`.
+    pub(crate) fn file_at(&self, commit: ObjectId, path: &str) -> Result<Option<Vec<u8>>> {
+        match crate::base::scope::normalize(&format!("{}{path}", self.prefix)) {
+            Some(path) => self.ask(|reader| reader.file_at(commit, &path)),
+            None => Ok(None),
+        }
+    }
+
+    /// The stored content with this id.
+    pub(crate) fn content(&self, id: ObjectId) -> Result<Vec<u8>> {
+        self.ask(|reader| reader.content(id))
+    }
+
+    fn flag(&self, key: &str) -> Option<bool> {
+        git2::Config::parse_bool(self.setting(key)?).ok()
+    }
+
+    fn index(&self) -> Result<&[IndexEntry]> {
+        if let Some(index) = self.index.get() {
+            return Ok(index);
+        }
+        let index = self.ask(|reader| reader.index(&self.prefix))?;
+        Ok(self.index.get_or_init(|| index))
+    }
+
+    fn ask<T>(&self, question: impl Fn(&dyn Reader) -> Result<T>) -> Result<T> {
+        let library = self.libgit2.get_or_init(|| Library::open(&self.top));
+        if let Some(Ok(answer)) = library.as_ref().map(|library| question(library)) {
+            return Ok(answer);
+        }
+        question(&self.program)
+            .with_context(|| format!("cannot read the git repository in {}", self.top))
+            .hint("make `git status` work there, then run this again")
+    }
+}

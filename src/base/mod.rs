@@ -1,0 +1,24 @@
+//! What every other module stands on. Nothing here judges a task.
+
+pub(crate) mod clock;
+#[allow(dead_code)]
+pub(crate) mod diagnostic;
+pub(crate) mod digest;
+pub(crate) mod env;
+pub(crate) mod error;
+pub(crate) mod git;
+pub(crate) mod ids;
+pub(crate) mod json;
+pub(crate) mod markdown;
+pub(crate) mod php;
+pub(crate) mod process;
+pub(crate) mod project;
+pub(crate) mod record;
+pub(crate) mod scope;
+#[cfg(test)]
+pub(crate) mod seeded;
+pub(crate) mod signature;
+#[allow(dead_code)]
+pub(crate) mod step;
+pub(crate) mod store;
+pub(crate) mod text;

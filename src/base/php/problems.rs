@@ -1,0 +1,43 @@
+//! The places where the grammar does not fit a file.
+
+use serde::Serialize;
+use tree_sitter::{Node, Tree};
+
+use super::NodeExt;
+use crate::base::text;
+
+const QUOTED_BYTES: usize = 40;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Problem {
+    /// From 1.
+    pub(crate) line: Option<usize>,
+    pub(crate) message: String,
+}
+
+/// The tree's errors in source order. Valid PHP that the grammar lacks is among them.
+pub(crate) fn problems(tree: &Tree, source: &[u8]) -> Vec<Problem> {
+    let root = tree.root_node();
+    let mut found = Vec::new();
+    let mut pending = Vec::from_iter(root.has_error().then_some(root));
+    while let Some(node) = pending.pop() {
+        let mut cursor = node.walk();
+        let faulty: Vec<_> = node.children(&mut cursor).filter(Node::has_error).collect();
+        if node.is_error() || faulty.is_empty() {
+            found.push(Problem { line: Some(node.first_line()), message: describe(node, source) });
+        }
+        pending.extend(faulty.into_iter().rev());
+    }
+    found.dedup();
+    found
+}
+
+fn describe(node: Node, source: &[u8]) -> String {
+    if node.is_missing() {
+        return format!("syntax error, missing `{}`", node.kind());
+    }
+    let end = node.end_byte().min(node.start_byte() + 4 * QUOTED_BYTES);
+    let start = super::decode(source.get(node.start_byte()..end).unwrap_or_default());
+    let first_line = start.lines().next().unwrap_or_default();
+    format!("syntax error at `{}`", text::cut(first_line, QUOTED_BYTES).trim())
+}

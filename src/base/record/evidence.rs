@@ -1,0 +1,69 @@
+//! One result of one validation command.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::clock::Time;
+use crate::base::json::display_as_json_name;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Evidence {
+    pub(crate) schema_version: String,
+    pub(crate) task_id: String,
+    #[serde(rename = "work_brief_revision", alias = "contract_revision")]
+    pub(crate) revision: u32,
+    pub(crate) command: String,
+    pub(crate) status: Outcome,
+    pub(crate) exit_code: u32,
+    pub(crate) duration_ms: Option<u64>,
+    pub(crate) recorded_by: Option<String>,
+    pub(crate) note: Option<String>,
+    pub(crate) executed_at: Time,
+    #[serde(default)]
+    pub(crate) source: Source,
+    /// The code that the command ran on, or that was there when it was reported.
+    pub(crate) snapshot: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) output_sha256: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) log: Option<String>,
+    /// What the run itself changed. Such a run shows nothing about the code as it is now.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) changed_files: Vec<String>,
+}
+
+impl Evidence {
+    /// The PHP tool stored `passed` beside any exit code, so both must agree.
+    pub(crate) fn passed(&self) -> bool {
+        self.status == Outcome::Passed && self.exit_code == 0
+    }
+
+    /// Whether agent-loop itself ran the command on exactly this code.
+    pub(crate) fn observed_on(&self, snapshot: Option<&str>) -> bool {
+        self.source == Source::Observed
+            && snapshot.is_some()
+            && self.snapshot.as_deref() == snapshot
+    }
+
+    /// It exited with 0, but changed files.
+    pub(crate) fn is_void(&self) -> bool {
+        self.exit_code == 0 && !self.changed_files.is_empty()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Outcome {
+    Passed,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Source {
+    /// Someone typed it.
+    #[default]
+    Reported,
+    /// agent-loop ran it.
+    Observed,
+}
+display_as_json_name!(Outcome, Source);

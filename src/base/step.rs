@@ -1,0 +1,88 @@
+//! What a person or an agent can do next, as data. `ui::spell` turns it into a command line.
+
+use super::ids::TaskId;
+use super::record::Learning;
+
+/// A value that is `None`, or that has no field here, is spelled as a word in capitals to fill in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    Plan { task: TaskId, by: Option<String> },
+    Amend(TaskId, Ask),
+    Approve { task: TaskId, signed: bool },
+    Start(TaskId),
+    Validate(TaskId),
+    Finish(TaskId, Answers),
+    Waive(TaskId),
+    Status(Option<TaskId>),
+    Review(TaskId),
+    Verify(Option<TaskId>),
+
+    Run(Option<TaskId>),
+    RestartRun,
+    RunLog(TaskId),
+    ListSolvers,
+
+    ListSessions,
+    StartSession { task: String },
+    DropSession { session: String },
+    CreateBrief { session: String },
+    ReviseBrief { session: String },
+
+    ShowBoard,
+    ShowCard { card: String },
+    RestoreCard { card: String },
+    ReleaseCard { card: String, by: String },
+
+    BuildMap,
+    RefreshMap,
+    SummarizeMap,
+    QueryMap { name: Option<String> },
+
+    Edit,
+    VerifyEdit { bundle: String },
+    DiscardEdit(Option<TaskId>),
+
+    ValidateLearning,
+    ListLearning,
+    LearningBacklog,
+    ShowRecord { id: String },
+    Proposal { id: Option<String>, to: ProposalMove },
+    ActivateConstraint { id: String },
+
+    Scaffold,
+    SetUpHost { host: Option<String> },
+    ValidateAssets { kind: String },
+    AddSigner,
+}
+
+/// What an amendment asks a person for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Ask {
+    /// The same brief, approved anew.
+    Renewal,
+    NewBaseline,
+    /// Paths as they must be typed in the working directory.
+    Scope(Vec<String>),
+    /// An allowance, by its name.
+    Allow(String),
+}
+
+/// What `finish` is told.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Answers {
+    /// Only where there is no default name.
+    pub(crate) by: Option<String>,
+    pub(crate) learning: Option<Learning>,
+    pub(crate) reason: Option<String>,
+    /// Each as `ID=OUTCOME`.
+    pub(crate) outcomes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ProposalMove {
+    Approve,
+    Reject,
+    Acknowledge,
+    MarkApplied,
+    Retire,
+}

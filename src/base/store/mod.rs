@@ -1,0 +1,88 @@
+//! Reading state files, and the one way to change them: a [`Transaction`].
+//!
+//! Readers take no lock, since every file is replaced whole.
+
+mod journal;
+mod lock;
+mod transaction;
+
+use std::io::{self, ErrorKind, Read};
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+
+pub(crate) use self::lock::Lock;
+pub(crate) use self::transaction::{Transaction, refuse_links};
+use crate::base::error::{Hint, refuse};
+use crate::base::text;
+
+/// No state file is this large by honest use, and parsing one would cost gigabytes.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const READ_HINT: &str = "check that the path is what it should be, and that you may read it";
+
+/// A `.gitignore` that hides its folder, itself included.
+pub(crate) const IGNORE_ALL: &str = "*\n";
+
+/// The file's bytes; `None` if it does not exist.
+pub(crate) fn read_bytes(path: &Utf8Path) -> Result<Option<Vec<u8>>> {
+    let Some(metadata) = if_exists(fs_err::metadata(path)).hint(READ_HINT)? else {
+        return Ok(None);
+    };
+    if !metadata.is_file() {
+        refuse!(Damaged, "{path} is not a regular file"; "move it out of the way");
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        refuse!(
+            OverLimit,
+            "{path} is larger than {} MB, the limit for one file", MAX_FILE_BYTES >> 20;
+            "shorten it, or restore it from version control"
+        );
+    }
+    // `take` spares the calls that would ask for the size again.
+    let mut bytes = Vec::with_capacity(usize::try_from(metadata.len())? + 1);
+    let read =
+        fs_err::File::open(path).and_then(|file| file.take(u64::MAX).read_to_end(&mut bytes));
+    Ok(if_exists(read).hint(READ_HINT)?.map(|_| bytes))
+}
+
+/// The file's text in whatever encoding it has, with LF line ends; `None` if it does not exist.
+pub(crate) fn read_text(path: &Utf8Path) -> Result<Option<String>> {
+    Ok(read_bytes(path)?.map(|bytes| text::decode(&bytes)))
+}
+
+/// The files directly in `folder` that end in `.extension`, sorted. A missing folder is empty.
+pub(crate) fn files_in(folder: &Utf8Path, extension: &str) -> Result<Vec<Utf8PathBuf>> {
+    let mut files = entries(folder, |kind| !kind.is_dir())?;
+    files.retain(|file| file.extension() == Some(extension));
+    Ok(files)
+}
+
+/// The real folders directly in `folder`, sorted: links are left out. A missing folder is empty.
+pub(crate) fn folders_in(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
+    entries(folder, |kind| kind.is_dir())
+}
+
+/// Turns "no such file" into `None`.
+pub(crate) fn if_exists<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
+/// Hidden entries and names that are not UTF-8 are never ours.
+fn entries(folder: &Utf8Path, keep: fn(std::fs::FileType) -> bool) -> Result<Vec<Utf8PathBuf>> {
+    let mut found = Vec::new();
+    for entry in if_exists(fs_err::read_dir(folder)).hint(READ_HINT)?.into_iter().flatten() {
+        let entry = entry?;
+        if let Some(name) = entry.file_name().to_str().filter(|name| !name.starts_with('.'))
+            && keep(entry.file_type()?)
+        {
+            found.push(folder.join(name));
+        }
+    }
+    found.sort_unstable_by(|a, b| a.as_str().cmp(b.as_str()));
+    Ok(found)
+}

@@ -1,0 +1,145 @@
+//! A set of file changes that happens whole or not at all.
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::journal::{Change, Journal};
+use super::{Lock, if_exists, read_bytes};
+use crate::base::error::refuse;
+use crate::base::json;
+use crate::base::text::{self, Encoding};
+
+/// Holds the project's lock, and collects changes in memory until [`Self::commit`].
+///
+/// Begin it before reading what the change depends on. Dropping it changes nothing, which is all
+/// that a refusal or a dry run needs. Only [`Self::read`] sees the pending changes.
+#[derive(Debug)]
+pub(crate) struct Transaction {
+    root: Utf8PathBuf,
+    journal: Journal,
+    changes: IndexMap<Utf8PathBuf, Change>,
+    _lock: Lock,
+}
+
+impl Transaction {
+    /// Waits for the lock on `root`, then completes what a killed writer left in `scratch`.
+    pub(crate) fn begin(root: &Utf8Path, scratch: &Utf8Path) -> Result<Self> {
+        let lock = Lock::acquire(root)?;
+        refuse_links(root, scratch)?;
+        let journal = Journal::new(root, scratch);
+        journal.recover()?;
+        Ok(Self { root: root.to_owned(), journal, changes: IndexMap::new(), _lock: lock })
+    }
+
+    /// The file's bytes as they will be after the commit.
+    pub(crate) fn read(&self, path: &Utf8Path) -> Result<Option<Vec<u8>>> {
+        match self.changes.get(path) {
+            Some(Change::Write { bytes, .. }) => Ok(Some(bytes.clone())),
+            Some(Change::Remove | Change::MakeFolder) => Ok(None),
+            None => read_bytes(path),
+        }
+    }
+
+    /// Replaces the file with exactly `bytes`, keeping its mode. Folders are made as needed.
+    pub(crate) fn write(&mut self, path: &Utf8Path, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        self.write_like(path, bytes, path)
+    }
+
+    /// Like [`Self::write`], but with the mode of the file `model`, for a copy or a move.
+    pub(crate) fn write_like(
+        &mut self,
+        path: &Utf8Path,
+        bytes: impl Into<Vec<u8>>,
+        model: &Utf8Path,
+    ) -> Result<()> {
+        let permissions = if_exists(fs_err::metadata(model))?.map(|found| found.permissions());
+        self.stage(path, Change::Write { bytes: bytes.into(), permissions })
+    }
+
+    /// Replaces the file with `text` (LF), in the encoding and line ends that it had.
+    pub(crate) fn write_text(&mut self, path: &Utf8Path, text: &str) -> Result<()> {
+        let old = self.read(path)?.unwrap_or_default();
+        let (old, encoding) = Encoding::decode(&old);
+        self.write(path, encoding.encode(&text.replace('\n', text::line_end(&old))))
+    }
+
+    /// Replaces the file with indented JSON and a final newline.
+    pub(crate) fn write_json(&mut self, path: &Utf8Path, value: &impl Serialize) -> Result<()> {
+        self.write_text(path, &(json::pretty(value)? + "\n"))
+    }
+
+    /// Adds `text` (LF) on a new line, in the encoding and line ends that the file has.
+    pub(crate) fn append_text(&mut self, path: &Utf8Path, text: &str) -> Result<()> {
+        let old = self.read(path)?.unwrap_or_default();
+        let (old, encoding) = Encoding::decode(&old);
+        let line_end = text::line_end(&old);
+        let gap = if old.is_empty() || old.ends_with(['\n', '\r']) { "" } else { line_end };
+        self.write(path, encoding.encode(&[&old, gap, &text.replace('\n', line_end)].concat()))
+    }
+
+    /// Adds one record to a JSON Lines file.
+    pub(crate) fn append_json(&mut self, path: &Utf8Path, value: &impl Serialize) -> Result<()> {
+        self.append_text(path, &(json::compact(value)? + "\n"))
+    }
+
+    /// Writes the file unless something is there already; says whether it will.
+    pub(crate) fn create(&mut self, path: &Utf8Path, text: &str) -> Result<bool> {
+        let taken = self.changes.contains_key(path) || path.symlink_metadata().is_ok();
+        if !taken {
+            self.write(path, text)?;
+        }
+        Ok(!taken)
+    }
+
+    pub(crate) fn make_folder(&mut self, path: &Utf8Path) -> Result<()> {
+        self.stage(path, Change::MakeFolder)
+    }
+
+    /// Removes a file, or a folder with all in it, if it exists. Links inside are not followed.
+    pub(crate) fn remove(&mut self, path: &Utf8Path) -> Result<()> {
+        self.stage(path, Change::Remove)
+    }
+
+    /// Runs `step` for its result alone: what it stages is forgotten.
+    pub(crate) fn rehearse<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
+        let staged = self.changes.clone();
+        let result = step(self);
+        self.changes = staged;
+        result
+    }
+
+    /// Makes the changes, in the order in which each path was first named, and frees the lock.
+    pub(crate) fn commit(self) -> Result<()> {
+        self.journal.apply(&self.changes)
+    }
+
+    fn stage(&mut self, path: &Utf8Path, change: Change) -> Result<()> {
+        refuse_links(&self.root, path)?;
+        if matches!(change, Change::Write { .. }) && path.is_dir() {
+            refuse!(Conflict, "{path} is a folder, where a file belongs"; "move it out of the way");
+        }
+        let is_removed =
+            |folder: &&Utf8Path| matches!(self.changes.get(*folder), Some(Change::Remove));
+        if let Some(folder) = path.ancestors().skip(1).find(is_removed) {
+            anyhow::bail!("{path} cannot change in the transaction that removes {folder}");
+        }
+        self.changes.insert(path.to_owned(), change);
+        Ok(())
+    }
+}
+
+/// A repository can hold a link to anywhere, so none is followed below the root.
+/// A place outside the root was named by a flag or setting: only its last part is checked.
+pub(crate) fn refuse_links(root: &Utf8Path, path: &Utf8Path) -> Result<()> {
+    let below_root = path.ancestors().skip(1).take_while(|up| up.starts_with(root) && *up != root);
+    if let Some(link) = std::iter::once(path).chain(below_root).find(|part| part.is_symlink()) {
+        refuse!(
+            Forbidden,
+            "{link} is a symbolic link, and agent-loop does not write through links";
+            "replace it with the real file or folder; `paths` in .agent-loop/init.json can keep state elsewhere"
+        );
+    }
+    Ok(())
+}

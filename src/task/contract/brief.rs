@@ -1,0 +1,98 @@
+//! What a task is to do, where, and how it is checked.
+
+use anyhow::Result;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::base::error::refuse;
+use crate::base::json::display_as_json_name;
+use crate::base::scope::Scope;
+use crate::base::text;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Brief {
+    pub(crate) goal: String,
+    /// Files, folders and globs, from the project root.
+    #[serde(deserialize_with = "filled_list")]
+    pub(crate) scope: Vec<String>,
+    #[serde(default)]
+    pub(crate) non_goals: Vec<String>,
+    /// Shell commands that must pass.
+    #[serde(deserialize_with = "filled_list")]
+    pub(crate) validation: Vec<String>,
+    #[serde(default)]
+    pub(crate) tags: Vec<String>,
+    #[serde(default)]
+    pub(crate) behavior_anchors: Vec<String>,
+    #[serde(default)]
+    pub(crate) acceptance_criteria: Vec<String>,
+    #[serde(default)]
+    pub(crate) allow: Vec<Allowance>,
+}
+
+/// A gate that the approver agrees to lift.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Allowance {
+    /// The task may finish without changing a file
+    NoChange,
+    /// The task may delete, empty or skip tests
+    FewerTests,
+}
+display_as_json_name!(Allowance);
+
+impl Brief {
+    /// The brief with blanks and repeats dropped; refused if it lacks a goal, a scope or a check.
+    pub(crate) fn checked(mut self) -> Result<Self> {
+        self.goal = self.goal.trim().to_owned();
+        for list in [
+            &mut self.scope,
+            &mut self.non_goals,
+            &mut self.validation,
+            &mut self.tags,
+            &mut self.behavior_anchors,
+            &mut self.acceptance_criteria,
+        ] {
+            *list = text::tidy_list(list.iter());
+        }
+        self.allow.sort();
+        self.allow.dedup();
+        if self.goal.is_empty() {
+            refuse!(Invalid, "the brief has no goal"; "say what the task is for with --goal TEXT");
+        }
+        if self.scope.is_empty() || self.validation.is_empty() {
+            refuse!(Invalid, "the brief needs a scope and a check"; "pass --scope PATH and --validation COMMAND");
+        }
+        Scope::new(&self.scope)?;
+        Ok(self)
+    }
+
+    /// Every statement of the brief as a label and a text, in the order for a reader.
+    pub(crate) fn statements(&self) -> Vec<(&'static str, String)> {
+        let lists = [
+            ("scope", &self.scope),
+            ("check", &self.validation),
+            ("non-goal", &self.non_goals),
+            ("criterion", &self.acceptance_criteria),
+            ("anchor", &self.behavior_anchors),
+            ("tag", &self.tags),
+        ];
+        let listed = lists
+            .into_iter()
+            .flat_map(|(label, list)| list.iter().map(move |item| (label, item.clone())));
+        let allowed = self.allow.iter().map(|allowance| ("allow", allowance.to_string()));
+        std::iter::once(("goal", self.goal.clone())).chain(listed).chain(allowed).collect()
+    }
+}
+
+/// With no command, "every command passed" would be true of any code.
+fn filled_list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    let list = text::tidy_list(Vec::<String>::deserialize(deserializer)?);
+    if list.is_empty() {
+        return Err(serde::de::Error::custom(
+            "`scope` and `validation` need at least one entry each",
+        ));
+    }
+    Ok(list)
+}

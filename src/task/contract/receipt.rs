@@ -1,0 +1,189 @@
+//! What was observed when a task closed: all that a later check needs.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::Contract;
+use crate::base::clock::Time;
+use crate::base::git::FileId;
+use crate::base::ids::TaskId;
+use crate::base::json::display_as_json_name;
+use crate::base::project::Mode;
+use crate::base::record::{Evidence, LearningDecision};
+use crate::base::signature::{Approver, Fault, Signature, Signers, Statement};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Receipt {
+    pub(crate) schema_version: String,
+    pub(crate) task_id: TaskId,
+    pub(crate) contract_revision: u32,
+    pub(crate) contract_sha256: String,
+    pub(crate) session_id: String,
+    /// The supervised run that finished the task.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) run: Option<String>,
+    /// How strictly the gates were judged.
+    pub(crate) mode: Mode,
+    /// `None` if the code could not be read, which only `advise` or a waiver lets pass.
+    pub(crate) snapshot: Option<String>,
+    /// Each path that the task changed, with what it holds now; `null` if deleted.
+    pub(crate) changes: BTreeMap<String, Option<FileId>>,
+    /// The deciding record of each required command.
+    pub(crate) evidence: Vec<Evidence>,
+    /// The commands that passed while saying that no test ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) ran_no_tests: Vec<String>,
+    pub(crate) gates: Vec<GateResult>,
+    pub(crate) learning: Option<LearningDecision>,
+    pub(crate) waiver: Option<Waiver>,
+    pub(crate) closed_at: Time,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct GateResult {
+    pub(crate) id: GateId,
+    pub(crate) status: GateStatus,
+    pub(crate) detail: String,
+}
+
+/// In the order in which they are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum GateId {
+    Recall,
+    Review,
+    WorkBrief,
+    Validation,
+    RecallOutcomes,
+    LearningDecision,
+    EditVerification,
+    Verify,
+    Scope,
+    Change,
+    TestsIntact,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum GateStatus {
+    Ok,
+    Warn,
+    Fail,
+    Skip,
+}
+display_as_json_name!(GateId, GateStatus);
+
+/// A person's decision to close a task whatever these gates say.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Waiver {
+    pub(crate) accepted_by: String,
+    pub(crate) reason: String,
+    pub(crate) gates: Vec<GateId>,
+    pub(crate) agent_markers: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) signature: Option<Signature>,
+}
+
+impl Receipt {
+    pub(crate) fn is_for(&self, contract: &Contract) -> bool {
+        self.task_id == contract.task_id
+            && self.contract_revision == contract.revision
+            && contract.digest().is_ok_and(|digest| digest == self.contract_sha256)
+    }
+
+    pub(crate) fn waives(&self, gate: GateId) -> bool {
+        self.waiver.as_ref().is_some_and(|waiver| waiver.gates.contains(&gate))
+    }
+
+    /// Adds the approver's signature to the waiver, if they gave a key.
+    pub(crate) fn sign_waiver(&mut self, approver: &Approver<'_>) -> Result<()> {
+        let Some(mut waiver) = self.waiver.take() else { return Ok(()) };
+        waiver.signature = approver.sign(&self.statement(&waiver)?)?;
+        self.waiver = Some(waiver);
+        Ok(())
+    }
+
+    /// Whether the waiver, if there is one, was signed for this revision and this code.
+    pub(crate) fn check_signature(&self, signers: &Signers) -> Result<(), Fault> {
+        let Some(waiver) = &self.waiver else { return Ok(()) };
+        let statement = self.statement(waiver).map_err(|_| Fault::Invalid)?;
+        signers.check(&waiver.accepted_by, &statement, waiver.signature.as_ref())
+    }
+
+    fn statement(&self, waiver: &Waiver) -> Result<Statement> {
+        #[derive(Serialize)]
+        struct Terms<'a> {
+            contract_sha256: &'a str,
+            snapshot: Option<&'a str>,
+            changes: &'a BTreeMap<String, Option<FileId>>,
+            accepted_by: &'a str,
+            reason: &'a str,
+            gates: &'a [GateId],
+            agent_markers: &'a [String],
+        }
+
+        let terms = Terms {
+            contract_sha256: &self.contract_sha256,
+            snapshot: self.snapshot.as_deref(),
+            changes: &self.changes,
+            accepted_by: &waiver.accepted_by,
+            reason: &waiver.reason,
+            gates: &waiver.gates,
+            agent_markers: &waiver.agent_markers,
+        };
+        Statement::new("waiver", &terms)
+    }
+
+    /// The required commands that were not observed to pass on the receipt's snapshot.
+    pub(crate) fn unobserved_commands(&self, contract: &Contract) -> Vec<String> {
+        let mut commands = contract.required_commands();
+        commands.retain(|command| {
+            !self.evidence.iter().any(|record| {
+                record.command == *command
+                    && record.revision == contract.revision
+                    && record.passed()
+                    && record.observed_on(self.snapshot.as_deref())
+            })
+        });
+        commands
+    }
+
+    /// Why the receipt does not show `contract`, the revision that it names, to be done.
+    pub(crate) fn faults(&self, contract: &Contract) -> Vec<String> {
+        let revision = self.contract_revision;
+        if !self.is_for(contract) {
+            return vec![format!("is not for revision {revision} as the contract now reads")];
+        }
+        let mut faults = Vec::new();
+        let enforced = self.mode == Mode::Enforce;
+        if !contract.past_approval().holds() && (enforced || !self.waives(GateId::WorkBrief)) {
+            faults.push(format!("is for revision {revision}, which is not approved"));
+        }
+        if !enforced
+            && contract.approved_under.as_ref().is_some_and(|u| u.policy.mode == Mode::Enforce)
+        {
+            faults.push(
+                "was judged under `advise`, but the brief was approved under `enforce`".into(),
+            );
+        }
+        for gate in [GateId::WorkBrief, GateId::Validation, GateId::Scope, GateId::Change] {
+            if !self.gates.iter().any(|result| result.id == gate) {
+                faults.push(format!("lacks the `{gate}` gate"));
+            }
+        }
+        let failed = self
+            .gates
+            .iter()
+            .filter(|gate| gate.status == GateStatus::Fail && !self.waives(gate.id));
+        faults.extend(
+            failed.map(|gate| format!("shows the `{}` gate failed, and not waived", gate.id)),
+        );
+        if enforced && !self.waives(GateId::Validation) {
+            let commands = self.unobserved_commands(contract).into_iter();
+            faults.extend(commands.map(|command| format!("has no observed pass of `{command}`")));
+        }
+        faults
+    }
+}

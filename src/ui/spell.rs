@@ -1,0 +1,142 @@
+//! A step as a command line that a shell reads back unchanged.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde::{Serialize, Serializer};
+
+use crate::base::ids::TaskId;
+use crate::base::record::Learning;
+use crate::base::step::{Answers, Ask, ProposalMove, Step};
+use crate::base::text::shell_word;
+
+impl Display for Step {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "agent-loop {}", arguments(self))
+    }
+}
+
+impl Serialize for Step {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+fn arguments(step: &Step) -> String {
+    match step {
+        Step::Plan { task, by } => {
+            let by = options("--by", by);
+            format!("workflow plan {task}{by} --goal GOAL --file PATH --validation COMMAND")
+        }
+        Step::Amend(task, ask) => format!("workflow amend {task}{}", asking(ask)),
+        Step::Approve { task, signed: false } => format!("workflow approve {task} --by NAME"),
+        Step::Approve { task, .. } => format!("workflow approve {task} --by NAME --sign KEY"),
+        Step::Start(task) => format!("workflow start {task}"),
+        Step::Validate(task) => format!("workflow validate {task}"),
+        Step::Finish(task, answers) => format!("workflow finish {task}{}", answering(answers)),
+        Step::Waive(task) => {
+            format!(
+                "workflow close {task} --status done --accept-risk REASON --accept-risk-by NAME"
+            )
+        }
+        Step::Status(Some(task)) => format!("workflow status {task}"),
+        Step::Status(None) => "workflow status".into(),
+        Step::Review(task) => format!("review blindspots {task}"),
+        Step::Verify(Some(task)) => format!("verify --task-id={task}"),
+        Step::Verify(None) => "verify".into(),
+
+        Step::Run(task) => format!("workflow run {}", task_or_blank(task.as_ref())),
+        Step::RestartRun => "workflow run TASK --restart".into(),
+        Step::RunLog(task) => format!("workflow log {task}"),
+        Step::ListSolvers => "workflow solver list".into(),
+
+        Step::ListSessions => "session list".into(),
+        Step::StartSession { task } => format!("session start --task {}", shell_word(task)),
+        Step::DropSession { session } => {
+            format!("session close {} --status dropped", shell_word(session))
+        }
+        Step::CreateBrief { session } => format!("session brief create {}", shell_word(session)),
+        Step::ReviseBrief { session } => format!("session brief revise {}", shell_word(session)),
+
+        Step::ShowBoard => "board render".into(),
+        Step::ShowCard { card } => format!("board card show {card}"),
+        Step::RestoreCard { card } => format!("board card restore {card}"),
+        Step::ReleaseCard { card, by } => {
+            format!("board card release {card} --by {}", shell_word(by))
+        }
+
+        Step::BuildMap => "map build".into(),
+        Step::RefreshMap => "map refresh".into(),
+        Step::SummarizeMap => "map summary".into(),
+        Step::QueryMap { name } => format!("map query {}", word_or(name.as_deref(), "NAME")),
+
+        Step::Edit => "edit".into(),
+        Step::VerifyEdit { bundle } => {
+            format!("edit verify --bundle={} --run-commands", shell_word(bundle))
+        }
+        Step::DiscardEdit(task) => {
+            format!("edit discard {} --by NAME --reason TEXT", task_or_blank(task.as_ref()))
+        }
+
+        Step::ValidateLearning => "learn validate".into(),
+        Step::ListLearning => "learn list --all".into(),
+        Step::LearningBacklog => "learn backlog".into(),
+        Step::ShowRecord { id } => format!("learn show {}", shell_word(id)),
+        Step::Proposal { id, to } => moving(&word_or(id.as_deref(), "ID"), *to),
+        Step::ActivateConstraint { id } => format!("learn constraint-activate {}", shell_word(id)),
+
+        Step::Scaffold => "init scaffold".into(),
+        Step::SetUpHost { host } => {
+            format!("init setup --agent {}", word_or(host.as_deref(), "NAME"))
+        }
+        Step::ValidateAssets { kind } => format!("init validate --kind {kind}"),
+        Step::AddSigner => "init signer add NAME KEY".into(),
+    }
+}
+
+fn asking(ask: &Ask) -> String {
+    match ask {
+        Ask::Renewal => String::new(),
+        Ask::NewBaseline => " --rebase".into(),
+        Ask::Scope(paths) => options("--add-scope", paths),
+        Ask::Allow(allowance) => format!(" --allow {allowance}"),
+    }
+}
+
+fn answering(Answers { by, learning, reason, outcomes }: &Answers) -> String {
+    let learning = learning.map(|learning| match learning {
+        Learning::Nothing => "none".to_owned(),
+        other => other.to_string(),
+    });
+    [
+        options("--by", by),
+        options("--learning", &learning),
+        options("--reason", reason),
+        options("--outcome", outcomes),
+    ]
+    .concat()
+}
+
+fn moving(id: &str, to: ProposalMove) -> String {
+    let (verb, more) = match to {
+        ProposalMove::Approve => ("approve", ""),
+        ProposalMove::Reject => ("reject", " --reason TEXT"),
+        ProposalMove::Acknowledge => ("acknowledge", " --reason TEXT"),
+        ProposalMove::MarkApplied => ("mark-applied", " --commit REF"),
+        ProposalMove::Retire => ("retire", " --reason TEXT"),
+    };
+    format!("learn proposal-{verb} {id} --by NAME{more}")
+}
+
+/// ` --name VALUE` for each value.
+fn options<'a>(name: &str, values: impl IntoIterator<Item = &'a String>) -> String {
+    let words = values.into_iter().map(|value| [" ", name, " ", &shell_word(value)].concat());
+    words.collect()
+}
+
+fn word_or(value: Option<&str>, blank: &str) -> String {
+    shell_word(value.unwrap_or(blank)).into_owned()
+}
+
+fn task_or_blank(task: Option<&TaskId>) -> &str {
+    task.map_or("TASK", TaskId::as_str)
+}
