@@ -15,6 +15,7 @@ pub(crate) mod process;
 pub(crate) mod project;
 pub(crate) mod record;
 pub(crate) mod scope;
+pub(crate) mod secrets;
 #[cfg(test)]
 pub(crate) mod seeded;
 pub(crate) mod signature;

@@ -10,11 +10,12 @@ use super::finding::{Finding, UNTICKETED};
 use super::ledger::{Findings, Proposals, View};
 use super::proposal::{Constraint, USUAL_BOUNDARY, USUAL_CHECK};
 use super::record::without_nulls;
-use super::{Engine, Proposal, Root, Tier, constraints, record, secrets};
+use super::{Engine, Proposal, Root, Tier, constraints, record};
 use crate::base::error::refuse;
 use crate::base::ids::{self, Actor};
 use crate::base::json::Unknown;
 use crate::base::project::Project;
+use crate::base::secrets;
 use crate::base::{scope, text};
 
 const MAX_TARGET_BYTES: usize = 100;
@@ -217,7 +218,7 @@ pub(super) fn add_candidate(
     findings: &Findings,
     record: &Value,
 ) -> Result<Created> {
-    secrets::refuse_in(record, "the proposal")?;
+    secrets::refuse_in_record("the proposal", record)?;
     require_sound("proposal", &check_proposal(record, Some(findings)))?;
     let proposal = Proposal::deserialize(record)?;
     let others =

@@ -7,14 +7,15 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::Root;
 use super::check::Problems;
 use super::history::{self, Log};
 use super::ledger::{Ledger, View};
 use super::record::Stored;
-use super::{Root, secrets};
 use crate::base::clock::Time;
 use crate::base::error::refuse;
 use crate::base::project::Project;
+use crate::base::secrets;
 use crate::base::store::Transaction;
 use crate::base::{json, text};
 
@@ -40,7 +41,7 @@ impl<'a> Editor<'a> {
 
     /// Writes a new record to `<folder>/<id>.json`, never over another.
     pub(super) fn add(&mut self, folder: &str, id: &str, record: &Value) -> Result<Utf8PathBuf> {
-        secrets::refuse_in(record, "the new record")?;
+        secrets::refuse_in_record("the new record", record)?;
         let path = self.root.path.join(folder).join(format!("{id}.json"));
         self.claim(&path)?;
         self.transaction.write_json(&path, record)?;
@@ -55,7 +56,7 @@ impl<'a> Editor<'a> {
         status: impl Display,
         changes: Value,
     ) -> Result<Stored<T>> {
-        secrets::refuse_in(&changes, "what you gave")?;
+        secrets::refuse_in_record("what you gave", &changes)?;
         let mut raw = stored.raw.clone();
         if let (Some(fields), Value::Object(changes)) = (raw.as_object_mut(), changes) {
             fields.insert("status".into(), status.to_string().into());

@@ -7,9 +7,10 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
-use super::{Root, secrets};
+use super::Root;
 use crate::base::clock::Time;
 use crate::base::error::{ErrorKind, refusal};
+use crate::base::secrets;
 use crate::base::store::{self, Transaction};
 use crate::base::{ids, json, text};
 
@@ -105,7 +106,7 @@ impl Log {
         let mut size = transaction.read(&file)?.map_or(0, |bytes| bytes.len());
         let mut additions = indexmap::IndexMap::<_, String>::new();
         for record in records {
-            secrets::refuse_in(record, &format!("the new {} record", self.kind()))?;
+            secrets::refuse_in_record(&format!("the new {} record", self.kind()), record)?;
             if size >= FULL_BYTES {
                 (file, size) = (self.file_after(root, &file), 0);
             }

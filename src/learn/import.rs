@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 use super::create::add_candidate;
 use super::editor::Editor;
 use super::ledger::Findings;
-use super::{Created, Proposal, Root, record, secrets};
+use super::{Created, Proposal, Root, record};
 use crate::base::error::refuse;
 use crate::base::json::{self, Unknown};
 use crate::base::project::Project;
+use crate::base::secrets;
 use crate::base::store;
 
 const COMMON_KEYS: [&str; 7] = [
@@ -47,7 +48,7 @@ pub(crate) fn import_proposal(project: &Project, root: &Root, input: &Utf8Path) 
     };
     let fenced = first_fence(&text).filter(|_| !text.trim_start().starts_with('{'));
     let answer: Unknown = json::parse(fenced.as_deref().unwrap_or(&text), input.as_str())?;
-    secrets::refuse_in(&answer, input.as_str())?;
+    secrets::refuse_in_record(input.as_str(), &answer)?;
     let durable = answer.get("action").is_none_or(|action| action != "NO_DURABLE_LEARNING");
     let findings = Findings::valid(project, root)?;
     if let Some(breach) = breach(&answer, durable, &findings) {

@@ -24,7 +24,6 @@ mod record;
 mod root;
 mod rules;
 mod runs;
-mod secrets;
 mod signed;
 mod succession;
 mod transitions;

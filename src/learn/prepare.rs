@@ -6,13 +6,14 @@ use jiff::civil::Date;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Root;
 use super::finding::{Finding, FindingStatus};
 use super::ledger::Ledger;
 use super::record::{Stored, without_nulls};
-use super::{Root, secrets};
 use crate::base::error::refuse;
 use crate::base::markdown::fenced;
 use crate::base::project::Project;
+use crate::base::secrets;
 use crate::base::{json, scope, store, text};
 
 const MAX_FINDINGS: usize = 50;
@@ -104,7 +105,7 @@ pub(crate) fn prepare(
     let mut prompt = format!("{INSTRUCTIONS}\n{}", fenced("json", &json::pretty(&data)?));
     let template = root.path.join("templates/consolidation-prompt.md");
     if let Some(text) = store::read_text(&template)? {
-        secrets::refuse_in(&text, template.as_str())?;
+        secrets::refuse_in(template.as_str(), &text)?;
         prompt.extend(["\n---\n\n", text.trim_end(), "\n"]);
     }
     require_fit(&data, &prompt)?;
@@ -158,7 +159,7 @@ fn require_fit(data: &Value, prompt: &str) -> Result<()> {
     for record in lists.flatten() {
         let id = record.get("id").or(record.pointer("/proposal/id")).and_then(Value::as_str);
         let id = id.unwrap_or("a record");
-        secrets::refuse_in(record, id)?;
+        secrets::refuse_in_record(id, record)?;
         if record.to_string().len() > MAX_RECORD_BYTES {
             refuse!(OverLimit, "{id} is larger than 1 MiB"; "shorten it, or leave it out of the selection");
         }
@@ -181,7 +182,7 @@ fn read_guidance(project: &Project, root: &Root, typed: &str) -> Result<ActiveGu
     let Some(content) = store::read_text(&path)? else {
         refuse!(NotFound, "the guidance file {path} does not exist"; "--guidance is relative to the learning root");
     };
-    secrets::refuse_in(&content, path.as_str())?;
+    secrets::refuse_in(path.as_str(), &content)?;
     let source =
         if Utf8Path::new(typed).is_relative() { typed.into() } else { project.relative(&path) };
     let (stem, lower) = (path.file_stem().unwrap_or_default(), source.to_lowercase());

@@ -7,6 +7,7 @@ mod logs;
 mod proposal;
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use camino::Utf8Path;
@@ -17,13 +18,18 @@ use serde_json::Value;
 pub(super) use self::finding::{check_finding, is_task_id};
 pub(super) use self::logs::History;
 pub(super) use self::proposal::check_proposal;
-use super::secrets;
 use crate::base::error::refuse;
 use crate::base::project::Project;
+use crate::base::secrets;
 use crate::base::text;
 
 /// How many faults an error spells out.
 const SHOWN_FAULTS: usize = 20;
+
+/// A stored credential that this does not match was valid when written, and is only a warning.
+static PHP_TOOLS_FILTER: LazyLock<Regex> = LazyLock::new(|| {
+    constant_pattern(r"(?i)(^|[^a-z0-9_])(password|token|api[_-]?key|ms-Mcs-AdmPwd)\s*[=:]\s*\S")
+});
 
 /// Its `Display` is one line that starts with the file.
 #[derive(Clone, Debug, Serialize)]
@@ -104,10 +110,10 @@ impl<'a> Problems<'a> {
 
     pub(super) fn look_for_secrets(&mut self, place: Place, record: &Value) {
         const MESSAGE: &str = "holds what looks like a credential; take it out, and rotate it";
-        if !secrets::in_value(record) {
+        if !secrets::in_json(record) {
             return;
         }
-        if secrets::is_plain(record) {
+        if PHP_TOOLS_FILTER.is_match(&record.to_string()) {
             self.fault(place, MESSAGE);
         } else {
             self.warn(place, MESSAGE);

@@ -9,12 +9,13 @@ use serde_json::{Value, json};
 use super::decision::{Decision, DecisionType};
 use crate::base::clock::Time;
 use crate::base::json::if_fits;
+use crate::base::secrets;
 use crate::learn::check::check_proposal;
 use crate::learn::editor::Editor;
 use crate::learn::ledger::{Findings, Proposals};
 use crate::learn::proposal::{ProposalStatus, USUAL_BOUNDARY, USUAL_CHECK};
 use crate::learn::record::without_nulls;
-use crate::learn::{Proposal, Tier, VERSION, record, secrets};
+use crate::learn::{Proposal, Tier, VERSION, record};
 
 /// A proposal's `evolution_decision`: the decision that it was written for.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -96,7 +97,7 @@ pub(in crate::learn) fn write_candidates<'a>(
         let id = ids.find(|id| taken.insert(id.clone())).unwrap_or_default();
         let record = candidate(decision, &id, &editor.now);
         let mut breaches = check_proposal(&record, findings.if_kept());
-        if secrets::in_value(&record) {
+        if secrets::in_json(&record) {
             breaches.push("it would repeat what looks like a credential".into());
         }
         if breaches.is_empty() {
