@@ -7,6 +7,7 @@ use super::settings::{Agent, Settings};
 use super::{Host, Report};
 use crate::base::error::refuse;
 use crate::base::json::display_as_json_name;
+use crate::base::step::Step;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -22,13 +23,13 @@ display_as_json_name!(Profile);
 pub(crate) struct InstallPlan {
     pub(crate) profile: Profile,
     pub(crate) agent: Agent,
-    pub(crate) steps: Vec<Step>,
+    pub(crate) steps: Vec<InstallStep>,
     #[serde(flatten)]
     pub(crate) remarks: Report,
 }
 
 #[derive(Debug, Serialize)]
-pub(crate) struct Step {
+pub(crate) struct InstallStep {
     pub(crate) purpose: String,
     pub(crate) command: Option<String>,
 }
@@ -65,9 +66,9 @@ pub(crate) fn install_plan(
         (format!("Hook RTK into {agent}"), Some(format!("rtk init -g{rtk_flag}"))),
         (
             "Wire agent-loop into this project".into(),
-            Some(format!("agent-loop init setup --agent {host}")),
+            Some(Step::SetUpHost { host: Some(host.to_string()) }.to_string()),
         ),
     ];
-    let steps = steps.map(|(purpose, command)| Step { purpose, command }).into();
+    let steps = steps.map(|(purpose, command)| InstallStep { purpose, command }).into();
     Ok(InstallPlan { profile, agent, steps, remarks })
 }

@@ -1,4 +1,4 @@
-//! Setting a project up, wiring it into coding agents, and saying how all that stands.
+//! Setting a project up, wiring it into coding agents, and reporting on that set-up.
 
 mod assets;
 mod doctor;
@@ -13,14 +13,14 @@ mod sync;
 mod tools;
 pub(crate) mod trust;
 
-pub(crate) use self::assets::{Kind, validate};
+pub(crate) use self::assets::validate;
 pub(crate) use self::doctor::doctor;
 pub(crate) use self::host::{Event, Host};
 pub(crate) use self::install_plan::{Profile, install_plan};
 pub(crate) use self::paths::paths;
-pub(crate) use self::report::{Level, Report};
+pub(crate) use self::report::{Change, Line, Report};
 pub(crate) use self::scaffold::{Action, Scaffold, Scaffolded, scaffold};
-pub(crate) use self::settings::{Choices, Settings};
+pub(crate) use self::settings::{Choices, Kind, Settings};
 pub(crate) use self::setup::{Setup, setup};
 pub(crate) use self::sync::{Conflicts, Sync, status, sync};
 pub(crate) use self::tools::{Probe, tools};

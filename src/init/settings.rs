@@ -5,13 +5,28 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Kind, Level, Report};
+use super::Report;
+use crate::base::diagnostic::Severity;
 use crate::base::error::refuse;
 use crate::base::json::{self, display_as_json_name};
 use crate::base::project::{CONFIG_FILE, Project};
 use crate::base::{env, store};
 
-/// Each is the name of an agent, and says whether it is out of date.
+/// A kind of asset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    Skills,
+    Subagents,
+    Hooks,
+}
+display_as_json_name!(Kind);
+
+impl Kind {
+    pub(crate) const ALL: [Self; 3] = [Self::Skills, Self::Subagents, Self::Hooks];
+}
+
+/// Other names of agents, each with whether it is out of date.
 pub(super) const ALIASES: [(&str, Agent, bool); 7] = [
     ("openai-codex", Agent::Codex, false),
     ("claude-code", Agent::Claude, false),
@@ -79,7 +94,7 @@ pub(crate) struct Settings {
     pub(super) tools: Source,
     /// The PHP tool passes over values of the wrong type, so they stay untyped.
     agents: json::Unknown,
-    /// What reading them has to say; each command's report starts with it.
+    /// Warnings about the settings themselves. Each command's report starts with them.
     pub(crate) remarks: Report,
 }
 
@@ -103,7 +118,7 @@ impl Settings {
         let file = json::parse::<json::Unknown>(text.as_deref().unwrap_or("{}"), &name);
         let is_unreadable = file.is_err();
         let file = Value::Object(file.unwrap_or_else(|error| {
-            remarks.add(Level::Warn, "settings", format_args!("{error}; the defaults are used"));
+            remarks.add(Severity::Warn, "settings", format_args!("{error}; the defaults are used"));
             json::Unknown::new()
         }));
         let source = |flag: Option<&str>, key: &str, usual: &str| {
@@ -145,8 +160,8 @@ impl Settings {
             refuse!(NotFound, "there is no agent `{typed}`"; "name codex, claude, copilot or antigravity");
         };
         if is_old || own["status"] == "legacy_alias" {
-            report.add(Level::Warn, &name, "this is a legacy alias");
-            report.add(Level::Info, &name, format_args!("taken to mean {agent}"));
+            report.add(Severity::Warn, &name, "this is a legacy alias");
+            report.add(Severity::Info, &name, format_args!("taken to mean {agent}"));
         }
         Ok(agent)
     }

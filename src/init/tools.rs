@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::base::clock::Time;
-use crate::base::json;
 use crate::base::project::Project;
+use crate::base::{json, store};
 
 const TOOLS: [&str; 6] = ["rg", "rtk", "git", "php", "composer", "docker"];
 
@@ -80,6 +80,9 @@ pub(crate) fn tools(project: &Project, probe: &Probe<'_>) -> Result<Probed> {
         generated_at: now,
     };
     let mut tx = project.transaction()?;
+    if probe.cache.is_some() {
+        store::refuse_foreign(&path, &["\"generated_at\"", "\"max_age_seconds\""])?;
+    }
     tx.write_json(&path, &inventory)?;
     tx.commit()?;
     Ok(Probed { inventory, cache, from_cache: false })

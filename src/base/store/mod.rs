@@ -50,6 +50,20 @@ pub(crate) fn read_text(path: &Utf8Path) -> Result<Option<String>> {
     Ok(read_bytes(path)?.map(|bytes| text::decode(&bytes)))
 }
 
+/// Refuses to let an output replace a file that is not an earlier output of its kind. Every file
+/// of that kind holds each of the `marks`.
+pub(crate) fn refuse_foreign(path: &Utf8Path, marks: &[&str]) -> Result<()> {
+    let old = read_text(path)?.unwrap_or_default();
+    if !old.trim().is_empty() && !marks.iter().all(|mark| old.contains(mark)) {
+        refuse!(
+            Conflict,
+            "{path} exists, and is no earlier output of this command";
+            "name another place, or remove that file first"
+        );
+    }
+    Ok(())
+}
+
 /// The files directly in `folder` that end in `.extension`, sorted. A missing folder is empty.
 pub(crate) fn files_in(folder: &Utf8Path, extension: &str) -> Result<Vec<Utf8PathBuf>> {
     let mut files = entries(folder, |kind| !kind.is_dir())?;

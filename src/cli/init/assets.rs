@@ -4,9 +4,10 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::show;
+use crate::base::diagnostic::Severity;
 use crate::base::project::Project;
 use crate::cli::{Exit, Start, non_blank};
-use crate::init::{self, Choices, Conflicts, Kind, Level, Report, Settings, Sync};
+use crate::init::{self, Choices, Conflicts, Kind, Report, Settings, Sync};
 use crate::ui::Ui;
 
 #[derive(Debug, clap::Args)]
@@ -56,7 +57,7 @@ pub(super) fn open(
     ui.shorten_paths(&project.root);
     let mut settings = Settings::read(&project, choices)?;
     if let Some(fault) = fault.filter(|_| settings.remarks.lines.is_empty()) {
-        settings.remarks.add(Level::Warn, "settings", project.describe(&fault));
+        settings.remarks.add(Severity::Warn, "settings", project.describe(&fault));
     }
     Ok((project, settings))
 }

@@ -3,6 +3,7 @@
 mod assets;
 mod inspect;
 mod manual;
+mod report;
 mod scaffold;
 mod setup;
 mod trust;
@@ -10,8 +11,8 @@ mod trust;
 use anyhow::Result;
 
 use super::{Exit, Output, Start};
-use crate::init::{Kind, Level, Report};
-use crate::ui::{Page, Render, Tag, Ui};
+use crate::init::{Kind, Report};
+use crate::ui::Ui;
 
 /// Set a project up, and wire it into coding agents
 #[derive(Debug, clap::Args)]
@@ -77,25 +78,5 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &InitArgs) -> Result<Exit> {
 
 fn show(ui: &Ui, report: &Report) -> Result<Exit> {
     ui.show(report)?;
-    Ok(Exit::success_if(report.ok))
-}
-
-impl Render for Report {
-    fn render(&self, page: &mut Page) {
-        for line in &self.lines {
-            let tag = match line.status {
-                Level::Ok => Tag::Ok,
-                Level::Info => Tag::Info,
-                Level::Warn => Tag::Warn,
-                Level::Fail => Tag::Fail,
-                Level::Skip => Tag::Skip,
-                Level::Create => Tag::Create,
-                Level::DryRun => Tag::DryRun,
-                Level::Update => Tag::Other("UPDATE"),
-                Level::Remove => Tag::Other("REMOVE"),
-                Level::Important => Tag::Other("IMPORTANT"),
-            };
-            page.tagged(tag, format_args!("{}: {}", line.subject, line.detail));
-        }
-    }
+    Ok(Exit::success_if(report.is_ok()))
 }

@@ -7,29 +7,15 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::Serialize;
 
 pub(super) use self::hooks::HOOKS_FILE;
 use self::subagent::Subagent;
-use super::settings::{Agent, Settings};
-use super::{Level, Report};
+use super::settings::{Agent, Kind, Settings};
+use super::{Line, Report};
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::refuse;
-use crate::base::json::display_as_json_name;
 use crate::base::project::Project;
 use crate::base::{store, text};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Kind {
-    Skills,
-    Subagents,
-    Hooks,
-}
-display_as_json_name!(Kind);
-
-impl Kind {
-    pub(crate) const ALL: [Self; 3] = [Self::Skills, Self::Subagents, Self::Hooks];
-}
 
 /// The files of one asset by their paths within it. An asset that is one file has the empty path.
 pub(super) type Files = BTreeMap<String, File>;
@@ -37,7 +23,7 @@ pub(super) type Files = BTreeMap<String, File>;
 #[derive(Clone, Debug)]
 pub(super) struct File {
     pub(super) bytes: Vec<u8>,
-    /// The file whose mode it has.
+    /// The source file, from which a copy takes its permissions.
     pub(super) origin: Utf8PathBuf,
 }
 
@@ -50,8 +36,8 @@ enum Asset {
 /// All that one source folder holds, by name.
 #[derive(Debug, Default)]
 pub(super) struct Assets {
-    sound: BTreeMap<String, Asset>,
-    pub(super) faults: Vec<(String, String)>,
+    valid: BTreeMap<String, Asset>,
+    pub(super) faults: Vec<Diagnostic>,
 }
 
 impl Assets {
@@ -64,25 +50,25 @@ impl Assets {
         };
         let mut assets = Self::default();
         for (name, asset) in found.unwrap_or_else(|error| vec![(String::new(), Err(error))]) {
+            let topic = format!("{kind} {name}");
+            let fault = |message| Diagnostic::fail(topic.trim_end(), message);
             match asset {
-                Ok(asset) if !assets.sound.contains_key(&name) => {
-                    assets.sound.insert(name, asset);
+                Ok(asset) if !assets.valid.contains_key(&name) => {
+                    assets.valid.insert(name, asset);
                 }
-                Ok(_) => assets.faults.push((name, "two files have this name".into())),
-                Err(error) => assets.faults.push((name, project.describe(&error))),
+                Ok(_) => assets.faults.push(fault("two files have this name".into())),
+                Err(error) => assets.faults.push(fault(project.describe(&error))),
             }
         }
         assets
     }
 
     pub(super) fn len(&self) -> usize {
-        self.sound.len() + self.faults.len()
+        self.valid.len() + self.faults.len()
     }
 
-    pub(super) fn report_faults(&self, kind: Kind, report: &mut Report) {
-        for (name, fault) in &self.faults {
-            report.add(Level::Fail, format!("{kind} {name}").trim_end(), fault);
-        }
+    pub(super) fn report_faults(&self, report: &mut Report) {
+        report.lines.extend(self.faults.iter().cloned().map(Line::Checked));
     }
 
     /// What `agent` is to have, by its path in the agent's folder.
@@ -94,7 +80,7 @@ impl Assets {
                 (Subagent::file_name(name, agent), [(String::new(), file)].into())
             }
         };
-        self.sound.iter().map(entry).collect()
+        self.valid.iter().map(entry).collect()
     }
 }
 
@@ -112,18 +98,18 @@ pub(crate) fn validate(
         match agent.filter(|agent| agent.target(project, kind).is_none()) {
             Some(agent) if kinds.len() == 1 => return no_target(project, agent, kind),
             Some(agent) => {
-                report.add(Level::Skip, kind, format_args!("{agent} takes none"));
+                report.add(Severity::Skip, kind, format_args!("{agent} takes none"));
                 continue;
             }
             None => {}
         }
         let root = &settings.source(kind).folder;
         let (assets, root) = (Assets::read(project, kind, root), project.relative(root));
-        assets.report_faults(kind, &mut report);
+        assets.report_faults(&mut report);
         match assets.len() {
-            0 => report.add(Level::Warn, kind, format_args!("there are none in {root}")),
+            0 => report.add(Severity::Warn, kind, format_args!("there are none in {root}")),
             count if assets.faults.is_empty() => {
-                report.add(Level::Ok, kind, format_args!("{count} valid in {root}"));
+                report.add(Severity::Ok, kind, format_args!("{count} valid in {root}"));
             }
             _ => {}
         }

@@ -31,9 +31,9 @@ impl Subagent {
         );
         let mut others = entries(lines.by_ref().take_while(|line| !is_rule(line)))?;
         let mut take = |key| others.shift_remove(key).map(|raw| scalar(&raw)).unwrap_or_default();
-        let (stated, description) = (take("name"), take("description"));
+        let (declared, description) = (take("name"), take("description"));
         let body = lines.collect::<String>().trim_start().to_owned();
-        ensure!(stated == name, "its `name` must be `{name}`, like the file, not `{stated}`");
+        ensure!(declared == name, "its `name` must be `{name}`, like the file, not `{declared}`");
         ensure!(!description.is_empty(), "its `description` is blank");
         ensure!(!body.is_empty(), "it has no text after the front matter");
         let personal =
@@ -41,7 +41,7 @@ impl Subagent {
         if let Some(found) = personal.find(text) {
             bail!("it names {}, which only one person's machine has", found.as_str());
         }
-        Ok(Self { name: stated, description, others, body })
+        Ok(Self { name: declared, description, others, body })
     }
 
     pub(super) fn file_name(name: &str, agent: Agent) -> String {

@@ -7,7 +7,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::stamped::State;
+use super::managed_text::State;
 use crate::base::error::Hint;
 
 const HINT: &str = "correct that file, then run this again";

@@ -1,9 +1,9 @@
 //! Wiring agent-loop into a coding agent's project files, and taking it out again.
 
 mod json_edit;
+mod managed_text;
 mod originals;
 mod piece;
-mod stamped;
 mod wiring;
 
 use anyhow::{Context, Result};
@@ -13,10 +13,15 @@ use indexmap::IndexMap;
 use self::originals::Originals;
 use self::piece::{Edited, Piece};
 pub(super) use self::wiring::trust_step;
-use super::{Event, Host, Level, Report};
+use super::{Change, Event, Host, Report};
+use crate::base::diagnostic::Severity;
 use crate::base::project::{CONFIG_FILE, Project};
+use crate::base::step::Step;
 use crate::base::store::{self, Transaction};
 use crate::base::text::{self, Encoding};
+
+pub(super) const NOT_ON_PATH: &str =
+    "it is not on PATH, where hosts look for it; until it is, their hooks deny every tool call";
 
 #[derive(Debug)]
 pub(crate) struct Setup<'a> {
@@ -50,7 +55,7 @@ pub(crate) fn setup(project: &Project, request: &Setup<'_>) -> Result<Report> {
     tx.commit()?;
     if request.remove {
         files.keys().chain([&originals.folder]).for_each(|gone| prune(project, gone));
-        report.add(Level::Ok, "setup", "agent-loop is taken out");
+        report.add(Severity::Ok, "setup", "agent-loop is taken out");
     } else {
         next_steps(project, request.hosts, &mut report);
     }
@@ -137,12 +142,16 @@ impl File<'_> {
             _ => piece::put_in(self.pieces, old)?,
         };
         for what in &kept {
-            report.add(Level::Warn, &name, format_args!("its {what} has your changes, and stays"));
+            report.add(
+                Severity::Warn,
+                &name,
+                format_args!("its {what} has your changes, and stays"),
+            );
         }
         let what = text::tidy_list(self.pieces.iter().map(Piece::label)).join(", ");
         if new.as_deref() == old {
             if !remove && kept.is_empty() {
-                report.add(Level::Skip, &name, format_args!("{what}, already there"));
+                report.add(Severity::Skip, &name, format_args!("{what}, already there"));
             }
             return Ok(());
         }
@@ -159,30 +168,30 @@ impl File<'_> {
             None => tx.remove(self.path)?,
         }
         match (old, new) {
-            (None, _) => report.add(Level::Create, name, what),
-            (_, None) => report.add(Level::Remove, name, what),
-            _ if remove => report.add(Level::Update, name, format_args!("without our {what}")),
-            _ => report.add(Level::Update, name, what),
+            (None, _) => report.changed(Change::Create, name, what),
+            (_, None) => report.changed(Change::Remove, name, what),
+            _ if remove => report.changed(Change::Update, name, format_args!("without our {what}")),
+            _ => report.changed(Change::Update, name, what),
         }
         Ok(())
     }
 }
 
 fn next_steps(project: &Project, hosts: &[Host], report: &mut Report) {
-    report.add(Level::Ok, "setup", "done; commit these files before you plan a task");
+    report.add(Severity::Ok, "setup", "done; commit these files before you plan a task");
     if !project.root.join(CONFIG_FILE).exists() {
         report.add(
-            Level::Info,
+            Severity::Info,
             "policy",
-            "there is none yet; see `agent-loop init scaffold --help`",
+            format_args!("there is none yet; `{}` writes one", Step::Scaffold),
         );
     }
     if which::which("agent-loop").is_err() {
-        report.add(Level::Warn, "agent-loop", super::doctor::NOT_ON_PATH);
+        report.add(Severity::Warn, "agent-loop", NOT_ON_PATH);
     }
     for host in hosts {
         if let Some(step) = trust_step(*host) {
-            report.add(Level::Important, host, step);
+            report.ask_user(host, step);
         }
     }
 }

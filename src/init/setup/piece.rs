@@ -1,11 +1,11 @@
-//! One thing of ours in one of the user's files: how it goes in, and how it comes out.
+//! A hook, server entry or text that `init setup` adds to a user's file, and can remove again.
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
 
 use super::json_edit::Document;
-use super::stamped::{Stamped, State};
+use super::managed_text::{ManagedText, State};
 use crate::base::error::Hint;
 use crate::base::text;
 
@@ -19,7 +19,7 @@ pub(super) enum Piece {
         words: String,
         entry: Value,
     },
-    /// A key that a JSON file needs, and that goes only with the whole file.
+    /// A key that a JSON file needs, and that is removed only if nothing else is left in it.
     Required {
         key: &'static str,
         value: Value,
@@ -31,7 +31,7 @@ pub(super) enum Piece {
     },
     /// The table `mcp_servers.agent-loop`, as text.
     TomlServer(&'static str),
-    Text(Stamped),
+    Text(ManagedText),
 }
 
 #[derive(Debug)]
@@ -48,7 +48,7 @@ impl Piece {
             Self::Hook { .. } => "hooks",
             Self::Required { .. } => "",
             Self::Server { .. } | Self::TomlServer(_) => "MCP server",
-            Self::Text(stamped) => stamped.label,
+            Self::Text(managed_text) => managed_text.label,
         }
     }
 
@@ -66,7 +66,7 @@ impl Piece {
             }),
             Self::Server { within, entry } => json(&|it| it.add_member(within, SERVER_NAME, entry)),
             Self::TomlServer(table) => Ok((add_toml_server(old, table)?, State::Ours)),
-            Self::Text(stamped) => Ok(stamped.put_in(old)),
+            Self::Text(managed_text) => Ok(managed_text.put_in(old)),
         }
     }
 
@@ -88,7 +88,7 @@ impl Piece {
                 Ok((document.to_string(), state))
             }
             Self::TomlServer(table) => remove_toml_server(old, table),
-            Self::Text(stamped) => Ok(stamped.take_out(old)),
+            Self::Text(managed_text) => Ok(managed_text.take_out(old)),
         }
     }
 }
@@ -138,7 +138,7 @@ fn add_toml_server(old: &str, table: &str) -> Result<String> {
     if toml_server(&document).is_some() {
         return Ok(old.into());
     }
-    let appended = super::stamped::append(old, table);
+    let appended = super::managed_text::append(old, table);
     if parse_toml(&appended).is_ok() {
         return Ok(appended);
     }
@@ -167,7 +167,7 @@ fn remove_toml_server(old: &str, table: &str) -> Result<(String, State)> {
     }
     let table = table.replace('\n', text::line_end(old));
     if let Some(start) = old.find(&table) {
-        return Ok((super::stamped::cut_out(old, start..start + table.len()), State::Ours));
+        return Ok((super::managed_text::cut_out(old, start..start + table.len()), State::Ours));
     }
     let servers = document.get_mut("mcp_servers").and_then(Item::as_table_like_mut);
     servers.map(|servers| servers.remove(SERVER_NAME));

@@ -4,8 +4,8 @@
 
 use serde_json::json;
 
+use super::managed_text::{Form, ManagedText};
 use super::piece::Piece;
-use super::stamped::{Form, Stamped};
 use crate::init::{Event, Host};
 
 const CLAUDE_SKILL: &str = ".claude/skills/agent-loop/SKILL.md";
@@ -29,7 +29,7 @@ tool_timeout_sec = 1800
 "#;
 
 const fn text(label: &'static str, body: &'static str, form: Form) -> Piece {
-    Piece::Text(Stamped { label, body, form })
+    Piece::Text(ManagedText { label, body, form })
 }
 
 /// Each entry names the files that will do: the first that exists, else the first.

@@ -16,7 +16,8 @@ pub(super) use self::status::describe_sources;
 pub(crate) use self::status::status;
 use super::assets::{self, Assets, Files};
 use super::settings::{Agent, Settings};
-use super::{Kind, Level, Report};
+use super::{Change, Kind, Line, Report};
+use crate::base::diagnostic::Severity;
 use crate::base::error::refuse;
 use crate::base::project::Project;
 use crate::base::store::{IGNORE_ALL, Transaction};
@@ -45,12 +46,12 @@ pub(crate) fn sync(project: &Project, settings: &Settings, request: &Sync<'_>) -
     let tx = project.transaction()?;
     let source = settings.source(kind);
     let assets = Assets::read(project, kind, &source.folder);
-    assets.report_faults(kind, &mut report);
+    assets.report_faults(&mut report);
     if assets.len() == 0 {
         let folder = project.relative(&source.folder);
-        report.add(Level::Warn, kind, format_args!("there are none in {folder}"));
+        report.add(Severity::Warn, kind, format_args!("there are none in {folder}"));
     }
-    if !report.ok || (assets.len() == 0 && source.may_be_wrong) {
+    if !report.is_ok() || (assets.len() == 0 && source.may_be_wrong) {
         return Ok(report);
     }
 
@@ -63,20 +64,19 @@ pub(crate) fn sync(project: &Project, settings: &Settings, request: &Sync<'_>) -
         run.fill(*agent, target, &assets.for_agent(*agent))?;
     }
     let Run { tx, mut report, .. } = run;
-    if !report.ok {
-        report.lines.retain(|line| line.status == Level::Fail);
-        report.add(Level::Info, kind, "nothing was written");
+    if !report.is_ok() {
+        report.lines.retain(Line::fails);
+        report.add(Severity::Info, kind, "nothing was written");
     } else if request.dry_run {
         report.mark_as_dry_run();
     } else {
         tx.commit()?;
         if assets.len() > 0 {
             let agents: Vec<_> = targets.iter().map(|(agent, _)| agent.to_string()).collect();
-            report.add(Level::Ok, kind, format_args!("in step for {}", agents.join(", ")));
+            report.add(Severity::Ok, kind, format_args!("in step for {}", agents.join(", ")));
         }
         if assets.len() > 0 && kind == Kind::Hooks {
-            report.add(
-                Level::Important,
+            report.ask_user(
                 "codex",
                 "it runs new or changed hooks only once you trust them in /hooks",
             );
@@ -120,7 +120,7 @@ impl Run<'_> {
         let (kind, shown) = (self.request.kind, self.project.relative(target));
         let (real_source, real_target) = (real(self.source), real(target));
         if real_source == real_target {
-            self.report.add(Level::Skip, shown, "this is the source itself");
+            self.report.add(Severity::Skip, shown, "this is the source itself");
             return Ok(());
         }
         let manifest_path = Manifest::path(target);
@@ -135,7 +135,7 @@ impl Run<'_> {
             let place = real(&target.join(name));
             if place == real_source.join(name) {
                 self.report.add(
-                    Level::Skip,
+                    Severity::Skip,
                     format_args!("{shown}/{name}"),
                     "this is the source itself",
                 );
@@ -176,23 +176,27 @@ impl Run<'_> {
             _ if !is_the_users => None,
             Conflicts::Adopt => {
                 manifest.adopt(name);
-                self.report.add(Level::Info, shown, "adopted; it stays until a sync with --force");
+                self.report.add(
+                    Severity::Info,
+                    shown,
+                    "adopted; it stays until a sync with --force",
+                );
                 return Ok(());
             }
             Conflicts::Refuse if is_adopted || recorded == Some(&digest) => {
-                Some((Level::Warn, "it differs from its source, and stays; --force replaces it"))
+                Some((Severity::Warn, "it differs from its source, and stays; --force replaces it"))
             }
             Conflicts::Refuse if is_listed => Some((
-                Level::Fail,
+                Severity::Fail,
                 "both it and its source have changed; merge your edit into the source, or pass --force or --adopt-existing",
             )),
             Conflicts::Refuse => Some((
-                Level::Fail,
+                Severity::Fail,
                 "it exists, and no manifest lists it; pass --force to replace it, or --adopt-existing to keep it",
             )),
         };
-        if let Some((level, why)) = keep {
-            self.report.add(level, shown, why);
+        if let Some((severity, why)) = keep {
+            self.report.add(severity, shown, why);
             return Ok(());
         }
         if !is_current && recorded != copy.digest.as_ref() {
@@ -200,9 +204,9 @@ impl Run<'_> {
         }
         let origin = format!("from {}", self.project.relative(self.source));
         match (copy.replace_with(&mut self.tx, files)?, &copy.digest) {
-            (false, _) => self.report.add(Level::Skip, shown, "up to date"),
-            (true, None) => self.report.add(Level::Create, shown, origin),
-            (true, Some(_)) => self.report.add(Level::Update, shown, origin),
+            (false, _) => self.report.add(Severity::Skip, shown, "up to date"),
+            (true, None) => self.report.changed(Change::Create, shown, origin),
+            (true, Some(_)) => self.report.changed(Change::Update, shown, origin),
         }
         manifest.adopted.remove(name);
         manifest.entries.insert(name.clone());
@@ -217,7 +221,7 @@ impl Run<'_> {
         let is_the_users = manifest.adopted.contains(name) || (recorded.is_some() && !is_intact);
         if copy.digest.is_some() && is_the_users {
             self.report.add(
-                Level::Warn,
+                Severity::Warn,
                 shown,
                 "its source is gone, but it has your changes, and stays",
             );
@@ -226,7 +230,7 @@ impl Run<'_> {
                 self.set_aside(agent, copy)?;
             }
             copy.remove(&mut self.tx)?;
-            self.report.add(Level::Remove, shown, "its source is gone");
+            self.report.changed(Change::Remove, shown, "its source is gone");
         }
         manifest.forget(name);
         Ok(())
@@ -240,7 +244,7 @@ impl Run<'_> {
         self.tx.create(&self.aside.with_file_name(".gitignore"), IGNORE_ALL)?;
         copy.copy_to(&mut self.tx, &place)?;
         let kept = format!("what it held is kept in {}", self.project.relative(&place));
-        self.report.add(Level::Info, self.project.relative(&copy.path), kept);
+        self.report.add(Severity::Info, self.project.relative(&copy.path), kept);
         Ok(())
     }
 }

@@ -1,29 +1,32 @@
-//! How each agent's copies stand against their sources.
+//! Compares each agent's copies with their sources.
 
 use anyhow::Result;
 use camino::Utf8Path;
 
 use super::copy::Installed;
 use super::manifest::Manifest;
+use crate::base::diagnostic::Severity;
 use crate::base::project::Project;
+use crate::base::step::Step;
 use crate::init::assets::Assets;
 use crate::init::settings::{ALIASES, Agent, Settings};
-use crate::init::{Kind, Level, Report};
+use crate::init::{Kind, Report};
 
 pub(crate) fn status(project: &Project, settings: &Settings) -> Report {
     let mut report = settings.remarks.clone();
     let sources = describe_sources(project, settings, &mut report);
     let aliases: Vec<_> =
         ALIASES.iter().map(|(alias, agent, _)| format!("{alias} = {agent}")).collect();
-    report.add(Level::Info, "aliases", aliases.join(", "));
+    report.add(Severity::Info, "aliases", aliases.join(", "));
     for (kind, assets) in &sources {
         for agent in Agent::ALL {
             let Some(target) = agent.target(project, *kind) else { continue };
             let subject = format!("{agent} {kind}");
             let lines = compare(project, *kind, agent, &target, assets);
-            let lines = lines.unwrap_or_else(|error| vec![(Level::Warn, project.describe(&error))]);
-            for (level, detail) in lines {
-                report.add(level, &subject, detail);
+            let lines =
+                lines.unwrap_or_else(|error| vec![(Severity::Warn, project.describe(&error))]);
+            for (severity, detail) in lines {
+                report.add(severity, &subject, detail);
             }
         }
     }
@@ -40,20 +43,23 @@ pub(in crate::init) fn describe_sources(
         let folder = &settings.source(kind).folder;
         let (assets, folder) = (Assets::read(project, kind, folder), project.relative(folder));
         match (assets.len(), assets.faults.len()) {
-            (0, _) => report.add(Level::Info, kind, format_args!("none in {folder}")),
-            (all, 0) => report.add(Level::Ok, kind, format_args!("{all} in {folder}")),
+            (0, _) => report.add(Severity::Info, kind, format_args!("none in {folder}")),
+            (all, 0) => report.add(Severity::Ok, kind, format_args!("{all} in {folder}")),
             (all, faulty) => report.add(
-                Level::Warn,
+                Severity::Warn,
                 kind,
-                format_args!("{all} in {folder}, {faulty} faulty; see `agent-loop init validate --kind {kind}`"),
+                format_args!(
+                    "{all} in {folder}, {faulty} faulty; see `{}`",
+                    Step::ValidateAssets { kind: kind.to_string() }
+                ),
             ),
         }
         (kind, assets)
     });
     let folder = &settings.tools.folder;
-    let (level, state) =
-        if folder.is_dir() { (Level::Ok, "exists") } else { (Level::Info, "does not exist") };
-    report.add(level, "tools", format_args!("{} {state}", project.relative(folder)));
+    let (severity, state) =
+        if folder.is_dir() { (Severity::Ok, "exists") } else { (Severity::Info, "does not exist") };
+    report.add(severity, "tools", format_args!("{} {state}", project.relative(folder)));
     sources
 }
 
@@ -63,12 +69,12 @@ fn compare(
     agent: Agent,
     target: &Utf8Path,
     assets: &Assets,
-) -> Result<Vec<(Level, String)>> {
+) -> Result<Vec<(Severity, String)>> {
     let shown = project.relative(target);
     let Some(manifest) = Manifest::read(target, kind, agent)? else {
-        return Ok(vec![(Level::Info, format!("no manifest in {shown}"))]);
+        return Ok(vec![(Severity::Info, format!("no manifest in {shown}"))]);
     };
-    let mut lines = vec![(Level::Ok, format!("{} listed in {shown}", manifest.entries.len()))];
+    let mut lines = vec![(Severity::Ok, format!("{} listed in {shown}", manifest.entries.len()))];
     let wanted = assets.for_agent(agent);
     // A faulty source is not gone, and has been named already.
     for name in manifest.entries.iter().filter(|_| assets.faults.is_empty()) {
@@ -82,7 +88,7 @@ fn compare(
             _ if recorded.is_some() && recorded != copy.digest.as_ref() => "was edited here",
             _ => "differs from its source",
         };
-        lines.push((Level::Warn, format!("{name} {state}")));
+        lines.push((Severity::Warn, format!("{name} {state}")));
     }
     Ok(lines)
 }

@@ -64,6 +64,25 @@ fn an_incomplete_or_future_tool_cache_is_made_anew() {
 }
 
 #[test]
+fn the_tool_cache_replaces_no_other_file() {
+    let repo = TestRepo::new();
+    repo.write("composer.json", r#"{"name": "acme/shop"}"#);
+    repo.refused(1, "init tools --cache composer.json").has("composer.json exists");
+    repo.ok("init tools --cache tools.json");
+    repo.ok("init tools --cache tools.json --refresh").has("written to");
+}
+
+#[test]
+#[cfg(unix)]
+fn doctor_accepts_any_php() {
+    let repo = TestRepo::new();
+    repo.write("bin/php", "#!/bin/sh\nprintf 7.4.33\n");
+    repo.sh("chmod +x bin/php");
+    let path = repo.path("bin").display().to_string();
+    repo.run_with("init doctor", &[("PATH", &path)]).has("[OK] php: 7.4.33");
+}
+
+#[test]
 fn paths_follow_the_settings() {
     let repo = TestRepo::new();
     repo.write(".agent-loop/init.json", r#"{"paths": {"sessions_root": "var/work"}}"#);

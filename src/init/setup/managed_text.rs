@@ -1,4 +1,5 @@
-//! Text of ours that ends with its own digest, which tells an older release's from an edited one.
+//! Text that `init setup` writes. It ends with its own digest, so that a later release can tell
+//! whether the user has edited it.
 
 use std::ops::Range;
 
@@ -15,7 +16,7 @@ pub(super) enum State {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Stamped {
+pub(super) struct ManagedText {
     pub(super) label: &'static str,
     pub(super) body: &'static str,
     pub(super) form: Form,
@@ -31,7 +32,7 @@ pub(super) enum Form {
     IgnoreFile,
 }
 
-impl Stamped {
+impl ManagedText {
     pub(super) fn put_in(&self, old: &str) -> (String, State) {
         match self.find(old) {
             Ok(None) => (append(old, &self.text()), State::Ours),
