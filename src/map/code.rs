@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::links::Diagnostic;
 use super::types::Ty;
+use crate::base::diagnostic::Diagnostic;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Code {
@@ -64,7 +64,7 @@ pub(super) enum Expr {
     /// The value before a loop, and the one that comes around from its end.
     Loop(Value, Value),
     /// The first, unless nothing is known of it.
-    Preferably(Value, Value),
+    FirstKnown(Value, Value),
     /// A value that passed `instanceof` a class.
     Is(Value, Value),
     IsNot(Value, Value),
@@ -97,7 +97,7 @@ pub(super) struct Call {
     pub(super) is_relative: bool,
     /// Its result is thrown away.
     pub(super) is_statement: bool,
-    /// With their names, where they have one.
+    /// The arguments, with their names where they have one.
     pub(super) arguments: Vec<(Option<String>, Value)>,
     pub(super) site: Site,
 }

@@ -1,11 +1,11 @@
 //! Names as numbers: what a file declares, looks up and calls.
 
-/// A stable hash of a name and of the part that it plays. As in PHP, ASCII case is ignored.
+/// A stable hash of a name and of its kind. As in PHP, ASCII case is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Key(u64);
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Part {
+pub(super) enum KeyKind {
     /// A class-like, by its full name.
     Class,
     /// A function, by its full name.
@@ -26,7 +26,7 @@ pub(super) enum Part {
     Override,
 }
 
-impl Part {
+impl KeyKind {
     /// FNV-1a.
     pub(super) fn key(self, name: &str) -> Key {
         let bytes = [self as u8].into_iter().chain(name.bytes().map(|b| b.to_ascii_lowercase()));

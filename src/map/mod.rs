@@ -11,20 +11,17 @@ mod index;
 mod key;
 mod links;
 mod model;
+mod problems;
 mod query;
 mod resolve;
+mod stamp;
+mod structure;
+mod terms;
 mod types;
-
-use anyhow::Result;
 
 pub(crate) use self::index::{
     Freshness, Index, NO_PROGRESS, Place, Progress, Selection, StaleFile, Totals,
 };
-pub(crate) use self::links::{Diagnostic, Severity};
+
 pub(crate) use self::model::label_of;
 pub(crate) use self::query::*;
-
-/// Runs `work` where it, and whatever it hands to rayon, has the stack for deeply nested code.
-fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
-    Ok(rayon::ThreadPoolBuilder::new().stack_size(extract::STACK_BYTES).build()?.install(work))
-}

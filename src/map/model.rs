@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::key::{Key, Part};
+use super::key::{Key, KeyKind};
 use super::types::Ty;
 use crate::base::json::display_as_json_name;
+
+/// A file's number in the database.
+pub(super) type FileId = i64;
 
 /// How the name of an anonymous class starts.
 pub(super) const ANONYMOUS: &str = "class@anonymous";
@@ -27,12 +30,12 @@ pub(super) struct Symbol {
     pub(super) span: Span,
     pub(super) is_abstract: bool,
     pub(super) attributes: Vec<String>,
-    pub(super) heritage: Heritage,
+    pub(super) inheritance: Inheritance,
     pub(super) methods: Vec<Method>,
-    /// Those that only a `@method` tag declares.
+    /// The methods that only a `@method` tag declares.
     pub(super) magic_methods: Vec<Method>,
     pub(super) fields: Vec<Field>,
-    /// Of a function.
+    /// A function's parameters and result. A class has none.
     pub(super) signature: Signature,
 }
 
@@ -57,17 +60,17 @@ pub(super) struct Span {
 
 /// Where a class-like gets members from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Heritage {
+pub(super) struct Inheritance {
     pub(super) extends: Vec<String>,
     pub(super) implements: Vec<String>,
     pub(super) uses: Vec<String>,
     pub(super) adaptations: Vec<Adaptation>,
-    /// Each is a [`Ty::Template`].
+    /// The generic parameters, each a [`Ty::Template`].
     pub(super) templates: Vec<Ty>,
     /// Parents with generic arguments, from `@extends`, `@implements` and `@use`.
     pub(super) generic_parents: Vec<Ty>,
     pub(super) mixins: Vec<Ty>,
-    /// From `@phpstan-type`.
+    /// The type aliases that `@phpstan-type` declares.
     pub(super) aliases: Vec<(String, Ty)>,
 }
 
@@ -133,7 +136,7 @@ pub(super) struct Signature {
     pub(super) parameters: Vec<Parameter>,
     pub(super) returns: Declared,
     /// What `$this` is if the method returns true, from `@phpstan-assert-if-true`.
-    pub(super) proves: Option<Box<Written>>,
+    pub(super) proves: Option<Box<WrittenType>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -148,12 +151,12 @@ pub(super) struct Parameter {
 /// The types that the code and its docblock give one thing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Declared {
-    pub(super) native: Option<Box<Written>>,
-    pub(super) doc: Option<Box<Written>>,
+    pub(super) native: Option<Box<WrittenType>>,
+    pub(super) doc: Option<Box<WrittenType>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Written {
+pub(super) struct WrittenType {
     /// As in the source, with class names in full.
     pub(super) text: String,
     pub(super) ty: Ty,
@@ -166,7 +169,7 @@ impl Outline {
         named().filter(|s| !s.is_function()).chain(named().filter(|s| s.is_function()))
     }
 
-    /// That of the first symbol that has one.
+    /// The namespace of the first symbol that has one.
     pub(super) fn namespace(&self) -> &str {
         self.listed()
             .map(|symbol| symbol.namespace())
@@ -205,13 +208,13 @@ impl Symbol {
     }
 
     pub(super) fn key(&self) -> Key {
-        if self.is_function() { Part::Function } else { Part::Class }.key(&self.fqn)
+        if self.is_function() { KeyKind::Function } else { KeyKind::Class }.key(&self.fqn)
     }
 
     /// Every key under which the symbol is found.
     pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
-        let parents = self.heritage.parents().map(|parent| Part::Parent.key(parent));
-        [self.key(), Part::ShortName.key(self.name())].into_iter().chain(parents)
+        let parents = self.inheritance.parents().map(|parent| KeyKind::Parent.key(parent));
+        [self.key(), KeyKind::ShortName.key(self.name())].into_iter().chain(parents)
     }
 
     /// The properties, constants and cases that the code declares.
@@ -232,7 +235,7 @@ impl SymbolKind {
     }
 }
 
-impl Heritage {
+impl Inheritance {
     pub(super) fn parents(&self) -> impl Iterator<Item = &String> {
         self.extends.iter().chain(&self.implements).chain(&self.uses)
     }
@@ -271,7 +274,7 @@ impl Signature {
 
 impl Declared {
     /// The docblock's type, which says more, else the native one.
-    pub(super) fn best(&self) -> Option<&Written> {
+    pub(super) fn best(&self) -> Option<&WrittenType> {
         self.doc.as_deref().or(self.native.as_deref())
     }
 }

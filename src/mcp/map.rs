@@ -12,7 +12,7 @@ use crate::ui::{Page, map as shown};
 
 const IMPACT_DEPTH: usize = 2;
 const OUTLINE_BUDGET: usize = 8000;
-/// Of source, which leaves room in a reply for what is said about it.
+/// The most source in a context. It leaves room in a reply for what is said about it.
 const CONTEXT_BYTES: usize = 10_000;
 
 /// Ask the map of the project's PHP, which resolves types and so is more exact than a text search.

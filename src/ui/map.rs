@@ -4,21 +4,20 @@ use std::fmt::Display;
 
 use indexmap::IndexSet;
 
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::php::Checker;
 use crate::base::{markdown, text};
 use crate::map::{
-    ChangedFiles, Context, Diagnostic, FileView, Impact, LintReport, Matches, RankedOutline,
-    Related, Relation, Relations, Resolution, ScopeReport, SearchResults, Severity, Stats, Summary,
-    SymbolView, label_of,
+    ChangedFiles, Context, FileView, Impact, LintReport, Matches, RankedOutline, Related, Relation,
+    Relations, Resolution, ScopeReport, SearchResults, Stats, Summary, SymbolView, label_of,
 };
 use crate::ui::{Page, Tag};
 
-pub(crate) fn diagnostic(
-    page: &mut Page,
-    Diagnostic { severity, file, line, message, .. }: &Diagnostic,
-) {
-    let tag = if *severity == Severity::Info { Tag::Skip } else { Tag::Warn };
-    page.tagged(tag, format_args!("{}: {message}", place(file, *line)));
+pub(crate) fn diagnostic(page: &mut Page, diagnostic: &Diagnostic) {
+    page.tagged(
+        if diagnostic.severity == Severity::Info { Tag::Skip } else { Tag::Warn },
+        diagnostic,
+    );
 }
 
 pub(crate) fn summary(page: &mut Page, summary: &Summary) {
@@ -296,17 +295,8 @@ pub(crate) fn lint(page: &mut Page, report: &LintReport) {
     for (tag, note, verdicts) in
         [(Tag::Note, " (already so in HEAD)", &report.excused), (Tag::Fail, "", &report.failures)]
     {
-        for verdict in verdicts {
-            for problem in &verdict.problems {
-                page.tagged(
-                    tag,
-                    format_args!(
-                        "{}: {}{note}",
-                        place(&verdict.path, problem.line),
-                        problem.message
-                    ),
-                );
-            }
+        for problem in verdicts.iter().flat_map(|verdict| &verdict.problems) {
+            page.tagged(tag, format_args!("{problem}{note}"));
         }
     }
     let (files, checker) = (text::count(report.files_checked, "file"), report.checker);
@@ -340,8 +330,4 @@ fn more(page: &mut Page, indent: &str, omitted: usize, option: &str) {
     if omitted > 0 {
         page.line(format_args!("{indent}... {omitted} more ({option})"));
     }
-}
-
-fn place(path: &str, line: Option<usize>) -> String {
-    line.map_or_else(|| path.into(), |line| format!("{path}:{line}"))
 }

@@ -1,5 +1,7 @@
 //! Git's ignore rules, as data that a plan can record and a later walk can be held to.
 
+pub(crate) mod walk;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -87,21 +89,28 @@ impl Ignores {
 }
 
 /// A source of rules above the project's own folders.
-pub(super) struct OuterSource {
-    pub(super) name: String,
+pub(crate) struct OuterSource {
+    pub(crate) name: String,
     /// The folder that its patterns are relative to.
-    pub(super) folder: PathBuf,
-    pub(super) file: PathBuf,
+    pub(crate) folder: PathBuf,
+    pub(crate) file: PathBuf,
 }
 
 /// The sources above `root`, the weakest first.
 pub(super) fn outer_sources(git: &Git, root: &Utf8Path) -> Vec<OuterSource> {
-    let at_top =
-        |name: &str, file| OuterSource { name: name.into(), folder: git.top.clone().into(), file };
-    let mut sources = Vec::new();
-    sources.extend(user_excludes(git).map(|file| at_top(USER_EXCLUDES, file)));
-    let common = git.common_folder().ok();
-    sources.extend(common.map(|common| at_top(INFO_EXCLUDE, common.join("info/exclude").into())));
+    let folder = git.top.clone().into();
+    let user =
+        user_excludes(git).map(|file| OuterSource { name: USER_EXCLUDES.into(), folder, file });
+    user.into_iter().chain(repository_sources(git, root)).collect()
+}
+
+/// The sources above `root` that lie in the repository. Finding them does not open it.
+pub(crate) fn repository_sources(git: &Git, root: &Utf8Path) -> Vec<OuterSource> {
+    let mut sources = vec![OuterSource {
+        name: INFO_EXCLUDE.into(),
+        folder: git.top.clone().into(),
+        file: walk::common_folder(git.top.as_ref()).join("info/exclude"),
+    }];
     let above: Vec<_> =
         root.ancestors().skip(1).take_while(|up| up.starts_with(&git.top)).collect();
     sources.extend(above.iter().enumerate().rev().map(|(steps, folder)| OuterSource {

@@ -1,20 +1,17 @@
-//! Listing the work tree's folders in parallel, before anything is known of the index.
+//! The work tree's files with their modes and stamps, before anything is known of the index.
 
-use std::collections::VecDeque;
 use std::fs::Metadata;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Result};
 
 use super::ignore_rules::{self, IgnoreRules, Ignores, OuterSource};
 use super::index::Stamp;
 use super::{FileMode, names};
+use crate::base::git::ignore_rules::walk::{self, Folder, IGNORE_FILE};
 use crate::base::store;
-
-/// These are listed sooner than threads are started.
-const FEW_FOLDERS: usize = 32;
 
 /// What lies at a path.
 #[derive(Clone, Copy, Debug)]
@@ -45,12 +42,10 @@ pub(super) struct Listing {
     pub(super) ignores: Option<Arc<Ignores>>,
 }
 
-#[derive(Default)]
 pub(super) struct Walked {
     pub(super) listings: Vec<Listing>,
     /// The rules that were obeyed.
     pub(super) rules: IgnoreRules,
-    error: Option<Error>,
 }
 
 /// Lists every folder beneath `root` that is not ignored, while `meanwhile` runs on this thread.
@@ -61,120 +56,83 @@ pub(super) fn walk<T>(
     replaced: &IgnoreRules,
     meanwhile: impl FnOnce() -> T,
 ) -> Result<(Walked, T)> {
-    let walk = Walk { replaced, found: Mutex::default() };
-    let ignores = outer.iter().fold(None, |ignores, source| {
-        Ignores::within(ignores, &source.folder, &walk.read_rules(&source.name, &source.file))
-    });
-    let mut pending =
-        VecDeque::from([Folder { path: root.into(), prefix: String::new(), ignores }]);
-    for _ in 0..FEW_FOLDERS {
-        let Some(folder) = pending.pop_front() else { break };
-        pending.extend(walk.visit(&folder));
+    let lister = Lister { replaced, obeyed: Mutex::default() };
+    let mut ignores = None;
+    for source in outer {
+        let patterns = lister.read_rules(&source.name, &source.file)?;
+        ignores = Ignores::within(ignores, &source.folder, &patterns);
     }
-    let result = if pending.is_empty() {
-        meanwhile()
-    } else {
-        rayon::in_place_scope(|pool| {
-            walk.spawn(pool, pending.into());
-            meanwhile()
-        })
-    };
-    let mut walked = walk.found.into_inner().unwrap_or_else(PoisonError::into_inner);
-    walked.error.take().map_or(Ok((walked, result)), Err)
-}
-
-struct Walk<'a> {
-    replaced: &'a IgnoreRules,
-    found: Mutex<Walked>,
-}
-
-/// A folder that is yet to be listed.
-struct Folder {
-    path: PathBuf,
-    /// Its path from the root: empty, or ending in `/`.
-    prefix: String,
-    /// The rules from above it.
-    ignores: Option<Arc<Ignores>>,
-}
-
-impl Walk<'_> {
-    fn spawn<'w>(&'w self, pool: &rayon::Scope<'w>, folders: Vec<Folder>) {
-        for folder in folders {
-            pool.spawn(move |pool| self.spawn(pool, self.visit(&folder)));
-        }
-    }
-
-    /// Keeps the folder's listing, and gives the folders in it that are not ignored.
-    fn visit(&self, folder: &Folder) -> Vec<Folder> {
+    let visit = |mut folder: Folder| {
         let mut below = Vec::new();
-        let listed = self.list(folder, &mut below);
-        match listed.with_context(|| format!("cannot list {}", folder.path.display())) {
-            Ok(listing) => self.found().listings.push(listing),
-            Err(error) => self.found().error = Some(error),
-        }
-        below
-    }
+        let files = lister.files_in(&mut folder, &mut below);
+        let files = files.with_context(|| format!("cannot list {}", folder.path.display()));
+        (files.map(|files| Listing { files, ignores: folder.ignores }), below)
+    };
+    let top = Folder::new(root.into(), String::new(), ignores);
+    let (listings, result) = walk::walk(top, visit, meanwhile);
+    let listings = listings.into_iter().collect::<Result<_>>()?;
+    let rules = lister.obeyed.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Ok((Walked { listings, rules }, result))
+}
 
-    fn list(&self, folder: &Folder, below: &mut Vec<Folder>) -> std::io::Result<Listing> {
-        let (mut ignores, prefix) = (folder.ignores.clone(), folder.prefix.as_str());
-        let folder = &folder.path;
-        let entries = match std::fs::read_dir(folder) {
+struct Lister<'a> {
+    replaced: &'a IgnoreRules,
+    obeyed: Mutex<IgnoreRules>,
+}
+
+impl Lister<'_> {
+    /// Also adds the folders that are not ignored to `below`.
+    fn files_in(
+        &self,
+        folder: &mut Folder,
+        below: &mut Vec<Folder>,
+    ) -> Result<Vec<(String, OnDisk)>> {
+        let entries = match folder.entries() {
             // Git passes over these too. Tracked files in them are still looked up one by one.
             Err(error)
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) =>
             {
-                return Ok(Listing { files: Vec::new(), ignores });
+                return Ok(Vec::new());
             }
             entries => entries?,
         };
         let (mut files, mut folders) = (Vec::new(), Vec::new());
         for entry in entries {
-            let entry = entry?;
             let name = entry.file_name();
             if name == ".git" {
-                if let Some(path) = prefix.strip_suffix('/').filter(|_| is_repository(folder)) {
-                    let files = vec![(path.to_owned(), OnDisk::repository())];
-                    return Ok(Listing { files, ignores: None });
+                if let Some(path) = folder.prefix.strip_suffix('/')
+                    && is_repository(&folder.path)
+                {
+                    folder.ignores = None;
+                    return Ok(vec![(path.to_owned(), OnDisk::repository())]);
                 }
-                continue;
-            }
-            let path = [prefix, &names::to_text(name.as_encoded_bytes())].concat();
-            if entry.file_type()?.is_dir() {
-                folders.push((entry.path(), path + "/"));
+            } else if entry.file_type()?.is_dir() {
+                folders.push(name);
             } else if let Some(found) =
                 store::if_exists(entry.metadata())?.as_ref().and_then(OnDisk::of)
             {
-                if name == ".gitignore" && found.mode != FileMode::Link {
-                    ignores =
-                        Ignores::within(ignores, folder, &self.read_rules(&path, &entry.path()));
+                let path = [&*folder.prefix, &names::to_text(name.as_encoded_bytes())].concat();
+                if name == IGNORE_FILE && found.mode != FileMode::Link {
+                    folder.obey(&self.read_rules(&path, &entry.path())?);
                 }
                 files.push((path, found));
             }
         }
-        for (path, prefix) in folders {
-            if !ignores.as_ref().is_some_and(|ignores| ignores.hide(&path, true)) {
-                below.push(Folder { path, prefix, ignores: ignores.clone() });
-            }
-        }
-        Ok(Listing { files, ignores })
+        folders.retain(|name| !folder.hides(name, true));
+        below.extend(
+            folders.iter().map(|name| folder.child(name, &names::to_text(name.as_encoded_bytes()))),
+        );
+        Ok(files)
     }
 
-    fn read_rules(&self, name: &str, file: &Path) -> Vec<String> {
-        let read = || {
-            ignore_rules::read_patterns(file).unwrap_or_else(|error| {
-                self.found().error = Some(error);
-                Vec::new()
-            })
-        };
-        let patterns = self.replaced.get(name).cloned().unwrap_or_else(read);
+    fn read_rules(&self, name: &str, file: &Path) -> Result<Vec<String>> {
+        let replaced = self.replaced.get(name).cloned();
+        let patterns = replaced.map_or_else(|| ignore_rules::read_patterns(file), Ok)?;
         if !patterns.is_empty() {
-            self.found().rules.insert(name.to_owned(), patterns.clone());
+            let mut obeyed = self.obeyed.lock().unwrap_or_else(PoisonError::into_inner);
+            obeyed.insert(name.to_owned(), patterns.clone());
         }
-        patterns
-    }
-
-    fn found(&self) -> std::sync::MutexGuard<'_, Walked> {
-        self.found.lock().unwrap_or_else(PoisonError::into_inner)
+        Ok(patterns)
     }
 }
 

@@ -5,7 +5,9 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Problem, parse, problems};
+use super::parse;
+use super::problems::{problems, syntax_error};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Hint, refuse};
 use crate::base::json::{self, display_as_json_name};
 use crate::base::process::{End, Job};
@@ -35,13 +37,13 @@ pub(crate) enum Checker {
 display_as_json_name!(Checker);
 
 /// The verdict on one file.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Lint {
     pub(crate) path: String,
     pub(crate) checker: Checker,
     /// 0, or 255 as PHP has it for a syntax error.
     pub(crate) exit_code: u32,
-    pub(crate) problems: Vec<Problem>,
+    pub(crate) problems: Vec<Diagnostic>,
 }
 
 impl Lint {
@@ -95,10 +97,11 @@ impl<'a> Linter<'a> {
             new_problems(&source, before)
         };
         let exit_code = if problems.is_empty() { 0 } else { 255 };
+        let problems = problems.into_iter().map(|problem| problem.at(path)).collect();
         Ok(Lint { path: path.into(), checker: self.checker(), exit_code, problems })
     }
 
-    fn ask_php(&self, program: &str, arguments: &[String], path: &str) -> Result<Vec<Problem>> {
+    fn ask_php(&self, program: &str, arguments: &[String], path: &str) -> Result<Vec<Diagnostic>> {
         let file = if path.starts_with('-') { format!("./{path}") } else { path.into() };
         let job = Job::new(program, &self.project.root).args(arguments).args(["-l", &file]);
         let done = job.timeout(TIME_LIMIT).capture().hint(PHP_HINT)?;
@@ -122,28 +125,28 @@ impl<'a> Linter<'a> {
 }
 
 /// Reads `PHP Parse error:  syntax error, … in a.php on line 3`.
-fn php_problem(output: &str, file: &str) -> Problem {
+fn php_problem(output: &str, file: &str) -> Diagnostic {
     let said = output.lines().find(|line| line.contains(" error:")).unwrap_or(output).trim();
     let said = said.split_once(" error:").map_or(said, |(_, rest)| rest.trim());
     match said.rsplit_once(" on line ") {
-        Some((message, line)) => Problem {
-            line: line.trim().parse().ok(),
-            message: message.strip_suffix(&format!(" in {file}")).unwrap_or(message).into(),
-        },
-        None => Problem { line: None, message: said.into() },
+        Some((message, line)) => {
+            let message = message.strip_suffix(&format!(" in {file}")).unwrap_or(message);
+            syntax_error(line.trim().parse().ok(), message)
+        }
+        None => syntax_error(None, said),
     }
 }
 
 /// The grammar's complaints about `source`, less one for each like it about `before`.
-fn new_problems(source: &[u8], before: Option<&[u8]>) -> Vec<Problem> {
+fn new_problems(source: &[u8], before: Option<&[u8]>) -> Vec<Diagnostic> {
     let of = |source| match parse(source) {
         Some(tree) => problems(&tree, source),
-        None => vec![Problem { line: None, message: "too large to check without PHP".into() }],
+        None => vec![syntax_error(None, "too large to check without PHP")],
     };
     let mut excused = before.map(of).unwrap_or_default();
     let mut found = of(source);
     found.retain(|problem| {
-        let same = |old: &Problem| old.line.is_some() && old.message == problem.message;
+        let same = |old: &Diagnostic| old.line.is_some() && old.message == problem.message;
         excused.iter().position(same).map(|at| excused.swap_remove(at)).is_none()
     });
     found
@@ -161,14 +164,14 @@ mod tests {
         assert_eq!(new_problems(old, None).len(), 1);
         assert_eq!(new_problems(moved, Some(old)), []);
         let found = new_problems(broken, Some(old));
-        assert_eq!(found, [Problem { line: Some(3), message: "syntax error, missing `;`".into() }]);
+        assert_eq!(found, [syntax_error(Some(3), "syntax error, missing `;`")]);
     }
 
     #[test]
     fn the_message_of_php_is_split_from_its_place() {
         let output =
             "PHP Parse error:  Unclosed '{' on line 2 in a.php on line 4\nErrors parsing a.php";
-        let expected = Problem { line: Some(4), message: "Unclosed '{' on line 2".into() };
+        let expected = syntax_error(Some(4), "Unclosed '{' on line 2");
         assert_eq!(php_problem(output, "a.php"), expected);
     }
 }

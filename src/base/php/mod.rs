@@ -13,7 +13,7 @@ pub(crate) use tree_sitter::{Node, Tree};
 
 pub(crate) use self::lint::{Checker, Lint, Linter};
 pub(crate) use self::node::NodeExt;
-pub(crate) use self::problems::{Problem, problems};
+pub(crate) use self::problems::problems;
 use crate::base::text::Encoding;
 
 /// Larger files are not parsed: a tree costs up to 80 times its source in memory.

@@ -1,22 +1,19 @@
 //! The places where the grammar does not fit a file.
 
-use serde::Serialize;
 use tree_sitter::{Node, Tree};
 
 use super::NodeExt;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::text;
 
 const QUOTED_BYTES: usize = 40;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub(crate) struct Problem {
-    /// From 1.
-    pub(crate) line: Option<usize>,
-    pub(crate) message: String,
+pub(super) fn syntax_error(line: Option<usize>, message: &str) -> Diagnostic {
+    Diagnostic::fail("syntax_error", message).on_line(line)
 }
 
 /// The tree's errors in source order. Valid PHP that the grammar lacks is among them.
-pub(crate) fn problems(tree: &Tree, source: &[u8]) -> Vec<Problem> {
+pub(crate) fn problems(tree: &Tree, source: &[u8]) -> Vec<Diagnostic> {
     let root = tree.root_node();
     let mut found = Vec::new();
     let mut pending = Vec::from_iter(root.has_error().then_some(root));
@@ -24,7 +21,7 @@ pub(crate) fn problems(tree: &Tree, source: &[u8]) -> Vec<Problem> {
         let mut cursor = node.walk();
         let faulty: Vec<_> = node.children(&mut cursor).filter(Node::has_error).collect();
         if node.is_error() || faulty.is_empty() {
-            found.push(Problem { line: Some(node.first_line()), message: describe(node, source) });
+            found.push(syntax_error(Some(node.first_line()), &describe(node, source)));
         }
         pending.extend(faulty.into_iter().rev());
     }

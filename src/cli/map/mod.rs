@@ -1,7 +1,7 @@
 //! `agent-loop map`
 
 mod ask;
-mod keep;
+mod build;
 mod options;
 mod output;
 
@@ -150,12 +150,12 @@ pub(super) fn run(
     let session = &Session::begin(ui, start, options)?;
     session.check_format(matches!(command, Command::Impact { .. }))?;
     match command {
-        Command::Build => keep::build(session),
-        Command::Refresh => keep::refresh(session),
-        Command::Stale => keep::stale(session),
-        Command::SearchIndex { .. } => keep::search_index(session),
-        Command::Export => keep::export(session),
-        Command::Lint { files } => keep::lint(session, files),
+        Command::Build => build::build(session),
+        Command::Refresh => build::refresh(session),
+        Command::Stale => build::stale(session),
+        Command::SearchIndex { .. } => build::search_index(session),
+        Command::Export => build::export(session),
+        Command::Lint { files } => build::lint(session, files),
         Command::Summary => ask::summary(session),
         Command::Stats => ask::stats(session),
         Command::Query(Term { term }) => ask::query(session, term),

@@ -7,7 +7,7 @@ use super::names::CurrentClass;
 use super::syntax::{Kind, Node, Role};
 use crate::map::code::{Owner, Value};
 use crate::map::model::{
-    ANONYMOUS, Adaptation, Declared, Field, FieldKind, Heritage, Symbol, SymbolKind,
+    ANONYMOUS, Adaptation, Declared, Field, FieldKind, Inheritance, Symbol, SymbolKind,
 };
 use crate::map::types::Ty;
 
@@ -41,14 +41,14 @@ impl<'a> Extractor<'a> {
         let templates = doc.declare_types(&mut self.names);
         let types = |tags| doc.types(tags, &self.names).map(|written| written.ty).collect();
         let aliases = self.names.local_types.iter().skip(outer_types);
-        let heritage = Heritage {
+        let inheritance = Inheritance {
             extends,
             implements,
             templates,
             generic_parents: types(GENERIC_PARENTS),
             mixins: types(&["mixin"]),
             aliases: aliases.filter(|(_, ty)| !matches!(ty, Ty::Template(..))).cloned().collect(),
-            ..Heritage::default()
+            ..Inheritance::default()
         };
         self.symbols.push(Symbol {
             kind,
@@ -56,7 +56,7 @@ impl<'a> Extractor<'a> {
             span: node.span(),
             is_abstract: modifiers(node).is_abstract,
             attributes: self.attributes(node),
-            heritage,
+            inheritance,
             magic_methods: doc.methods(&self.names),
             ..Symbol::default()
         });
@@ -99,10 +99,10 @@ impl<'a> Extractor<'a> {
         let traits = self.class_names(node.children());
         let rules = node.all(Kind::TraitRules).flat_map(Node::children);
         let adaptations: Vec<_> = rules.filter_map(|rule| self.adaptation(rule)).collect();
-        if let Some(Symbol { heritage, .. }) = self.symbols.get_mut(class) {
-            heritage.uses.extend(traits);
-            heritage.generic_parents.extend(generic);
-            heritage.adaptations.extend(adaptations);
+        if let Some(Symbol { inheritance, .. }) = self.symbols.get_mut(class) {
+            inheritance.uses.extend(traits);
+            inheritance.generic_parents.extend(generic);
+            inheritance.adaptations.extend(adaptations);
         }
     }
 

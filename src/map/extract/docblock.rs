@@ -2,11 +2,11 @@
 
 use super::names::Names;
 use super::type_text;
-use crate::map::model::{Declared, Method, Modifiers, Parameter, Signature, Written};
+use crate::map::model::{Declared, Method, Modifiers, Parameter, Signature, WrittenType};
 use crate::map::types::Ty;
 
 /// A name without `$`, where one is given, and its type.
-pub(super) type Typed<'t> = (Option<&'t str>, Box<Written>);
+pub(super) type Typed<'t> = (Option<&'t str>, Box<WrittenType>);
 
 #[derive(Default)]
 pub(super) struct Docblock<'t> {
@@ -80,7 +80,7 @@ impl<'t> Docblock<'t> {
         &self,
         tags: &'static [&str],
         names: &Names,
-    ) -> impl Iterator<Item = Box<Written>> {
+    ) -> impl Iterator<Item = Box<WrittenType>> {
         self.bodies(tags).filter_map(|body| Some(type_text::parse(body, names)?.0))
     }
 
@@ -101,7 +101,7 @@ impl<'t> Docblock<'t> {
     }
 
     /// `@phpstan-assert-if-true Type $this`
-    pub(super) fn proof(&self, names: &Names) -> Option<Box<Written>> {
+    pub(super) fn proof(&self, names: &Names) -> Option<Box<WrittenType>> {
         let mut claims =
             self.bodies(&["assert-if-true"]).filter_map(|body| type_text::parse(body, names));
         claims.find(|(_, rest)| rest.split_whitespace().next() == Some("$this")).map(|(ty, _)| ty)

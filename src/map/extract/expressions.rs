@@ -226,7 +226,7 @@ impl<'a> Extractor<'a> {
         }
         let held = match value {
             Value::Unknown | Value::Plain => declared,
-            _ => self.add(Expr::Preferably(value, declared)),
+            _ => self.add(Expr::FirstKnown(value, declared)),
         };
         self.frame.state.set(target.bytes(), held);
     }

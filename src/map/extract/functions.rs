@@ -11,7 +11,7 @@ use crate::base::php;
 use crate::map::code::{Call, Expr, Owner, Value};
 use crate::map::model::{
     Declared, FieldKind, Method, Modifiers, Parameter, Signature, Symbol, SymbolKind, Visibility,
-    Written,
+    WrittenType,
 };
 use crate::map::types::Ty;
 
@@ -151,7 +151,7 @@ impl<'a> Extractor<'a> {
             }
             body => self.value_of(body),
         };
-        if let Some(Written { ty: ty @ Ty::Object(..), .. }) = signature.returns.best() {
+        if let Some(WrittenType { ty: ty @ Ty::Object(..), .. }) = signature.returns.best() {
             let declared = self.known(ty.clone());
             result = self.add(Expr::Is(result, declared));
         }
@@ -175,7 +175,7 @@ fn parameters(routine: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     })
 }
 
-pub(super) fn native_type(node: Option<Node>, names: &Names) -> Option<Box<Written>> {
+pub(super) fn native_type(node: Option<Node>, names: &Names) -> Option<Box<WrittenType>> {
     Some(type_text::parse(&node?.text(), names)?.0)
 }
 

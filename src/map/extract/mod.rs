@@ -20,25 +20,25 @@ use self::names::Names;
 use self::state::Frame;
 use self::syntax::Syntax;
 use super::code::{Code, Expr, Owner, Routine, Value};
-use super::links::{Diagnostic, DiagnosticKind};
 use super::model::{Outline, Symbol};
+use super::problems::{self, PARTLY_READ, SYNTAX_ERROR};
 use super::types::Ty;
 use crate::base::php;
 
 /// Deeper code is left out. [`STACK_BYTES`] is ample for this many levels.
 const MAX_DEPTH: usize = 2_000;
 /// What a thread needs to call [`extract`].
-pub(super) const STACK_BYTES: usize = 64 << 20;
+const STACK_BYTES: usize = 64 << 20;
 
 /// Never fails: what cannot be read is named in the code's diagnostics.
 pub(super) fn extract(path: &str, source: &[u8]) -> (Outline, Code) {
     let Some(syntax) = Syntax::parse(source) else {
         let reason = if source.len() > php::MAX_SOURCE_BYTES {
-            format!("skipped: its code is larger than {} MB", php::MAX_SOURCE_BYTES >> 20)
+            format!("its code is larger than {} MB", php::MAX_SOURCE_BYTES >> 20)
         } else {
-            "skipped: it does not parse as PHP".into()
+            "it does not parse as PHP".into()
         };
-        return skipped(path, reason);
+        return skipped(path, &reason);
     };
     let mut extractor = Extractor { path, ..Extractor::default() };
     extractor.statement(syntax.root());
@@ -47,21 +47,25 @@ pub(super) fn extract(path: &str, source: &[u8]) -> (Outline, Code) {
 
     let mut diagnostics = Vec::new();
     if let Some(problem) = &syntax.problem {
-        let message = format!("partly read: {}", problem.message);
-        let diagnostic = Diagnostic::warning(DiagnosticKind::SyntaxError, path, message);
-        diagnostics.push(Diagnostic { line: problem.line, ..diagnostic });
+        let diagnostic = problems::partly_read(SYNTAX_ERROR, path, &problem.message);
+        diagnostics.push(diagnostic.on_line(problem.line));
     }
     if extractor.was_too_deep {
-        let message = format!("partly read: it nests deeper than {MAX_DEPTH} levels");
-        diagnostics.push(Diagnostic::warning(DiagnosticKind::PartlyRead, path, message));
+        let reason = format!("it nests deeper than {MAX_DEPTH} levels");
+        diagnostics.push(problems::partly_read(PARTLY_READ, path, &reason));
     }
     let symbols = extractor.symbols.into_iter().map(std::sync::Arc::new).collect();
     (Outline { symbols }, Code { routines: extractor.routines, diagnostics })
 }
 
+/// Runs `work` where it, and whatever it hands to rayon, has the stack for deeply nested code.
+pub(super) fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> anyhow::Result<T> {
+    Ok(rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()?.install(work))
+}
+
 /// What stands in for a file that is not read.
-pub(super) fn skipped(path: &str, reason: String) -> (Outline, Code) {
-    let diagnostics = vec![Diagnostic::warning(DiagnosticKind::Skipped, path, reason)];
+pub(super) fn skipped(path: &str, reason: &str) -> (Outline, Code) {
+    let diagnostics = vec![problems::skipped(path, reason)];
     (Outline::default(), Code { routines: Vec::new(), diagnostics })
 }
 

@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::condense::{Condensed, Docblock};
-use crate::base::php::{self, Problem};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::php;
 use crate::map::model::Span;
 
 /// Declares an enum of the grammar's names that matter here.
@@ -150,7 +151,7 @@ pub(super) struct Syntax<'a> {
     docblocks: Vec<Docblock>,
     line_breaks: Vec<usize>,
     /// The first place where the grammar does not fit.
-    pub(super) problem: Option<Problem>,
+    pub(super) problem: Option<Diagnostic>,
 }
 
 struct Entry {
@@ -200,8 +201,7 @@ fn flatten(tree: &php::Tree, condensed: &Condensed, source: &[u8]) -> Vec<Entry>
         // Error nodes have a number outside the table.
         let kind = grammar.kinds.get(usize::from(node.kind_id())).map_or(Some(Kind::Block), |k| *k);
         let parent = open.last().and_then(|&at| nodes.get(at)).map(|parent| parent.kind);
-        let wanted =
-            kind.map_or(parent.is_some_and(Kind::has_telling_tokens), |k| k != Kind::Ignored);
+        let wanted = kind.map_or(parent.is_some_and(Kind::keeps_tokens), |k| k != Kind::Ignored);
         if wanted || nodes.is_empty() {
             let field = if parent.is_some_and(Kind::has_roles) { cursor.field_id() } else { None };
             let role = field.and_then(|id| grammar.roles.get(usize::from(id.get())).copied());
@@ -232,7 +232,7 @@ fn flatten(tree: &php::Tree, condensed: &Condensed, source: &[u8]) -> Vec<Entry>
 }
 
 impl Kind {
-    /// Its text says all.
+    /// Whether nothing inside such a node is needed but its text.
     fn is_leaf(self) -> bool {
         matches!(
             self,
@@ -245,7 +245,7 @@ impl Kind {
         )
     }
 
-    fn has_telling_tokens(self) -> bool {
+    fn keeps_tokens(self) -> bool {
         matches!(self, Self::Binary | Self::AugmentedAssignment | Self::Import | Self::ImportClause)
     }
 

@@ -1,13 +1,13 @@
 //! Reading a type, native or from a docblock. The first is a subset of the second.
 
 use super::names::Names;
-use crate::map::model::Written;
+use crate::map::model::WrittenType;
 use crate::map::types::Ty;
 
 const MAX_DEPTH: usize = 24;
 
 /// The type that `text` starts with, and the text after it.
-pub(super) fn parse<'t>(text: &'t str, names: &Names) -> Option<(Box<Written>, &'t str)> {
+pub(super) fn parse<'t>(text: &'t str, names: &Names) -> Option<(Box<WrittenType>, &'t str)> {
     let text = text.trim_start();
     let mut parser = Parser { rest: text, uncopied: text, copy: String::new(), depth: 0, names };
     let ty = parser.union()?.bounded();
@@ -16,7 +16,7 @@ pub(super) fn parse<'t>(text: &'t str, names: &Names) -> Option<(Box<Written>, &
     if text.contains('\n') {
         text = text.lines().map(|line| line.trim().trim_start_matches('*').trim()).collect();
     }
-    Some((Box::new(Written { text, ty }), parser.rest))
+    Some((Box::new(WrittenType { text, ty }), parser.rest))
 }
 
 struct Parser<'t, 'n> {

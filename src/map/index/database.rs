@@ -1,5 +1,7 @@
 //! The SQLite file: a few rows for each source file, so that a refresh replaces only those.
 
+use std::hash::BuildHasher;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -11,13 +13,16 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::tree::Tree;
+use crate::base::step::Step;
+use crate::base::{digest, text};
 use crate::map::key::Key;
-use crate::map::model::Outline;
+use crate::map::model::{FileId, Outline};
+use crate::map::resolve::Declaration;
 
 /// Any change to what is stored, or to how source is understood, needs a new one.
-const FORMAT: &str = concat!("3/", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("4/", env!("CARGO_PKG_VERSION"));
 /// How long to wait for another process's build.
-const PATIENCE: Duration = Duration::from_mins(10);
+const BUSY_TIMEOUT: Duration = Duration::from_mins(10);
 
 /// Each table's name and columns.
 const TABLES: [(&str, &str); 9] = [
@@ -34,8 +39,6 @@ const TABLES: [(&str, &str); 9] = [
     ("keys", "(id INTEGER PRIMARY KEY, data BLOB)"),
     ("terms", "(id INTEGER PRIMARY KEY, data BLOB)"),
 ];
-
-pub(in crate::map) type FileId = i64;
 
 /// The tables that hold one blob for each file.
 #[derive(Clone, Copy)]
@@ -56,7 +59,7 @@ pub(in crate::map) struct FileRow {
     pub(in crate::map) is_indexed: bool,
     /// Empty if the file could not be read.
     pub(in crate::map) sha256: String,
-    /// Of its path, content and links.
+    /// A hash of its path, content and links.
     pub(super) digest: String,
     pub(super) relations: u32,
     pub(in crate::map) diagnostics: u32,
@@ -69,7 +72,7 @@ impl Database {
         let create = if may_create { OpenFlags::SQLITE_OPEN_CREATE } else { OpenFlags::empty() };
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX | create;
         let connection = Connection::open_with_flags(path, flags)?;
-        connection.busy_timeout(PATIENCE)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_prepared_statement_cache_capacity(32);
         // The journal makes a killed process harmless. What a power cut damages is rebuilt.
         connection.execute_batch(
@@ -103,9 +106,15 @@ impl Database {
 
     /// `None` if the database is empty, or another release made it.
     pub(super) fn tree(&self) -> Result<Option<Tree>> {
-        let is_ours = self.0.table_exists(None, "meta")?
-            && self.meta::<String>("format")?.as_deref() == Some(FORMAT);
+        let is_ours =
+            self.has_table("meta")? && self.meta::<String>("format")?.as_deref() == Some(FORMAT);
         if is_ours { self.meta("tree") } else { Ok(None) }
+    }
+
+    /// Whether it is empty, or any release of ours made it.
+    pub(super) fn is_a_map(&self) -> Result<bool> {
+        let count = |sql| self.0.query_row(sql, [], |row| row.get::<_, i64>(0));
+        Ok(count("SELECT count(*) FROM sqlite_schema")? == 0 || self.has_table("outlines")?)
     }
 
     pub(super) fn clear(&self) -> Result<()> {
@@ -139,7 +148,7 @@ impl Database {
     }
 
     pub(super) fn set_meta(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        self.run("REPLACE INTO meta VALUES (?, ?)", params![name, encode(value)?])
+        self.run("REPLACE INTO meta VALUES (?, ?)", params![name, with_checksum(&encode(value)?)])
     }
 
     /// All files, scanned ones too, in no order.
@@ -172,10 +181,30 @@ impl Database {
         self.run("REPLACE INTO names VALUES (?, ?)", params![key, id])
     }
 
-    /// The files that may hold a symbol with this key.
-    pub(super) fn declaring(&self, key: Key) -> Result<Vec<FileId>> {
+    /// The symbols with this key, scanned ones too, in no order.
+    pub(super) fn declarations(&self, key: Key) -> Result<Vec<Declaration>> {
         let mut select = self.0.prepare_cached("SELECT id FROM names WHERE key = ?")?;
-        Ok(select.query_map([key.short()], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        let mut found = Vec::new();
+        for id in select.query_map([key.short()], |row| row.get(0))? {
+            let row = self.file(id?)?;
+            let outline = self.get(Table::Outlines, row.id)?;
+            let has_key = |found: &Declaration| found.symbol.keys().any(|own| own == key);
+            found.extend(row.declarations(&outline).filter(has_key));
+        }
+        Ok(found)
+    }
+
+    /// Reads every page and every blob, and fails if one is damaged.
+    pub(super) fn verify(&self) -> Result<()> {
+        let verdict: String = self.0.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        anyhow::ensure!(verdict == "ok", Damaged);
+        for (name, _) in TABLES.iter().filter(|(_, columns)| columns.contains("data BLOB")) {
+            if self.has_table(name)? {
+                let mut select = self.0.prepare(&format!("SELECT data FROM {name}"))?;
+                select.query_and_then([], |row| blob(row, 0).map(drop))?.collect::<Result<()>>()?;
+            }
+        }
+        Ok(())
     }
 
     pub(in crate::map) fn get<T: DeserializeOwned>(&self, table: Table, id: FileId) -> Result<T> {
@@ -184,10 +213,13 @@ impl Database {
     }
 
     pub(super) fn put(&self, table: Table, id: FileId, data: &[u8]) -> Result<()> {
-        self.run(&format!("REPLACE INTO {} VALUES (?, ?)", table.name()), params![id, data])
+        self.run(
+            &format!("REPLACE INTO {} VALUES (?, ?)", table.name()),
+            params![id, with_checksum(data)],
+        )
     }
 
-    /// Shows every blob of a table to `see`.
+    /// Shows every blob of a table to `see`, in the order of their ids.
     pub(in crate::map) fn scan(
         &self,
         table: Table,
@@ -196,7 +228,7 @@ impl Database {
         let mut select = self.0.prepare(&format!("SELECT id, data FROM {}", table.name()))?;
         let mut rows = select.query([])?;
         while let Some(row) = rows.next()? {
-            see(row.get(0)?, row.get_ref(1)?.as_blob().context(Damaged)?)?;
+            see(row.get(0)?, blob(row, 1)?)?;
         }
         Ok(())
     }
@@ -219,11 +251,19 @@ impl Database {
     }
 
     pub(super) fn put_package(&self, path: &str, outline: &Outline) -> Result<()> {
-        self.run("REPLACE INTO packages VALUES (?, ?)", params![path, encode(outline)?])
+        self.run(
+            "REPLACE INTO packages VALUES (?, ?)",
+            params![path, with_checksum(&encode(outline)?)],
+        )
     }
 
     pub(super) fn forget_packages(&self) -> Result<()> {
         self.run("DELETE FROM packages", [])
+    }
+
+    /// Asks the file: the connection's own idea of the tables may date from before another's build.
+    fn has_table(&self, name: &str) -> Result<bool> {
+        Ok(self.0.prepare_cached("SELECT 1 FROM sqlite_schema WHERE name = ?")?.exists([name])?)
     }
 
     fn run(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<()> {
@@ -236,8 +276,23 @@ impl Database {
         sql: &str,
         key: impl rusqlite::ToSql,
     ) -> Result<Option<T>> {
-        let read = |row: &Row| Ok(row.get_ref(0)?.as_blob().context(Damaged).and_then(decode));
+        let read = |row: &Row| Ok(blob(row, 0).and_then(decode));
         self.0.prepare_cached(sql)?.query_row([key], read).optional()?.transpose()
+    }
+}
+
+impl FileRow {
+    /// The id follows from the path, so that it still holds after a damaged map was rebuilt.
+    pub(super) fn new(path: String, is_indexed: bool) -> Self {
+        let id = i64::from_str_radix(text::cut(&digest::sha256(&path), 15), 16).unwrap_or_default();
+        Self { id, path, is_indexed, ..Self::default() }
+    }
+
+    pub(super) fn declarations(&self, outline: &Outline) -> impl Iterator<Item = Declaration> {
+        let (path, file, is_indexed) = (Arc::<str>::from(&*self.path), self.id, self.is_indexed);
+        let declare =
+            move |symbol| Declaration { file, path: Arc::clone(&path), is_indexed, symbol };
+        outline.symbols.iter().cloned().map(declare)
     }
 }
 
@@ -271,14 +326,43 @@ impl Table {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("the map's database is damaged; `agent-loop map build` makes a new one")]
+#[error("the map's database is damaged; `{}` makes a new one", Step::BuildMap)]
 struct Damaged;
 
 /// Whether the file is no longer a database of ours, as opposed to out of reach.
 pub(super) fn is_damage(error: &anyhow::Error) -> bool {
-    let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
+    use rusqlite::Error::{
+        FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, QueryReturnedNoRows,
+        SqliteFailure, Utf8Error,
+    };
     error.is::<Damaged>()
-        || matches!(code, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+        || match error.downcast_ref() {
+            Some(SqliteFailure(failure, _)) => {
+                matches!(failure.code, ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
+            }
+            Some(
+                FromSqlConversionFailure(..)
+                | IntegralValueOutOfRange(..)
+                | InvalidColumnType(..)
+                | QueryReturnedNoRows
+                | Utf8Error(..),
+            ) => true,
+            _ => false,
+        }
+}
+
+/// SQLite checks the structure of its pages, but not what they hold.
+fn with_checksum(data: &[u8]) -> Vec<u8> {
+    [data, &checksum(data)].concat()
+}
+
+fn checksum(data: &[u8]) -> [u8; 8] {
+    rustc_hash::FxBuildHasher.hash_one(data).to_le_bytes()
+}
+
+fn blob<'r>(row: &'r Row, column: usize) -> Result<&'r [u8]> {
+    let stored = row.get_ref(column)?.as_blob().ok().and_then(<[u8]>::split_last_chunk);
+    stored.filter(|(data, sum)| checksum(data) == **sum).map(|(data, _)| data).context(Damaged)
 }
 
 pub(super) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {

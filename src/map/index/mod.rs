@@ -3,42 +3,38 @@
 //! SQLite's transactions keep processes apart. A reader sees the state before a refresh or the one
 //! after, and a killed writer leaves the one before.
 
+mod affected;
 mod database;
+mod differences;
 mod header;
-mod ignores;
-mod ripple;
 mod selection;
-mod stamp;
-mod survey;
 mod tree;
 mod update;
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 
-use self::database::{Database, is_damage};
-pub(super) use self::database::{FileId, FileRow, Table, decode};
+use self::database::{Database, Table, decode, is_damage};
+pub(super) use self::database::{FileRow, Keys};
+use self::differences::Differences;
+pub(crate) use self::differences::StaleFile;
 pub(super) use self::header::BACKEND;
 pub(crate) use self::header::{Place, Totals};
 pub(crate) use self::selection::Selection;
 pub(super) use self::selection::is_always_skipped;
-pub(super) use self::stamp::{Watched, read_source};
-pub(crate) use self::survey::StaleFile;
-use self::survey::Survey;
 use self::tree::Tree;
+pub(crate) use self::update::{NO_PROGRESS, Progress};
 use super::key::Key;
-use super::links::{Diagnostic, Links};
-use super::model::Outline;
+use super::links::Links;
+use super::model::{FileId, Outline};
 use super::resolve::Declaration;
+use super::terms::Terms;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Hint, refuse};
 use crate::base::git::Git;
-use crate::base::store;
-
-/// Is told how many of how many files have been parsed, from any thread.
-pub(crate) type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
-pub(crate) const NO_PROGRESS: Progress = &|_, _| {};
+use crate::base::step::Step;
 
 /// What to do about source that has changed since the map was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +51,8 @@ pub(crate) enum Freshness {
 pub(crate) struct Index {
     pub(super) place: Place,
     database: Mutex<Database>,
+    /// Whether a damaged database may be replaced on disk, and not just in memory.
+    may_write: bool,
     files: OnceLock<Vec<FileRow>>,
     /// The files that this state does not show as they are. Empty unless opened as it is.
     pub(crate) stale: Vec<StaleFile>,
@@ -70,19 +68,19 @@ enum Start<'a> {
 }
 
 /// A database that is being read, and how the source differs from it.
-struct Surveyed {
+struct Compared {
     database: Database,
     version: i64,
-    survey: Option<Survey>,
+    differences: Option<Differences>,
 }
 
-impl Surveyed {
+impl Compared {
     fn at(place: &Place, selection: &Selection) -> Result<Self> {
         let database = Database::open(&place.database(), false)?;
         database.begin_reading()?;
         let tree = database.tree()?.context("the map was made by another release")?;
-        let survey = Survey::take(&place.root, selection, &database, &tree)?;
-        Ok(Self { version: database.version()?, database, survey })
+        let differences = Differences::take(&place.root, selection, &database, &tree)?;
+        Ok(Self { version: database.version()?, database, differences })
     }
 }
 
@@ -101,23 +99,24 @@ impl Index {
     /// Fails if there is no map; [`Place::exists`] tells that apart from a bad one.
     pub(crate) fn open(place: &Place, freshness: Freshness, progress: Progress) -> Result<Self> {
         let Some(selection) = place.selection()? else {
-            refuse!(NotFound, "there is no map at {}", place.header; "run `agent-loop map build`");
+            refuse!(NotFound, "there is no map at {}", place.header; "run `{}`", Step::BuildMap);
         };
-        let in_memory = || match Surveyed::at(place, &selection) {
-            Ok(found) if found.survey.as_ref().is_some_and(Survey::is_stale) => {
-                Self::imagine(place, &selection, &Start::Copy(&found.database), progress)
+        let in_memory = || match Compared::at(place, &selection) {
+            Ok(found) if found.differences.as_ref().is_some_and(Differences::is_stale) => {
+                Self::in_memory(place, &selection, &Start::Copy(&found.database), progress)
             }
             Ok(found) => Ok(Self::new(place, found.database, Vec::new())),
-            Err(_) => Self::imagine(place, &selection, &Start::Nothing, progress),
+            Err(_) => Self::in_memory(place, &selection, &Start::Nothing, progress),
         };
         if freshness == Freshness::AsIs
-            && let Ok(Surveyed { database, survey, .. }) = Surveyed::at(place, &selection)
+            && let Ok(Compared { database, differences, .. }) = Compared::at(place, &selection)
         {
-            let stale = survey.map(|survey| survey.stale_files()).unwrap_or_default();
+            let stale =
+                differences.map(|differences| differences.stale_files()).unwrap_or_default();
             return Ok(Self { stale, ..Self::new(place, database, Vec::new()) });
         }
         match freshness {
-            Freshness::InMemory => in_memory(),
+            Freshness::InMemory => Ok(Self { may_write: false, ..in_memory()? }),
             _ => Self::refresh(place, &selection, progress).or_else(|_| in_memory()),
         }
     }
@@ -128,13 +127,16 @@ impl Index {
         selection: &Selection,
         progress: Progress,
     ) -> Result<Self> {
-        let quickly =
-            Surveyed::at(place, selection).and_then(|Surveyed { database, version, survey }| {
-                match survey.filter(|survey| survey.is_worth_saving) {
-                    Some(survey) => Self::continue_from(place, database, version, survey, progress),
-                    None => Ok(Self::new(place, database, Vec::new())),
+        let quickly = Compared::at(place, selection).and_then(
+            |Compared { database, version, differences }| match differences
+                .filter(|differences| differences.is_worth_saving)
+            {
+                Some(differences) => {
+                    Self::continue_from(place, database, version, differences, progress)
                 }
-            });
+                None => Ok(Self::new(place, database, Vec::new())),
+            },
+        );
         quickly.or_else(|_| Self::write(place, selection, &Start::Own, progress))
     }
 
@@ -150,20 +152,20 @@ impl Index {
         Self::write(place, selection.unwrap_or(&own), &Start::Copy(&self.database()), progress)
     }
 
-    /// Stores a survey that was taken at `version`, unless another process has written since.
+    /// Stores the differences that were found at `version`, unless another process has written since.
     fn continue_from(
         place: &Place,
         mut database: Database,
         version: i64,
-        survey: Survey,
+        differences: Differences,
         progress: Progress,
     ) -> Result<Self> {
         place.refuse_links()?;
         database.end()?;
         database.begin_writing()?;
         anyhow::ensure!(database.version()? == version, "the map has changed meanwhile");
-        let (selection, stale) = (survey.tree.selection.clone(), survey.stale_files());
-        let totals = update::apply(&place.root, &mut database, survey, progress)?;
+        let (selection, stale) = (differences.tree.selection.clone(), differences.stale_files());
+        let totals = update::apply(&place.root, &mut database, differences, progress)?;
         Self::commit(place, database, &selection, &totals, stale)
     }
 
@@ -183,8 +185,9 @@ impl Index {
             if !is_damage(&error) {
                 return Err(error);
             }
-            store::if_exists(fs_err::remove_file(place.database()))?;
-            attempt(&Start::Nothing)
+            place.discard_damaged_database()?;
+            // Whoever comes first builds the new one, and the others find it up to date.
+            attempt(if matches!(start, Start::Nothing) { start } else { &Start::Own })
         });
         written
             .with_context(|| format!("cannot write the map at {}", place.header))
@@ -205,7 +208,7 @@ impl Index {
         Ok(Self::new(place, database, stale))
     }
 
-    fn imagine(
+    fn in_memory(
         place: &Place,
         selection: &Selection,
         start: &Start,
@@ -215,7 +218,7 @@ impl Index {
         match catch_up(&place.root, selection, &mut database, start, progress) {
             Ok((_, stale)) => Ok(Self::new(place, database, stale)),
             Err(error) if is_damage(&error) && matches!(start, Start::Copy(_)) => {
-                Self::imagine(place, selection, &Start::Nothing, progress)
+                Self::in_memory(place, selection, &Start::Nothing, progress)
             }
             Err(error) => Err(error),
         }
@@ -223,12 +226,57 @@ impl Index {
 
     fn new(place: &Place, database: Database, refreshed: Vec<StaleFile>) -> Self {
         let (database, files) = (Mutex::new(database), OnceLock::new());
-        Self { place: place.clone(), database, files, stale: Vec::new(), refreshed }
+        Self {
+            place: place.clone(),
+            database,
+            may_write: true,
+            files,
+            stale: Vec::new(),
+            refreshed,
+        }
+    }
+
+    /// Reads the whole database, and rebuilds it if any part is damaged.
+    pub(crate) fn verified(self) -> Result<Self> {
+        let mut database = self.database();
+        let rebuilt = match database.verify() {
+            Err(error) if is_damage(&error) => Some(self.rebuilt(&mut database)?),
+            checked => checked.map(|()| None)?,
+        };
+        drop(database);
+        Ok(rebuilt.unwrap_or(self))
+    }
+
+    /// Reads from the database. Damage shows only when its page is read, so it is mended here.
+    fn read<T>(&self, mut read: impl FnMut(&Database) -> Result<T>) -> Result<T> {
+        let mut database = self.database();
+        match read(&database) {
+            Err(error) if is_damage(&error) => {
+                let rebuilt = self.rebuilt(&mut database)?.database;
+                *database = rebuilt.into_inner().unwrap_or_else(PoisonError::into_inner);
+                read(&database)
+            }
+            result => result,
+        }
+    }
+
+    fn rebuilt(&self, damaged: &mut Database) -> Result<Self> {
+        // Closing it ends our read, which a writer would wait for.
+        *damaged = Database::in_memory()?;
+        let (place, selection) = (&self.place, self.place.selection()?.unwrap_or_default());
+        let on_disk = || {
+            place.discard_damaged_database()?;
+            Self::write(place, &selection, &Start::Own, NO_PROGRESS)
+        };
+        match self.may_write.then(on_disk) {
+            Some(Ok(index)) => Ok(index),
+            _ => Self::in_memory(place, &selection, &Start::Nothing, NO_PROGRESS),
+        }
     }
 
     /// The digest and the counts.
     pub(crate) fn totals(&self) -> Result<Totals> {
-        Ok(self.database().meta("totals")?.unwrap_or_default())
+        Ok(self.read(|database| database.meta("totals"))?.unwrap_or_default())
     }
 
     /// All that was skipped, partly read or declared twice, by path.
@@ -237,15 +285,15 @@ impl Index {
         for file in self.files()?.iter().filter(|file| file.diagnostics > 0) {
             diagnostics.extend(self.links(file.id)?.diagnostics);
         }
-        diagnostics.sort_by(|a, b| a.file.cmp(&b.file));
+        diagnostics.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(diagnostics)
     }
 
     fn tree(&self) -> Result<Tree> {
-        Ok(self.database().tree()?.unwrap_or_default())
+        Ok(self.read(Database::tree)?.unwrap_or_default())
     }
 
-    pub(super) fn database(&self) -> MutexGuard<'_, Database> {
+    fn database(&self) -> MutexGuard<'_, Database> {
         self.database.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -254,7 +302,7 @@ impl Index {
         if let Some(files) = self.files.get() {
             return Ok(files);
         }
-        let mut files = self.database().files()?;
+        let mut files = self.read(Database::files)?;
         files.retain(|file| file.is_indexed);
         files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         Ok(self.files.get_or_init(|| files))
@@ -269,16 +317,40 @@ impl Index {
     }
 
     pub(super) fn outline(&self, file: FileId) -> Result<Outline> {
-        self.database().get(Table::Outlines, file)
+        self.read(|database| database.get(Table::Outlines, file))
     }
 
     pub(super) fn links(&self, file: FileId) -> Result<Links> {
-        self.database().get(Table::Links, file)
+        self.read(|database| database.get(Table::Links, file))
+    }
+
+    pub(super) fn row(&self, file: FileId) -> Result<FileRow> {
+        self.read(|database| database.file(file))
+    }
+
+    /// The files whose keys satisfy `wanted`.
+    pub(super) fn files_by_keys(&self, wanted: impl Fn(&Keys) -> bool) -> Result<Vec<FileId>> {
+        self.read(|database| database.files_by_keys(&wanted))
+    }
+
+    /// Shows the terms of every file to `see`, in no useful order. `see` must not use the index.
+    pub(super) fn each_terms(&self, mut see: impl FnMut(FileId, &Terms)) -> Result<()> {
+        // After a rebuild, the scan goes on where the damage stopped it.
+        let mut last = None;
+        self.read(|database| {
+            database.scan(Table::Terms, |id, data| {
+                if last < Some(id) {
+                    see(id, &decode(data)?);
+                    last = Some(id);
+                }
+                Ok(())
+            })
+        })
     }
 
     /// The symbols with this key, scanned ones too, by path.
     pub(super) fn declarations(&self, key: Key) -> Result<Vec<Declaration>> {
-        let mut found = stored_declarations(&self.database(), key)?;
+        let mut found = self.read(|database| database.declarations(key))?;
         found.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(found)
     }
@@ -309,10 +381,10 @@ fn catch_up(
     if known.is_none() {
         database.clear()?;
     }
-    match Survey::take(root, selection, database, &known.unwrap_or_default())? {
-        Some(survey) => {
-            let stale = survey.stale_files();
-            Ok((update::apply(root, database, survey, progress)?, stale))
+    match Differences::take(root, selection, database, &known.unwrap_or_default())? {
+        Some(differences) => {
+            let stale = differences.stale_files();
+            Ok((update::apply(root, database, differences, progress)?, stale))
         }
         None => Ok((database.meta("totals")?.unwrap_or_default(), Vec::new())),
     }
@@ -330,22 +402,4 @@ fn sibling_of(place: &Place) -> Option<Database> {
         database.begin_reading().ok()?;
         database.tree().ok().flatten().map(|_| database)
     })
-}
-
-fn stored_declarations(database: &Database, key: Key) -> Result<Vec<Declaration>> {
-    let mut found = Vec::new();
-    for id in database.declaring(key)? {
-        let (row, outline) = (database.file(id)?, database.get(Table::Outlines, id)?);
-        found.extend(
-            declarations_in(&row, &outline)
-                .filter(|found| found.symbol.keys().any(|own| own == key)),
-        );
-    }
-    Ok(found)
-}
-
-fn declarations_in(row: &FileRow, outline: &Outline) -> impl Iterator<Item = Declaration> {
-    let (path, file, is_indexed) = (Arc::<str>::from(row.path.as_str()), row.id, row.is_indexed);
-    let declare = move |symbol| Declaration { file, path: Arc::clone(&path), is_indexed, symbol };
-    outline.symbols.iter().cloned().map(declare)
 }

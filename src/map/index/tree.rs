@@ -1,6 +1,9 @@
 //! The folders and files as they were last seen. Only a folder whose stamp moved is listed again.
 
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs::FileType;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -9,21 +12,23 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::ignores::{self, OuterRules};
 use super::selection::{Filter, Selection};
-use super::stamp::{self, Stamp, Watched};
-use crate::base::git::ignore_rules::Ignores;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::git::Git;
+use crate::base::git::ignore_rules::walk::{self, Folder, IGNORE_FILE};
+use crate::base::git::ignore_rules::{self, Ignores};
 use crate::base::php;
-use crate::map::links::{Diagnostic, DiagnosticKind, Severity};
+use crate::map::problems;
+use crate::map::stamp::{Stamp, Stamper, Watched};
 
-const IGNORE_FILE: &str = ".gitignore";
 /// Folders below this many levels are not entered.
 const MAX_DEPTH: usize = 128;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Tree {
     pub(super) selection: Selection,
-    outer_rules: OuterRules,
+    /// The patterns of each source above the project's folder, the weakest first.
+    outer_rules: Vec<Vec<String>>,
     folders: Vec<Listing>,
     pub(super) watched: BTreeMap<String, Watched>,
 }
@@ -51,7 +56,7 @@ pub(super) struct Entry {
 }
 
 /// The folders in which a stamp moved, by position.
-pub(super) type Drift = FxHashMap<usize, Moved>;
+pub(super) type MovedStamps = FxHashMap<usize, Moved>;
 
 pub(super) enum Moved {
     /// Only the folder's own stamp, as when a temporary file came and went.
@@ -64,7 +69,7 @@ pub(super) enum Moved {
 
 impl Tree {
     /// Stamps everything anew. This is the whole cost of knowing that a map is fresh.
-    pub(super) fn drift(&self, root: &Utf8Path) -> Drift {
+    pub(super) fn moved_stamps(&self, root: &Utf8Path) -> MovedStamps {
         let check = |(at, listing): (usize, &Listing)| Some((at, listing.check(root)?));
         self.folders.par_iter().enumerate().filter_map(check).collect()
     }
@@ -72,25 +77,25 @@ impl Tree {
     pub(super) fn has_rules_of(&self, root: &Utf8Path, selection: &Selection) -> bool {
         self.selection == *selection
             && !self.folders.is_empty()
-            && self.outer_rules == ignores::outer_rules(root)
+            && self.outer_rules == outer_rules(root).0
     }
 
-    /// The tree as it is now, with nothing watched. Without `drift`, every folder is listed.
+    /// The tree as it is now, with nothing watched. Without `moved_stamps`, every folder is listed.
     pub(super) fn walk(
         &self,
         root: &Utf8Path,
         selection: &Selection,
-        drift: Option<&Drift>,
+        moved_stamps: Option<&MovedStamps>,
     ) -> Result<Self> {
         let known = self.folders.iter().enumerate().filter_map(|(at, listing)| {
-            Some(((listing.prefix.as_str(), listing.is_scanned), (listing, drift?.get(&at))))
+            Some(((listing.prefix.as_str(), listing.is_scanned), (listing, moved_stamps?.get(&at))))
         });
-        let walk = Walk { root, filter: selection.filter(root)?, known: known.collect() };
-        let outer_rules = ignores::outer_rules(root);
-        let mut folders = walk.visit("", false, ignores::above(root, &outer_rules), true);
+        let lister = Lister { root, filter: selection.filter(root)?, known: known.collect() };
+        let (outer_rules, ignores) = outer_rules(root);
+        let mut folders = lister.beneath("", false, ignores);
         for scanned in &selection.scan {
             let prefix = if scanned == "." { String::new() } else { format!("{scanned}/") };
-            folders.extend(walk.visit(&prefix, true, None, true));
+            folders.extend(lister.beneath(&prefix, true, None));
         }
         Ok(Self { selection: selection.clone(), outer_rules, folders, watched: BTreeMap::new() })
     }
@@ -112,12 +117,7 @@ impl Tree {
             self.folders.iter().filter(|listing| !listing.is_scanned).flat_map(|listing| {
                 listing.skipped.iter().map(|(name, reason)| {
                     let path = [listing.prefix.as_str(), name].concat();
-                    let message = format!("skipped: {reason}");
-                    let diagnostic = Diagnostic::warning(
-                        DiagnosticKind::Skipped,
-                        path.trim_end_matches('/'),
-                        message,
-                    );
+                    let diagnostic = problems::skipped(path.trim_end_matches('/'), reason);
                     Diagnostic { severity: Severity::Info, ..diagnostic }
                 })
             });
@@ -125,81 +125,74 @@ impl Tree {
     }
 }
 
-struct Walk<'a> {
+struct Lister<'a> {
     root: &'a Utf8Path,
     filter: Filter<'a>,
     /// By prefix, and by whether it is only scanned.
     known: FxHashMap<(&'a str, bool), Known<'a>>,
 }
 
-/// An earlier listing, and its entry in the [`Drift`].
+/// An earlier listing, and its entry in the [`MovedStamps`].
 type Known<'a> = (&'a Listing, Option<&'a Moved>);
 
-impl Walk<'_> {
-    /// `same_rules`: no ignore file above has changed, so an earlier listing may still hold.
-    fn visit(
+impl Lister<'_> {
+    /// The listings of a folder and of all that it holds, by path.
+    fn beneath(
         &self,
         prefix: &str,
         is_scanned: bool,
-        outer: Option<Arc<Ignores>>,
-        same_rules: bool,
+        ignores: Option<Arc<Ignores>>,
     ) -> Vec<Listing> {
-        let known = self.known.get(&(prefix, is_scanned)).filter(|_| same_rules);
-        let listing = match known {
-            Some(&(listing, None)) => listing.clone(),
-            Some(&(listing, Some(&Moved::Folder(stamp)))) => Listing { stamp, ..listing.clone() },
-            Some(&(listing, Some(Moved::Files(stamp, stamps)))) => {
-                let names = listing.files.iter().map(|(name, _)| name.clone());
-                Listing {
-                    stamp: *stamp,
-                    files: names.zip(stamps.iter().copied()).collect(),
-                    ..listing.clone()
-                }
-            }
-            _ => self.list(prefix, is_scanned, outer.clone()),
-        };
-        let same_rules = known.is_some_and(|(earlier, _)| earlier.rules() == listing.rules());
-        let ignores = Ignores::within(outer, self.root.join(prefix).as_ref(), listing.rules());
-        let visit = |name: &String| {
-            self.visit(&format!("{prefix}{name}/"), is_scanned, ignores.clone(), same_rules)
-        };
-        let beneath: Vec<_> = listing.folders.par_iter().map(visit).collect();
-        [listing].into_iter().chain(beneath.into_iter().flatten()).collect()
+        let top = Folder::new(self.root.join(prefix).into(), prefix.into(), ignores);
+        let (mut listings, ()) = walk::walk(top, |folder| self.visit(folder, is_scanned), || ());
+        listings.sort_unstable_by(|a, b| a.prefix.cmp(&b.prefix));
+        listings
     }
 
-    fn list(&self, prefix: &str, is_scanned: bool, outer: Option<Arc<Ignores>>) -> Listing {
+    /// An earlier listing still holds unless its names or an ignore file above it have changed.
+    fn visit(&self, mut folder: Folder, is_scanned: bool) -> (Listing, Vec<Folder>) {
+        let prefix = folder.prefix.clone();
+        let known = self.known.get(&(&prefix, is_scanned)).filter(|_| !folder.has_new_rules);
+        let kept = known.and_then(|&(listing, moved)| listing.with_stamps(moved));
+        folder.obey(kept.as_ref().map_or(&[], Listing::rules));
+        let listing = kept.unwrap_or_else(|| self.list(&mut folder, is_scanned));
+        folder.has_new_rules = known.is_none_or(|(earlier, _)| earlier.rules() != listing.rules());
+        let below =
+            listing.folders.iter().map(|name| folder.child(OsStr::new(name), name)).collect();
+        (listing, below)
+    }
+
+    fn list(&self, folder: &mut Folder, is_scanned: bool) -> Listing {
+        let prefix = &*folder.prefix.clone();
         let path = self.root.join(prefix);
-        let folder = stamp::Folder::open(Some(&path));
+        let stamper = Stamper::open(Some(&path));
         let mut listing = Listing {
             prefix: prefix.into(),
             is_scanned,
-            stamp: folder.stamp("."),
+            stamp: stamper.stamp("."),
             names: None,
             ignore_file: None,
             files: Vec::new(),
             folders: Vec::new(),
             skipped: Vec::new(),
         };
-        let entries = match entries_of(&path, prefix) {
+        let entries = match entries_of(folder) {
             Ok(entries) => entries,
             Err(reason) => return Listing { skipped: vec![(String::new(), reason)], ..listing },
         };
         listing.names = fingerprint(&entries);
         if !is_scanned && entries.iter().any(|(name, _)| name == IGNORE_FILE) {
             listing.ignore_file =
-                Some((folder.stamp(IGNORE_FILE), ignores::read_rules(&path.join(IGNORE_FILE))));
+                Some((stamper.stamp(IGNORE_FILE), read_rules(&folder.path.join(IGNORE_FILE))));
         }
-        let ignores = Ignores::within(outer, path.as_ref(), listing.rules());
+        folder.obey(listing.rules());
         for (name, kind) in entries {
             let text = name.to_string_lossy().into_owned();
             let (own, on_disk) = ([prefix, &text].concat(), path.join(&text));
             let is_folder = kind.is_dir() || (kind.is_symlink() && on_disk.is_dir());
             let is_selected =
                 || if is_folder { self.filter.enters(&own) } else { self.filter.takes(&own) };
-            let is_hidden = || {
-                ignores.as_ref().is_some_and(|rules| rules.hide(on_disk.as_ref(), kind.is_dir()))
-                    && !self.filter.names(&own)
-            };
+            let is_hidden = || folder.hides(&name, kind.is_dir()) && !self.filter.names(&own);
             if !(is_folder || php::is_source_path(&text))
                 || text == ".git"
                 || !(is_scanned || (is_selected() && !is_hidden()))
@@ -211,7 +204,7 @@ impl Walk<'_> {
             match name.to_str().map_or(Some("its name is not UTF-8"), |_| link_fault()) {
                 Some(reason) => listing.skipped.push((text, reason.into())),
                 None if is_folder => listing.folders.push(text),
-                None => listing.files.push((text.clone(), folder.stamp(&text))),
+                None => listing.files.push((text.clone(), stamper.stamp(&text))),
             }
         }
         listing
@@ -234,25 +227,40 @@ impl Walk<'_> {
 impl Listing {
     fn check(&self, root: &Utf8Path) -> Option<Moved> {
         let path = root.join(&self.prefix);
-        let folder = stamp::Folder::open(Some(&path));
-        let holds = |name: &str, stamp: Stamp| folder.stamp(name).vouches_for(stamp);
-        let own = folder.stamp(".");
+        let stamper = Stamper::open(Some(&path));
+        let holds = |name: &str, stamp: Stamp| stamper.stamp(name).is_still(stamp);
+        let own = stamper.stamp(".");
         let has_same_names = || {
-            let entries = entries_of(&path, &self.prefix);
+            let entries = entries_of(&Folder::new(path.clone().into(), self.prefix.clone(), None));
             self.names.is_some() && entries.is_ok_and(|entries| fingerprint(&entries) == self.names)
         };
         if self.ignore_file.as_ref().is_some_and(|(stamp, _)| !holds(IGNORE_FILE, *stamp))
-            || !(own.vouches_for(self.stamp) || has_same_names())
+            || !(own.is_still(self.stamp) || has_same_names())
         {
             return Some(Moved::Names);
         }
         if !self.files.iter().all(|(name, stamp)| holds(name, *stamp)) {
             return Some(Moved::Files(
                 own,
-                self.files.iter().map(|(name, _)| folder.stamp(name)).collect(),
+                self.files.iter().map(|(name, _)| stamper.stamp(name)).collect(),
             ));
         }
-        (!own.vouches_for(self.stamp)).then_some(Moved::Folder(own))
+        (!own.is_still(self.stamp)).then_some(Moved::Folder(own))
+    }
+
+    /// `None` if the folder must be listed again.
+    fn with_stamps(&self, moved: Option<&Moved>) -> Option<Self> {
+        let mut listing = self.clone();
+        match moved {
+            None => {}
+            Some(Moved::Names) => return None,
+            Some(Moved::Folder(stamp)) => listing.stamp = *stamp,
+            Some(Moved::Files(stamp, stamps)) => {
+                listing.stamp = *stamp;
+                listing.files.iter_mut().zip(stamps).for_each(|(file, stamp)| file.1 = *stamp);
+            }
+        }
+        Some(listing)
     }
 
     fn rules(&self) -> &[String] {
@@ -261,7 +269,7 @@ impl Listing {
 }
 
 /// `None` if there is a link among them, which may lead elsewhere under the same name.
-fn fingerprint(entries: &[(std::ffi::OsString, std::fs::FileType)]) -> Option<String> {
+fn fingerprint(entries: &[(OsString, FileType)]) -> Option<String> {
     let mut hasher = crate::base::digest::Hasher::default();
     for (name, kind) in entries {
         hasher.update(name.as_encoded_bytes());
@@ -272,22 +280,36 @@ fn fingerprint(entries: &[(std::ffi::OsString, std::fs::FileType)]) -> Option<St
 }
 
 /// Sorted by name. The error is the reason to skip the folder.
-fn entries_of(
-    folder: &Utf8Path,
-    prefix: &str,
-) -> Result<Vec<(std::ffi::OsString, std::fs::FileType)>, String> {
-    if prefix.matches('/').count() > MAX_DEPTH {
+fn entries_of(folder: &Folder) -> Result<Vec<(OsString, FileType)>, String> {
+    if folder.prefix.matches('/').count() > MAX_DEPTH {
         return Err(format!("it lies more than {MAX_DEPTH} folders deep"));
     }
-    let entries = std::fs::read_dir(folder)
-        .map_err(|error| format!("it cannot be read ({})", error.kind()))?;
+    let entries =
+        folder.entries().map_err(|error| format!("it cannot be read ({})", error.kind()))?;
     let typed =
-        entries.flatten().filter_map(|entry| Some((entry.file_name(), entry.file_type().ok()?)));
+        entries.iter().filter_map(|entry| Some((entry.file_name(), entry.file_type().ok()?)));
     let mut entries: Vec<_> = typed.collect();
     entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    let has_git = !prefix.is_empty() && entries.iter().any(|(name, _)| name == ".git");
-    if has_git && ignores::worktree_record(folder).is_some() {
+    let has_git = !folder.prefix.is_empty() && entries.iter().any(|(name, _)| name == ".git");
+    if has_git && walk::is_linked_worktree(&folder.path) {
         return Err("it is another git worktree".into());
     }
     Ok(entries)
+}
+
+/// The patterns from above `root`, and the rules that they make: none if they hide all of it.
+fn outer_rules(root: &Utf8Path) -> (Vec<Vec<String>>, Option<Arc<Ignores>>) {
+    let sources = Git::around(root).map(|git| ignore_rules::repository_sources(&git, root));
+    let (mut patterns, mut ignores) = (Vec::new(), None);
+    for source in sources.unwrap_or_default() {
+        let own = read_rules(&source.file);
+        ignores = Ignores::within(ignores, &source.folder, &own);
+        patterns.push(own);
+    }
+    (patterns, ignores.filter(|rules| !root.ancestors().any(|up| rules.hide(up.as_ref(), true))))
+}
+
+/// An ignore file that is over the limit hides nothing from the map.
+fn read_rules(file: &Path) -> Vec<String> {
+    ignore_rules::read_patterns(file).unwrap_or_default()
 }

@@ -8,19 +8,24 @@ use camino::Utf8Path;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::affected::Affected;
 use super::database::{Database, FileRow, Keys, Table, decode, encode};
+use super::differences::Differences;
 use super::header::Totals;
-use super::ripple::Ripple;
-use super::stamp::read_source;
-use super::survey::Survey;
-use super::tree::Tree;
-use super::{Progress, declarations_in, stored_declarations};
+use super::tree::{Entry, Tree};
+use crate::map::stamp::read_source;
+
 use crate::base::{digest, php};
+use crate::map::extract::{self, on_workers};
 use crate::map::key::Key;
 use crate::map::model::Outline;
-use crate::map::query::{count_relations, terms_of};
-use crate::map::resolve::{Declaration, Vendor, World, resolve};
-use crate::map::{extract, on_workers};
+use crate::map::resolve::{Declaration, Symbols, Vendor, resolve};
+use crate::map::structure::count_relations;
+use crate::map::terms::terms_of;
+
+/// Is told how many of how many files have been parsed, from any thread.
+pub(crate) type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+pub(crate) const NO_PROGRESS: Progress = &|_, _| {};
 
 /// A file that was just read.
 struct Parsed {
@@ -34,10 +39,10 @@ struct Parsed {
 pub(super) fn apply(
     root: &Utf8Path,
     database: &mut Database,
-    survey: Survey,
+    differences: Differences,
     progress: Progress,
 ) -> Result<Totals> {
-    let Survey { mut tree, changed, removed, unchanged, outside_changed, .. } = survey;
+    let Differences { mut tree, changed, removed, unchanged, outside_changed, .. } = differences;
     let mut earlier = FxHashMap::default();
     for row in changed.iter().filter_map(|(_, row)| row.as_ref()).chain(&removed) {
         let outline: Outline = database.get(Table::Outlines, row.id)?;
@@ -47,16 +52,10 @@ pub(super) fn apply(
     if outside_changed {
         database.forget_packages()?;
     }
-    let first_id = unchanged.iter().map(|row| row.id).max().unwrap_or(0) + 1;
-    let rows = changed.into_iter().zip(first_id..).map(|((entry, _), id)| FileRow {
-        id,
-        path: entry.path,
-        is_indexed: entry.is_indexed,
-        ..FileRow::default()
-    });
-    let rows = rows.collect();
-
-    let update = Update { root, database: Mutex::new(database) };
+    let row = |(entry, _): (Entry, _)| FileRow::new(entry.path, entry.is_indexed);
+    let mut rows: Vec<_> = changed.into_iter().map(row).collect();
+    rows.sort_unstable_by_key(|row| row.id);
+    let update = Update { root, database: Mutex::new(database), is_first: unchanged.is_empty() };
     let files = on_workers(|| {
         let parsed = update.parse_all(rows, progress)?;
         let (reached, mut files) = if outside_changed {
@@ -76,6 +75,8 @@ pub(super) fn apply(
 struct Update<'a> {
     root: &'a Utf8Path,
     database: Mutex<&'a mut Database>,
+    /// No file stays as it was, so no declaration need be looked up in the database.
+    is_first: bool,
 }
 
 impl<'a> Update<'a> {
@@ -102,7 +103,7 @@ impl<'a> Update<'a> {
                 row.sha256 = digest::sha256(&source);
                 extract::extract(&row.path, &source)
             }
-            Err(reason) => extract::skipped(&row.path, format!("skipped: {reason}")),
+            Err(reason) => extract::skipped(&row.path, &reason),
         };
         let (encoded, code) = (encode(&outline)?, encode(&code)?);
         let terms = row.is_indexed.then(|| encode(&terms_of(&row.path, &outline))).transpose()?;
@@ -122,19 +123,19 @@ impl<'a> Update<'a> {
         parsed: &[Parsed],
         mut earlier: FxHashMap<String, Outline>,
     ) -> Result<(Vec<FileRow>, Vec<FileRow>)> {
-        let (mut ripple, nothing) = (Ripple::default(), Outline::default());
+        let (mut affected, nothing) = (Affected::default(), Outline::default());
         for Parsed { row, outline, .. } in parsed.iter().filter(|_| !unchanged.is_empty()) {
             let old = earlier.remove(&row.path);
-            ripple.add(old.as_ref().unwrap_or(&nothing), outline);
+            affected.add(old.as_ref().unwrap_or(&nothing), outline);
         }
         for outline in earlier.values() {
-            ripple.add(outline, &nothing);
+            affected.add(outline, &nothing);
         }
-        if ripple.is_empty() {
+        if affected.is_empty() {
             return Ok((Vec::new(), unchanged));
         }
         let reached: FxHashSet<_> =
-            self.database().files_by_keys(|keys| ripple.reaches(keys))?.into_iter().collect();
+            self.database().files_by_keys(|keys| affected.reaches(keys))?.into_iter().collect();
         Ok(unchanged.into_iter().partition(|row| reached.contains(&row.id)))
     }
 
@@ -148,17 +149,17 @@ impl<'a> Update<'a> {
         let mut fresh: FxHashMap<Key, Vec<Declaration>> = FxHashMap::default();
         let mut names = Vec::new();
         for Parsed { row, outline, .. } in &parsed {
-            for declaration in declarations_in(row, outline) {
+            for declaration in row.declarations(outline) {
                 for key in Arc::clone(&declaration.symbol).keys() {
                     names.push((key.short(), row.id));
                     fresh.entry(key).or_default().push(declaration.clone());
                 }
             }
         }
-        let is_first = parsed.first().is_some_and(|file| file.row.id == 1);
+
         let load = |key| {
             let mut found =
-                if is_first { Vec::new() } else { stored_declarations(&self.database(), key)? };
+                if self.is_first { Vec::new() } else { self.database().declarations(key)? };
             found.extend(fresh.get(&key).into_iter().flatten().cloned());
             Ok(found)
         };
@@ -167,7 +168,7 @@ impl<'a> Update<'a> {
         let cached = |path: &str| self.database().package(path).ok().flatten();
         let is_own = |path: &str| php::is_source_path(path) && filter.takes(path);
         let vendor = Vendor::new(self.root, &cached, &is_own);
-        let world = World::new(&load, Some(&vendor));
+        let all_symbols = Symbols::new(&load, Some(&vendor));
 
         let relink = |row: FileRow| {
             if !row.is_indexed {
@@ -175,12 +176,13 @@ impl<'a> Update<'a> {
             }
             let outline = self.database().get(Table::Outlines, row.id)?;
             let code = self.database().get(Table::Code, row.id)?;
-            self.link(&world, row, &outline, code)
+            self.link(&all_symbols, row, &outline, code)
         };
-        let link = |file: Parsed| self.link(&world, file.row, &file.outline, decode(&file.code)?);
+        let link =
+            |file: Parsed| self.link(&all_symbols, file.row, &file.outline, decode(&file.code)?);
         let mut rows: Vec<_> = reached.into_par_iter().map(relink).collect::<Result<_>>()?;
         rows.extend(parsed.into_iter().par_bridge().map(link).collect::<Result<Vec<_>>>()?);
-        world.finish()?;
+        all_symbols.finish()?;
 
         let used = vendor.finish();
         let database = self.database();
@@ -195,7 +197,7 @@ impl<'a> Update<'a> {
 
     fn link(
         &self,
-        world: &World,
+        all_symbols: &Symbols,
         mut row: FileRow,
         outline: &Outline,
         code: crate::map::code::Code,
@@ -204,7 +206,7 @@ impl<'a> Update<'a> {
             self.database().put_file(&row)?;
             return Ok(row);
         }
-        let (links, keys) = resolve(world, &row.path, outline, code);
+        let (links, keys) = resolve(all_symbols, &row.path, outline, code);
         let encoded = encode(&links)?;
         let mut hasher = digest::Hasher::default();
         for part in [row.path.as_bytes(), b"\0", row.sha256.as_bytes(), &encoded] {

@@ -11,7 +11,7 @@ use super::relation::Relation;
 use super::target::Target;
 use crate::map::Index;
 use crate::map::code::CallKind;
-use crate::map::key::{Key, Part};
+use crate::map::key::{Key, KeyKind};
 use crate::map::links::{Link, Links, UNRESOLVED_CALL};
 use crate::map::model::Visibility;
 
@@ -31,12 +31,12 @@ pub(crate) struct Relations {
 
 /// The methods that stand in for one another, each with the override that leads to it.
 #[derive(Default)]
-pub(crate) struct Family {
+pub(crate) struct Overrides {
     pub(crate) overridden: Vec<(String, Relation)>,
     pub(crate) overriding: Vec<(String, Relation)>,
 }
 
-impl Family {
+impl Overrides {
     pub(super) fn ids(&self) -> impl Iterator<Item = &String> {
         self.overridden.iter().chain(&self.overriding).map(|(id, _)| id)
     }
@@ -47,9 +47,9 @@ impl Index {
     pub(crate) fn callers(&self, target: &Target, limit: usize) -> Result<Relations> {
         let id = target.id();
         let ids: BTreeSet<_> = self.family(target)?.ids().chain([&id]).cloned().collect();
-        let keys = ids.iter().map(|id| Part::Target.key(id));
-        let files =
-            self.links_by_keys(keys.chain(target.method().map(|m| Part::Unresolved.key(&m.name))))?;
+        let keys = ids.iter().map(|id| KeyKind::Target.key(id));
+        let files = self
+            .links_by_keys(keys.chain(target.method().map(|m| KeyKind::Unresolved.key(&m.name))))?;
         let (mut certain, mut possible) = (Vec::new(), Vec::new());
         for (path, links) in &files {
             let may_be_meant = |link: &Link| {
@@ -94,14 +94,14 @@ impl Index {
     }
 
     /// What the target overrides and what overrides it, the nearest first.
-    pub(crate) fn family(&self, target: &Target) -> Result<Family> {
-        let mut family = Family::default();
+    pub(crate) fn family(&self, target: &Target) -> Result<Overrides> {
+        let mut family = Overrides::default();
         let mut seen = BTreeSet::from([target.id()]);
         let mut upwards: BTreeSet<_> = target.method().map(|_| target.id()).into_iter().collect();
         let mut downwards = upwards.clone();
         while !(upwards.is_empty() && downwards.is_empty()) {
             let files =
-                self.links_by_keys(upwards.union(&downwards).map(|id| Part::Override.key(id)))?;
+                self.links_by_keys(upwards.union(&downwards).map(|id| KeyKind::Override.key(id)))?;
             let (from_below, from_above) =
                 (std::mem::take(&mut upwards), std::mem::take(&mut downwards));
             for (path, links) in &files {
@@ -132,7 +132,7 @@ impl Index {
     /// The calls that lead to one of `ids`, by file and line.
     pub(super) fn relations_to(&self, ids: &BTreeSet<String>) -> Result<Vec<Relation>> {
         let mut relations = Vec::new();
-        for (path, links) in &self.links_by_keys(ids.iter().map(|id| Part::Target.key(id)))? {
+        for (path, links) in &self.links_by_keys(ids.iter().map(|id| KeyKind::Target.key(id)))? {
             let leading = links
                 .distinct_calls()
                 .filter(|link| links.reached(link).any(|id| ids.contains(id)));
@@ -147,7 +147,7 @@ impl Index {
         keys: impl Iterator<Item = Key>,
     ) -> Result<Vec<(String, Links)>> {
         let wanted: FxHashSet<_> = keys.map(Key::short).collect();
-        let ids = self.database().files_by_keys(|own| {
+        let ids = self.files_by_keys(|own| {
             if wanted.len() <= FEW_KEYS {
                 wanted.iter().any(|&key| own.has(key))
             } else {
@@ -155,7 +155,7 @@ impl Index {
             }
         })?;
         let load = |id| {
-            let path = self.database().file(id)?.path;
+            let path = self.row(id)?.path;
             Ok((path, self.links(id)?))
         };
         let mut files: Vec<_> = ids.into_iter().map(load).collect::<Result<_>>()?;

@@ -14,10 +14,12 @@ use crate::base::error::refuse;
 use crate::base::git::{Change, FileMode, Git, Snapshot};
 use crate::base::json::display_as_json_name;
 use crate::base::php::{self, NodeExt};
+use crate::map::Index;
 use crate::map::extract::extract;
-use crate::map::index::{is_always_skipped, read_source};
+use crate::map::extract::on_workers;
+use crate::map::index::is_always_skipped;
 use crate::map::model::{Modifiers, Signature, Span, Visibility};
-use crate::map::{Index, on_workers};
+use crate::map::stamp::read_source;
 
 /// One file before and after; `None` where it does not exist.
 #[derive(Clone, Debug)]
@@ -31,7 +33,7 @@ pub(crate) struct FileChange {
 #[derive(Debug)]
 pub(crate) struct BranchChanges {
     pub(crate) base: String,
-    /// Otherwise only uncommitted changes are listed.
+    /// If the base is not known, only uncommitted changes are listed.
     pub(crate) is_base_known: bool,
     pub(crate) files: Vec<FileChange>,
 }
@@ -51,7 +53,7 @@ pub(crate) struct ChangedSymbol {
     pub(crate) id: String,
     pub(crate) change: ChangeKind,
     pub(crate) path: String,
-    /// Of a removed one, where it was.
+    /// For a removed symbol, the line where it was.
     pub(crate) line: usize,
     #[serde(skip)]
     pub(super) is_public: bool,
@@ -61,7 +63,7 @@ pub(crate) struct ChangedSymbol {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum ChangeKind {
     Added,
-    /// Its parameters, result or modifiers.
+    /// Its parameters, result or modifiers changed.
     Signature,
     Body,
     Removed,
@@ -73,7 +75,7 @@ display_as_json_name!(ChangeKind);
 /// Without a `base`, it is `main`, or else the repository's default branch.
 pub(crate) fn changes_since(root: &camino::Utf8Path, base: Option<&str>) -> Result<BranchChanges> {
     let Some(git) = Git::around(root) else {
-        refuse!(NotFound, "{root} is not in a git repository"; "run this in one; `map stale` needs none");
+        refuse!(NotFound, "{root} is not in a git repository"; "run this in one");
     };
     let base = match base {
         Some(base) => base.into(),
@@ -135,7 +137,7 @@ struct Version {
     path: String,
     line: usize,
     head: (Modifiers, Signature),
-    /// Of its tokens, less the symbols inside it.
+    /// A hash of its tokens, less those of the symbols inside it.
     digest: String,
 }
 

@@ -6,14 +6,17 @@ use serde::Serialize;
 
 use super::listing::{FieldViews, ReturnTypes, best_text, sorted};
 use super::relation::Relation;
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::digest::{self, Hasher};
 use crate::map::Index;
-use crate::map::index::{BACKEND, read_source};
-use crate::map::key::{Key, Part};
-use crate::map::links::{Diagnostic, Links};
+use crate::map::index::BACKEND;
+use crate::map::key::{Key, KeyKind};
 use crate::map::model::{
     Method, Outline, Parameter, Signature, Span, Symbol, SymbolKind, Visibility,
 };
+use crate::map::problems;
+use crate::map::stamp::read_source;
+use crate::map::structure::{End, each_declared};
 use crate::map::types::Ty;
 
 #[derive(Debug, Serialize)]
@@ -38,7 +41,25 @@ struct Fingerprint {
 struct ExportedDiagnostic {
     id: String,
     #[serde(flatten)]
-    diagnostic: Diagnostic,
+    diagnostic: DiagnosticView,
+}
+
+/// A diagnostic with the keys that the PHP tool's index has.
+#[derive(Debug, Serialize)]
+pub(crate) struct DiagnosticView {
+    severity: &'static str,
+    kind: String,
+    message: String,
+    symbol_id: Option<String>,
+    file: Option<String>,
+    line: Option<usize>,
+}
+
+impl From<Diagnostic> for DiagnosticView {
+    fn from(Diagnostic { severity, rule, subject, path, line, message, .. }: Diagnostic) -> Self {
+        let severity = if severity < Severity::Warn { "info" } else { "warning" };
+        Self { severity, kind: rule, message, symbol_id: subject, file: path, line }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -98,13 +119,6 @@ struct ExportedParameter {
     variadic: bool,
 }
 
-/// One end of a relation that a declaration states.
-enum End<'a> {
-    Id(String),
-    /// A class-like by name. Its id depends on what it is, and on whether it is indexed.
-    Class(&'a str),
-}
-
 impl Index {
     pub(crate) fn export(&self) -> Result<Export> {
         let rows = self.files()?;
@@ -115,11 +129,11 @@ impl Index {
         for (row, outline) in rows.iter().zip(&outlines) {
             let (path, links) = (&row.path, self.links(row.id)?);
             sources.update(format!("{path}\0{}\n", row.sha256));
-            each_stated(path, outline, &mut |kind, source, target, span| {
+            each_declared(path, outline, &mut |kind, source, target, span| {
                 let target = match target {
                     End::Id(id) => id,
                     End::Class(name) => ids
-                        .get(&Part::Class.key(name))
+                        .get(&KeyKind::Class.key(name))
                         .cloned()
                         .unwrap_or_else(|| format!("type:{name}")),
                 };
@@ -148,7 +162,10 @@ impl Index {
         Ok(Export {
             backend: BACKEND,
             diagnostics: diagnostics
-                .map(|diagnostic| ExportedDiagnostic { id: diagnostic.id(), diagnostic })
+                .map(|diagnostic| ExportedDiagnostic {
+                    id: problems::id_of(&diagnostic),
+                    diagnostic: diagnostic.into(),
+                })
                 .collect(),
             files,
             fingerprint: Fingerprint {
@@ -160,44 +177,6 @@ impl Index {
             root: self.place.root.to_string(),
             schema_version: "2.0",
         })
-    }
-}
-
-/// How many relations the export has for one file.
-pub(in crate::map) fn count_relations(outline: &Outline, links: &Links) -> usize {
-    let mut stated = 0;
-    each_stated("", outline, &mut |_, _, _, _| stated += 1);
-    stated + links.overrides.len() + links.distinct_calls().count()
-}
-
-fn each_stated(
-    path: &str,
-    outline: &Outline,
-    see: &mut impl FnMut(&'static str, &str, End, &Span),
-) {
-    let file = format!("file:{path}");
-    for symbol in outline.listed() {
-        let (id, heritage) = (symbol.id(), &symbol.heritage);
-        see("defines", &file, End::Id(id.clone()), &symbol.span);
-        for (kind, classes) in [
-            ("extends", &heritage.extends),
-            ("implements", &heritage.implements),
-            ("uses_trait", &heritage.uses),
-        ] {
-            for class in classes {
-                see(kind, &id, End::Class(class), &symbol.span);
-            }
-        }
-        for class in symbol.signature.classes() {
-            see("references_type", &id, End::Class(class), &symbol.span);
-        }
-        for method in &symbol.methods {
-            let method_id = symbol.method_id(method);
-            for class in method.signature.classes() {
-                see("references_type", &method_id, End::Class(class), &method.span);
-            }
-            see("declares_method", &id, End::Id(method_id), &method.span);
-        }
     }
 }
 
@@ -228,10 +207,10 @@ impl ExportedSymbol {
                 &symbol.attributes,
                 &symbol.signature,
             ),
-            extends: sorted(&symbol.heritage.extends),
-            implements: sorted(&symbol.heritage.implements),
-            uses: sorted(&symbol.heritage.uses),
-            templates: symbol.heritage.templates.iter().filter_map(template_name).collect(),
+            extends: sorted(&symbol.inheritance.extends),
+            implements: sorted(&symbol.inheritance.implements),
+            uses: sorted(&symbol.inheritance.uses),
+            templates: symbol.inheritance.templates.iter().filter_map(template_name).collect(),
             methods: symbol.methods.iter().map(method).collect(),
             fields: FieldViews::of(symbol.declared_fields()),
         }

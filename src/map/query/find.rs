@@ -8,10 +8,10 @@ use serde::Serialize;
 
 use super::cut;
 use super::listing::{FileView, Limits, SymbolView};
-use super::terms::{Term, Terms, normalize};
 use crate::map::Index;
-use crate::map::index::FileId;
+use crate::map::model::FileId;
 use crate::map::model::{Field, Method, short_name};
+use crate::map::terms::{Term, Terms, normalize};
 
 /// What a literal match scores in each place; a normalized one scores [`NORMALIZED`] less.
 const NAME: usize = 10_000;

@@ -34,7 +34,7 @@ impl Index {
             let links = self.links(file.id)?;
             let vertices: Vec<_> = links.texts.iter().map(|text| graph.add(text)).collect();
             let vertex =
-                |text: crate::map::links::Text| vertices.get(text.0).copied().unwrap_or_default();
+                |text: crate::map::links::TextId| vertices.get(text.0).copied().unwrap_or_default();
             for link in &links.calls {
                 let edge = Edge {
                     caller: vertex(link.source),

@@ -11,7 +11,7 @@ use super::cut;
 use super::graph::{Edge, Graph, Vertex};
 use crate::base::php::is_test_path;
 use crate::map::Index;
-use crate::map::key::Part;
+use crate::map::key::KeyKind;
 use crate::map::model::{Method, Outline, SymbolKind, label_of, short_name};
 
 #[derive(Debug, Serialize)]
@@ -216,10 +216,10 @@ impl Index {
             let outline = self.outline(file.id)?;
             let calls = tests.get(&path).map(|test| test.calls.clone()).unwrap_or_default();
             for symbol in outline.listed().filter(|symbol| !symbol.is_function()) {
-                for heir in self.declarations(Part::Parent.key(&symbol.fqn))? {
-                    if is_test_path(&heir.path) && !tests.contains_key(&*heir.path) {
-                        TestFile::within(&mut tests, &heir.path).calls.clone_from(&calls);
-                        pending.push(heir.path.to_string());
+                for subclass in self.declarations(KeyKind::Parent.key(&symbol.fqn))? {
+                    if is_test_path(&subclass.path) && !tests.contains_key(&*subclass.path) {
+                        TestFile::within(&mut tests, &subclass.path).calls.clone_from(&calls);
+                        pending.push(subclass.path.to_string());
                     }
                 }
             }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use serde::Serialize;
 
 use crate::base::error::refuse;
 use crate::base::php::{Checker, Lint, Linter};
@@ -12,7 +11,7 @@ use crate::base::project::Project;
 use crate::map::Selection;
 use crate::map::index::source_files;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub(crate) struct LintReport {
     pub(crate) ok: bool,
     pub(crate) checker: Checker,

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::cut;
 use crate::base::error::refuse;
+use crate::base::step::Step;
 use crate::map::Index;
 use crate::map::model::{
     Declared, Field, FieldKind, Method, Outline, Parameter, Signature, Symbol, SymbolKind,
@@ -13,11 +14,11 @@ use crate::map::model::{
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
-    /// Of each list.
+    /// The most entries in each list.
     pub(crate) entries: usize,
-    /// Of each file.
+    /// The most symbols for each file.
     pub(crate) symbols: usize,
-    /// Of each symbol's methods; likewise of its properties, its constants and its cases.
+    /// The most methods for each symbol; likewise for its properties, constants and cases.
     pub(crate) methods: usize,
 }
 
@@ -106,8 +107,8 @@ impl Index {
             refuse!(
                 NotFound,
                 "{path} is not in the map";
-                "`agent-loop map query {}` finds files by name; `map build` names those that it skips",
-                crate::base::text::shell_word(name)
+                "`{}` finds files by name; `{}` names those that it skips",
+                Step::QueryMap { name: Some(name.into()) }, Step::BuildMap
             );
         };
         Ok(FileView::whole(path, &self.outline(file.id)?, limits))
@@ -152,9 +153,9 @@ impl SymbolView {
             fqn: symbol.fqn.clone(),
             line_start: symbol.span.line_start,
             line_end: symbol.span.line_end,
-            extends: sorted(&symbol.heritage.extends),
-            implements: sorted(&symbol.heritage.implements),
-            uses: sorted(&symbol.heritage.uses),
+            extends: sorted(&symbol.inheritance.extends),
+            implements: sorted(&symbol.inheritance.implements),
+            uses: sorted(&symbol.inheritance.uses),
             attributes: symbol.attributes.clone(),
             signature: SignatureView::of(&symbol.signature),
             methods: methods.into_iter().map(MethodView::of).collect(),

@@ -17,12 +17,11 @@ mod scope;
 mod search;
 mod summary;
 mod target;
-mod terms;
 
 pub(crate) use self::calls::Relations;
 pub(crate) use self::changes::{ChangeKind, ChangedFiles, FileChange, changes_since};
 pub(crate) use self::context::{Context, ContextLimits, Omission, Role, Slice, with_lead};
-pub(super) use self::export::count_relations;
+pub(crate) use self::export::DiagnosticView;
 pub(crate) use self::find::Matches;
 pub(crate) use self::impact::{ChangedMethod, Impact, changed_methods};
 pub(crate) use self::lint::{LintReport, lint};
@@ -35,7 +34,6 @@ pub(crate) use self::scope::{ScopeAnswer, ScopeReport};
 pub(crate) use self::search::SearchResults;
 pub(crate) use self::summary::{Stats, Summary};
 pub(crate) use self::target::Target;
-pub(super) use self::terms::terms_of;
 
 /// Cuts a list to `limit`, and tells how many entries that left out.
 fn cut<T>(list: &mut Vec<T>, limit: usize) -> usize {

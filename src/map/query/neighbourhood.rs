@@ -10,7 +10,7 @@ use super::related::TestNames;
 use crate::base::php::is_test_path;
 use crate::base::project::Project;
 use crate::base::scope::Scope;
-use crate::map::key::Part;
+use crate::map::key::KeyKind;
 use crate::map::{Freshness, Index, NO_PROGRESS, Place, label_of};
 
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +49,7 @@ pub(crate) struct OutsideCaller {
     /// The calling method or function, or the path for top-level code.
     pub(crate) fqn: String,
     pub(crate) path: String,
-    /// Of its first such call.
+    /// The line of its first call into the scope.
     pub(crate) line: usize,
     /// The names of what it calls.
     pub(crate) calls: BTreeSet<String>,
@@ -103,7 +103,7 @@ impl Index {
 
         let mut callers: BTreeMap<(String, String), OutsideCaller> = BTreeMap::new();
         let mut calling_tests = BTreeSet::new();
-        for (path, links) in self.links_by_keys(ids.iter().map(|id| Part::Target.key(id)))? {
+        for (path, links) in self.links_by_keys(ids.iter().map(|id| KeyKind::Target.key(id)))? {
             for link in &links.calls {
                 let Some(target) = links.reached(link).find(|id| ids.contains(*id)) else {
                     continue;

@@ -11,6 +11,7 @@ use super::listing::{Limits, MethodView, SymbolView};
 use crate::base::error::refuse;
 use crate::base::php::is_test_path;
 use crate::base::scope::Scope;
+use crate::base::step::Step;
 use crate::map::Index;
 use crate::map::model::{Symbol, Visibility};
 
@@ -97,7 +98,7 @@ impl Index {
         for path in paths {
             let scope = Scope::new(&[path])?;
             if !files.iter().any(|file| scope.contains(&file.path)) {
-                refuse!(NotFound, "the map has no file in `{path}`"; "`agent-loop map summary` shows what it holds");
+                refuse!(NotFound, "the map has no file in `{path}`"; "`{}` shows what it holds", Step::SummarizeMap);
             }
         }
         let (scope, graph) = (Scope::new(paths)?, self.graph()?);
@@ -113,7 +114,7 @@ impl Index {
                     .map(|method| &method.signature)
                     .chain([&symbol.signature]);
                 let classes = signatures.flat_map(|signature| signature.classes());
-                for class in classes.chain(symbol.heritage.parents().map(String::as_str)) {
+                for class in classes.chain(symbol.inheritance.parents().map(String::as_str)) {
                     mentions.entry(class).or_default().insert(&file.path);
                 }
             }

@@ -12,7 +12,7 @@ use super::find::MatchType;
 use super::listing::{FileView, Limits};
 use crate::base::php::is_test_path;
 use crate::map::Index;
-use crate::map::index::read_source;
+use crate::map::stamp::read_source;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Related {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use regex::Regex;
 
 use crate::base::error::ErrorKind;
+use crate::base::step::Step;
 use serde::Serialize;
 
 use super::cut;
@@ -132,11 +133,11 @@ impl Index {
 
     /// A file of the map, as it is on disk.
     pub(super) fn source(&self, path: &str) -> Result<Vec<u8>> {
-        crate::map::index::read_source(&self.place.root.join(path)).map_err(|reason| {
+        crate::map::stamp::read_source(&self.place.root.join(path)).map_err(|reason| {
             crate::base::error::refusal(
                 ErrorKind::Invalid,
                 format!("cannot show {path}: {reason}"),
-                "run `agent-loop map refresh`",
+                format!("run `{}`", Step::RefreshMap),
             )
         })
     }

@@ -13,7 +13,8 @@ use serde::Serialize;
 use super::target::Target;
 use crate::base::digest;
 use crate::map::Index;
-use crate::map::index::{FileRow, read_source};
+use crate::map::index::FileRow;
+use crate::map::stamp::read_source;
 
 const MAX_CHUNK_LINES: usize = 400;
 /// A word that names symbols in more files than this says nothing.

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::terms::Term;
 use crate::base::error::refuse;
+use crate::base::step::Step;
 use crate::map::Index;
-use crate::map::index::FileId;
-use crate::map::key::Part;
+use crate::map::key::KeyKind;
+use crate::map::model::FileId;
 use crate::map::model::{Method, Signature, Span, Symbol, SymbolKind, label_of, short_name};
-use crate::map::resolve::{Declaration, Resolver, World};
+use crate::map::resolve::{Declaration, Resolver, Symbols};
+use crate::map::terms::Term;
 
 const MAX_SUGGESTIONS: usize = 10;
 
@@ -115,7 +116,7 @@ impl Index {
 
     /// The `sha256:<hex>` that the target's file had when it was indexed.
     pub(crate) fn source_digest(&self, target: &Target) -> Result<String> {
-        Ok(crate::base::digest::tagged(&self.database().file(target.file)?.sha256))
+        Ok(crate::base::digest::tagged(&self.row(target.file)?.sha256))
     }
 
     pub(super) fn only(&self, typed: &str, candidates: &mut Vec<Target>) -> Result<Target> {
@@ -133,7 +134,7 @@ impl Index {
         }
         match &self.suggestions(plain(typed))?[..] {
             [] => {
-                refuse!(NotFound, "the map has no `{typed}`"; "look for it with `agent-loop map query NAME`")
+                refuse!(NotFound, "the map has no `{typed}`"; "look for it with `{}`", Step::QueryMap { name: None })
             }
             nearest => {
                 refuse!(NotFound, "the map has no `{typed}`. Nearest:\n{}", nearest.join("\n"); "use one of these names")
@@ -159,17 +160,17 @@ impl Index {
             return Ok(own);
         }
         let load = |key| self.declarations(key);
-        let world = World::new(&load, None);
+        let all_symbols = Symbols::new(&load, None);
         let inherited = |class: &Target| {
             let found =
-                Resolver::new(&world, &class.path).method(&class.symbol.fqn, &[], method)?;
+                Resolver::new(&all_symbols, &class.path).method(&class.symbol.fqn, &[], method)?;
             let name = &found.method()?.name;
             // Another name altogether is a trait's alias; the same in another case is a slip.
             (name == method || !name.eq_ignore_ascii_case(method)).then(|| found.id())
         };
         let ids: std::collections::BTreeSet<String> =
             classes.iter().filter_map(inherited).collect();
-        world.finish()?;
+        all_symbols.finish()?;
         let targets = ids.iter().map(|id| self.declared_as(id)).collect::<Result<Vec<_>>>()?;
         Ok(targets.into_iter().flatten().collect())
     }
@@ -179,7 +180,7 @@ impl Index {
         let label = label_of(id);
         let (name, method) =
             label.split_once("::").map_or((label, None), |(class, m)| (class, Some(m)));
-        let part = if id.starts_with("function:") { Part::Function } else { Part::Class };
+        let part = if id.starts_with("function:") { KeyKind::Function } else { KeyKind::Class };
         let symbols =
             self.declarations(part.key(name))?.into_iter().filter(|found| found.is_indexed);
         let symbols = symbols.filter(|found| !found.symbol.is_anonymous()).map(Target::new);
@@ -203,7 +204,7 @@ impl Index {
         let full = name.contains('\\').then(|| name.trim_start_matches('\\'));
         let is_it =
             |symbol: &Symbol| full.map_or_else(|| symbol.name() == name, |full| symbol.fqn == full);
-        let found = self.declarations(Part::ShortName.key(short_name(name)))?.into_iter();
+        let found = self.declarations(KeyKind::ShortName.key(short_name(name)))?.into_iter();
         Ok(found
             .filter(|found| found.is_indexed && is_it(&found.symbol))
             .map(Target::new)

@@ -4,10 +4,10 @@ use super::Resolver;
 use super::evaluate::{Values, result_of};
 use super::generics::{Bindings, bind_static, substitute};
 use super::members::Found;
-use super::world::is_built_in;
+use super::symbols::is_built_in;
 use crate::map::code::{Call, CallKind};
-use crate::map::key::Part;
-use crate::map::links::{Link, Text, UNRESOLVED_CALL, UNRESOLVED_CLASS};
+use crate::map::key::KeyKind;
+use crate::map::links::{Link, TextId, UNRESOLVED_CALL, UNRESOLVED_CLASS};
 use crate::map::model::{Parameter, method_id, short_name};
 use crate::map::types::Ty;
 
@@ -24,7 +24,7 @@ enum Callee {
 
 impl Resolver<'_> {
     /// The call's result. With a `source`, the call is also linked.
-    pub(super) fn call(&mut self, call: &Call, values: &Values, source: Option<Text>) -> Ty {
+    pub(super) fn call(&mut self, call: &Call, values: &Values, source: Option<TextId>) -> Ty {
         let callees = self.callees(call, values);
         if let Some(source) = source {
             self.link(call, values, source, &callees);
@@ -115,7 +115,7 @@ impl Resolver<'_> {
                 if none.is_empty() && !found.arguments.is_empty() && found.owner.fqn == *class =>
             {
                 let bindings = self.inferred(found, call, values);
-                let templates = &found.owner.heritage.templates;
+                let templates = &found.owner.inheritance.templates;
                 Ty::Object(
                     class.clone(),
                     templates.iter().map(|ty| substitute(ty, &bindings)).collect(),
@@ -144,7 +144,7 @@ impl Resolver<'_> {
         }
         // Whatever its users put in its place, a trait that calls its own method means that too.
         if let Some(own) = values.own_trait().filter(|_| *receiver == values.this)
-            && let Some(found) = self.method(&own.fqn, &own.heritage.templates, name)
+            && let Some(found) = self.method(&own.fqn, &own.inheritance.templates, name)
             && found.method().is_some_and(|method| !method.modifiers.is_abstract)
             && !callees
                 .iter()
@@ -169,7 +169,7 @@ impl Resolver<'_> {
             Ty::Object(class, arguments) => {
                 callees.push(match self.method(class, arguments, name) {
                     Some(found) => Callee::Known(found, receiver.clone()),
-                    None => match &self.lineage(class).opaque {
+                    None => match &self.ancestry(class).opaque {
                         Some(ancestor) => Callee::Opaque(method_id(ancestor, name)),
                         None => Callee::Unknown,
                     },
@@ -198,20 +198,20 @@ impl Resolver<'_> {
     /// A function that is declared nowhere is taken for one of PHP's own.
     fn function(&mut self, call: &Call) -> Callee {
         let global = if call.is_relative { short_name(&call.name) } else { &call.name };
-        let own = call.is_relative.then(|| self.symbol(Part::Function, &call.name)).flatten();
-        match own.or_else(|| self.symbol(Part::Function, global)) {
+        let own = call.is_relative.then(|| self.symbol(KeyKind::Function, &call.name)).flatten();
+        match own.or_else(|| self.symbol(KeyKind::Function, global)) {
             Some(function) => Callee::Known(Found::routine(function, None), Ty::Unknown),
             None => Callee::Opaque(["function:", global].concat()),
         }
     }
 
-    fn link(&mut self, call: &Call, values: &Values, source: Text, callees: &[Callee]) {
+    fn link(&mut self, call: &Call, values: &Values, source: TextId, callees: &[Callee]) {
         let name = short_name(&call.name);
-        let is_conjectural = matches!(call.kind, CallKind::Callable | CallKind::DynamicFunction);
+        let may_be_no_call = matches!(call.kind, CallKind::Callable | CallKind::DynamicFunction);
         let ids = callees.iter().map(|callee| match callee {
-            Callee::Known(found, _) if is_conjectural && is_built_in(&found.owner) => None,
+            Callee::Known(found, _) if may_be_no_call && is_built_in(&found.owner) => None,
             Callee::Known(found, _) => Some(found.id()),
-            Callee::Opaque(id) if !is_conjectural && !call.kind.instantiates() => Some(id.clone()),
+            Callee::Opaque(id) if !may_be_no_call && !call.kind.instantiates() => Some(id.clone()),
             _ => None,
         });
         let receiver = values.get(call.receiver);
@@ -221,7 +221,7 @@ impl Resolver<'_> {
             CallKind::Callable => (ids.flatten().collect(), Vec::new()),
             CallKind::Constructor | CallKind::DynamicConstructor => {
                 let made = classes.iter().map(|class| {
-                    let known = self.symbol(Part::Class, class);
+                    let known = self.symbol(KeyKind::Class, class);
                     ["class:", known.as_ref().map_or(class, |known| &known.fqn)].concat()
                 });
                 let unknown = classes.is_empty().then(|| UNRESOLVED_CLASS.into());
@@ -233,7 +233,7 @@ impl Resolver<'_> {
             return;
         }
         if targets.iter().any(|target| target == UNRESOLVED_CALL) {
-            self.note(Part::Unresolved, name);
+            self.note(KeyKind::Unresolved, name);
         }
         let link = Link {
             source,
@@ -247,11 +247,11 @@ impl Resolver<'_> {
         self.links.calls.push(link);
     }
 
-    fn targets(&mut self, mut ids: Vec<String>) -> Vec<Text> {
+    fn targets(&mut self, mut ids: Vec<String>) -> Vec<TextId> {
         ids.sort_unstable();
         ids.dedup();
         let text = |id: &String| {
-            self.note(Part::Target, id);
+            self.note(KeyKind::Target, id);
             self.text(id)
         };
         ids.iter().map(text).collect()

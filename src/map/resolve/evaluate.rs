@@ -6,7 +6,7 @@ use super::Resolver;
 use super::generics::bind_static;
 use super::members::Found;
 use crate::map::code::{Expr, Owner, Routine, Value};
-use crate::map::key::Part;
+use crate::map::key::KeyKind;
 use crate::map::model::{Outline, Symbol, SymbolKind};
 use crate::map::types::Ty;
 
@@ -87,7 +87,7 @@ impl Resolver<'_> {
             Expr::Either(one, other) | Expr::Loop(one, other) => {
                 Ty::union([get(one).clone(), get(other).clone()])
             }
-            Expr::Preferably(first, second) => match (get(first), get(second)) {
+            Expr::FirstKnown(first, second) => match (get(first), get(second)) {
                 (Ty::Object(class, none), declared @ Ty::Object(same, _))
                     if none.is_empty() && class == same =>
                 {
@@ -128,8 +128,9 @@ impl Resolver<'_> {
 
     fn parent_of(&mut self, this: &Ty) -> Ty {
         let Ty::Object(class, arguments) = this else { return Ty::Unknown };
-        let lineage = self.lineage(class);
-        let parent = lineage.ancestors.first().and_then(|own| own.class.heritage.extends.first());
+        let ancestry = self.ancestry(class);
+        let parent =
+            ancestry.ancestors.first().and_then(|own| own.class.inheritance.extends.first());
         parent.map_or(Ty::Plain, |parent| {
             Ty::Object(parent.clone(), self.seen_as(class, arguments, parent).unwrap_or_default())
         })
@@ -151,8 +152,8 @@ impl Resolver<'_> {
         }
         ty.map(&mut |part| {
             let Ty::Alias(class, name) = part else { return part.clone() };
-            let class = self.symbol(Part::Class, class);
-            let mut aliases = class.iter().flat_map(|class| &class.heritage.aliases);
+            let class = self.symbol(KeyKind::Class, class);
+            let mut aliases = class.iter().flat_map(|class| &class.inheritance.aliases);
             let meant = aliases.find(|(own, ty)| own == name && !matches!(ty, Ty::Alias(..)));
             meant.map(|(_, ty)| ty.clone()).unwrap_or_default()
         })
@@ -197,7 +198,7 @@ impl Resolver<'_> {
     fn iterated(&mut self, object: &Ty) -> Ty {
         let Ty::Object(class, arguments) = object else { return Ty::Unknown };
         // Of a class that is not installed, `Collection<int, Item>` still says enough.
-        let is_known = !self.lineage(class).ancestors.is_empty();
+        let is_known = !self.ancestry(class).ancestors.is_empty();
         let arguments = if is_known {
             self.seen_as(class, arguments, "Traversable")
         } else {

@@ -11,7 +11,7 @@ pub(super) struct Bindings(Vec<(String, Ty)>);
 impl Bindings {
     /// Those of an object of `class`. A template that gets no argument stands for its bound.
     pub(super) fn of(class: &Symbol, arguments: &[Ty]) -> Self {
-        let templates = &class.heritage.templates;
+        let templates = &class.inheritance.templates;
         // `Collection<Item>` leaves out the key.
         let starts_with_key = matches!(templates.first(), Some(Ty::Template(name, _)) if name == "K" || name.contains("Key"));
         let skipped = usize::from(starts_with_key && arguments.len() == 1 && templates.len() > 1);

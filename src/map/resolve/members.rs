@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use super::Resolver;
 use super::generics::{Bindings, bind_static, substitute, translate};
-use crate::map::key::Part;
+use crate::map::key::KeyKind;
 use crate::map::model::{Declared, Field, FieldKind, Method, Signature, Symbol, SymbolKind};
 use crate::map::types::Ty;
 
 /// How many trait aliases or `@mixin`s in a row are followed.
-const MAX_DETOURS: usize = 4;
+const MAX_INDIRECTIONS: usize = 4;
 
 /// A method or a function.
 #[derive(Clone)]
 pub(in crate::map) struct Found {
     /// The class that declares the method, or the function itself.
     pub(in crate::map) owner: Arc<Symbol>,
-    /// Among the owner's methods, followed by its magic ones.
+    /// The method's position among the owner's methods, followed by its magic ones.
     position: Option<usize>,
     /// The owner's generic arguments.
     pub(super) arguments: Vec<Ty>,
@@ -26,7 +26,7 @@ pub(in crate::map) struct Found {
 
 impl Found {
     pub(super) fn routine(owner: Arc<Symbol>, position: Option<usize>) -> Self {
-        Self { arguments: owner.heritage.templates.clone(), owner, position, mixin: None }
+        Self { arguments: owner.inheritance.templates.clone(), owner, position, mixin: None }
     }
 
     pub(in crate::map) fn method(&self) -> Option<&Method> {
@@ -55,7 +55,7 @@ impl Resolver<'_> {
         arguments: &[Ty],
         name: &str,
     ) -> Option<Found> {
-        self.method_within(class, arguments, name, MAX_DETOURS)
+        self.method_within(class, arguments, name, MAX_INDIRECTIONS)
     }
 
     fn method_within(
@@ -63,34 +63,34 @@ impl Resolver<'_> {
         class: &str,
         arguments: &[Ty],
         name: &str,
-        detours: usize,
+        indirections: usize,
     ) -> Option<Found> {
-        let key = (Part::Class.key(class), self.note(Part::Member, name));
+        let key = (KeyKind::Class.key(class), self.note(KeyKind::Member, name));
         let mut found = self.methods.get(&key).cloned().unwrap_or_else(|| {
             // Whoever asks again before this is answered has gone in a circle.
             self.methods.insert(key, None);
-            let found = self.search(class, name, detours);
+            let found = self.search(class, name, indirections);
             self.methods.insert(key, found.clone());
             found
         });
         if let Some(found) = found.as_mut().filter(|found| !found.arguments.is_empty()) {
-            found.arguments = self.lineage(class).arguments_of(&found.arguments, arguments);
+            found.arguments = self.ancestry(class).arguments_of(&found.arguments, arguments);
         }
         found.or_else(|| {
-            self.mixins(class, arguments, detours).into_iter().find_map(|mixin| {
+            self.mixins(class, arguments, indirections).into_iter().find_map(|mixin| {
                 let Ty::Object(class, arguments) = &mixin else { return None };
-                let found = self.method_within(class, arguments, name, detours - 1)?;
+                let found = self.method_within(class, arguments, name, indirections - 1)?;
                 Some(Found { mixin: Some(mixin), ..found })
             })
         })
     }
 
     /// The generic arguments come in terms of the templates of `class`.
-    fn search(&mut self, class: &str, name: &str, detours: usize) -> Option<Found> {
-        let lineage = self.lineage(class);
+    fn search(&mut self, class: &str, name: &str, indirections: usize) -> Option<Found> {
+        let ancestry = self.ancestry(class);
         let is_named = |method: &Method| method.name.eq_ignore_ascii_case(name);
         let mut required = None;
-        for ancestor in &lineage.ancestors {
+        for ancestor in &ancestry.ancestors {
             let owner = &ancestor.class;
             let found = |position| Found {
                 arguments: ancestor.arguments.clone(),
@@ -108,14 +108,14 @@ impl Resolver<'_> {
                     return Some(found(position));
                 }
             }
-            let rules = owner.heritage.adaptations.iter().filter(|_| detours > 0);
+            let rules = owner.inheritance.adaptations.iter().filter(|_| indirections > 0);
             for rule in rules.filter(|rule| rule.name.eq_ignore_ascii_case(name)) {
                 let traits =
-                    rule.from.as_ref().map_or(&owner.heritage.uses[..], std::slice::from_ref);
+                    rule.from.as_ref().map_or(&owner.inheritance.uses[..], std::slice::from_ref);
                 for name in traits {
-                    let arguments = lineage.ancestor(name).map_or(&[][..], |used| &used.arguments);
+                    let arguments = ancestry.ancestor(name).map_or(&[][..], |used| &used.arguments);
                     if let Some(found) =
-                        self.method_within(name, arguments, &rule.method, detours - 1)
+                        self.method_within(name, arguments, &rule.method, indirections - 1)
                     {
                         return Some(found);
                     }
@@ -123,7 +123,7 @@ impl Resolver<'_> {
             }
         }
         required.or_else(|| {
-            lineage.ancestors.iter().find_map(|ancestor| {
+            ancestry.ancestors.iter().find_map(|ancestor| {
                 let position = ancestor.class.magic_methods.iter().position(is_named)?;
                 let position = Some(ancestor.class.methods.len() + position);
                 let found = Found::routine(Arc::clone(&ancestor.class), position);
@@ -132,12 +132,12 @@ impl Resolver<'_> {
         })
     }
 
-    fn mixins(&mut self, class: &str, arguments: &[Ty], detours: usize) -> Vec<Ty> {
-        let lineage = self.lineage(class);
+    fn mixins(&mut self, class: &str, arguments: &[Ty], indirections: usize) -> Vec<Ty> {
+        let ancestry = self.ancestry(class);
         let mut mixins = Vec::new();
-        for ancestor in lineage.ancestors.iter().filter(|_| detours > 0) {
-            for mixin in &ancestor.class.heritage.mixins {
-                let arguments = lineage.arguments_of(&ancestor.arguments, arguments);
+        for ancestor in ancestry.ancestors.iter().filter(|_| indirections > 0) {
+            for mixin in &ancestor.class.inheritance.mixins {
+                let arguments = ancestry.arguments_of(&ancestor.arguments, arguments);
                 let mixin = substitute(mixin, &Bindings::of(&ancestor.class, &arguments));
                 mixins.extend_from_slice(mixin.map(&mut Ty::clone).alternatives());
             }
@@ -157,8 +157,8 @@ impl Resolver<'_> {
         let mut doc = own.doc.as_ref().map(|doc| doc.ty.clone());
         if let (None, Some(method)) = (&doc, found.method().filter(|_| native != Some(&Ty::Plain)))
         {
-            self.note(Part::Member, &method.name);
-            doc = self.lineage(&found.owner.fqn).ancestors.iter().skip(1).find_map(|ancestor| {
+            self.note(KeyKind::Member, &method.name);
+            doc = self.ancestry(&found.owner.fqn).ancestors.iter().skip(1).find_map(|ancestor| {
                 let inherited = pick(&ancestor.class.method(&method.name)?.signature)?;
                 let inherited =
                     if native.is_some() { inherited.doc.as_deref() } else { inherited.best() };
@@ -178,9 +178,9 @@ impl Resolver<'_> {
             (Ty::Static(_), doc) => matches!(doc, Ty::Static(_)),
             (Ty::Object(class, _), doc) => doc.alternatives().iter().all(|part| match part {
                 Ty::Object(named, _) => {
-                    let lineage = self.lineage(named);
-                    lineage.includes(class)
-                        || (!lineage.is_complete() && !lineage.ancestors.is_empty())
+                    let ancestry = self.ancestry(named);
+                    ancestry.includes(class)
+                        || (!ancestry.is_complete() && !ancestry.ancestors.is_empty())
                 }
                 Ty::Template(_, bound) => {
                     !matches!(&**bound, Ty::Object(bound, _) if !self.is_a(bound, class))
@@ -194,7 +194,7 @@ impl Resolver<'_> {
 
     /// The type of a property, or else of a constant or case.
     pub(super) fn field(&mut self, receiver: &Ty, name: &str, is_property: bool) -> Ty {
-        self.note(Part::Member, name);
+        self.note(KeyKind::Member, name);
         receiver.map(&mut |receiver| match receiver {
             Ty::Object(class, arguments) => {
                 let mixins = |this: &mut Self| {
@@ -225,10 +225,10 @@ impl Resolver<'_> {
         name: &str,
         is_property: bool,
     ) -> Option<Ty> {
-        let lineage = self.lineage(class);
+        let ancestry = self.ancestry(class);
         let is_it = |field: &&Field| field.name == name && field.is_property() == is_property;
         let (mut native, mut assigned) = (None, None);
-        for ancestor in &lineage.ancestors {
+        for ancestor in &ancestry.ancestors {
             for field in ancestor.class.fields.iter().filter(is_it) {
                 if field.kind == FieldKind::Case {
                     return Some(Ty::object(&ancestor.class.fqn));
@@ -236,7 +236,7 @@ impl Resolver<'_> {
                 native = native.or(field.declared.native.as_ref().map(|native| &native.ty));
                 assigned = assigned.or(field.assigned.as_ref());
                 if let Some(doc) = &field.declared.doc {
-                    let arguments = lineage.arguments_of(&ancestor.arguments, arguments);
+                    let arguments = ancestry.arguments_of(&ancestor.arguments, arguments);
                     let doc = substitute(&doc.ty, &Bindings::of(&ancestor.class, &arguments));
                     return Some(self.reconcile(native, Some(doc)));
                 }

@@ -3,14 +3,14 @@
 //! Everything from another file comes through [`Resolver::note`]d keys. A refresh relies on that:
 //! a file none of whose keys changed would be resolved just as before.
 
+mod ancestry;
 mod calls;
 mod evaluate;
 mod generics;
-mod lineage;
 mod members;
 mod overrides;
+mod symbols;
 mod vendor;
-mod world;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -18,24 +18,26 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use self::lineage::Lineage;
+use self::ancestry::Ancestry;
 use self::members::Found;
+pub(super) use self::symbols::{Declaration, Symbols};
 pub(super) use self::vendor::Vendor;
-pub(super) use self::world::{Declaration, World};
 use super::code::Code;
-use super::key::{Key, Part};
-use super::links::{Diagnostic, DiagnosticKind, Links, Text};
+use super::key::{Key, KeyKind};
+use super::links::{Links, TextId};
 use super::model::{Outline, Symbol};
+use super::problems::SYMBOL_CONFLICT;
 use super::types::Ty;
+use crate::base::diagnostic::Diagnostic;
 
 /// The file's links, and the sorted keys of all that it looked up or leads to.
 pub(super) fn resolve(
-    world: &World,
+    all_symbols: &Symbols,
     path: &str,
     outline: &Outline,
     code: Code,
 ) -> (Links, Vec<u32>) {
-    let mut resolver = Resolver::new(world, path);
+    let mut resolver = Resolver::new(all_symbols, path);
     resolver.links.diagnostics = code.diagnostics;
     // The file's own symbols win over namesakes elsewhere.
     for symbol in outline.symbols.iter().rev() {
@@ -53,11 +55,11 @@ pub(super) fn resolve(
 
 /// Looks things up on behalf of one file.
 pub(super) struct Resolver<'w> {
-    world: &'w World<'w>,
+    all_symbols: &'w Symbols<'w>,
     path: &'w str,
     keys: FxHashSet<u32>,
     symbols: FxHashMap<Key, Option<Arc<Symbol>>>,
-    lineages: FxHashMap<Key, Rc<Lineage>>,
+    ancestries: FxHashMap<Key, Rc<Ancestry>>,
     methods: FxHashMap<(Key, Key), Option<Found>>,
     /// What `$this` is in each class.
     receivers: FxHashMap<Key, Ty>,
@@ -66,13 +68,13 @@ pub(super) struct Resolver<'w> {
 }
 
 impl<'w> Resolver<'w> {
-    pub(super) fn new(world: &'w World<'w>, path: &'w str) -> Self {
+    pub(super) fn new(all_symbols: &'w Symbols<'w>, path: &'w str) -> Self {
         Self {
-            world,
+            all_symbols,
             path,
             keys: FxHashSet::default(),
             symbols: FxHashMap::default(),
-            lineages: FxHashMap::default(),
+            ancestries: FxHashMap::default(),
             methods: FxHashMap::default(),
             receivers: FxHashMap::default(),
             texts: IndexSet::default(),
@@ -80,32 +82,36 @@ impl<'w> Resolver<'w> {
         }
     }
 
-    fn note(&mut self, part: Part, name: &str) -> Key {
+    fn note(&mut self, part: KeyKind, name: &str) -> Key {
         let key = part.key(name);
         self.keys.insert(key.short());
         key
     }
 
     /// A class-like or function. Of several with that name, the one whose path is most like ours.
-    fn symbol(&mut self, part: Part, name: &str) -> Option<Arc<Symbol>> {
+    fn symbol(&mut self, part: KeyKind, name: &str) -> Option<Arc<Symbol>> {
         let key = self.note(part, name);
-        let (world, path) = (self.world, self.path);
+        let (all_symbols, path) = (self.all_symbols, self.path);
         let look_up = || {
             let shared =
                 |other: &str| other.bytes().zip(path.bytes()).take_while(|(a, b)| a == b).count();
-            let declarations = world.declarations(key);
+            let declarations = all_symbols.declarations(key);
             let nearest = declarations.iter().rev().max_by_key(|found| shared(&found.path));
-            nearest.map(|found| Arc::clone(&found.symbol)).or_else(|| world.external(part, name))
+            nearest
+                .map(|found| Arc::clone(&found.symbol))
+                .or_else(|| all_symbols.external(part, name))
         };
         self.symbols.entry(key).or_insert_with(look_up).clone()
     }
 
-    fn text(&mut self, text: &str) -> Text {
-        Text(self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.into()).0))
+    fn text(&mut self, text: &str) -> TextId {
+        TextId(
+            self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.into()).0),
+        )
     }
 
     fn find_conflict(&mut self, class: &Symbol) {
-        let declarations = self.world.declarations(self.note(Part::Class, &class.fqn));
+        let declarations = self.all_symbols.declarations(self.note(KeyKind::Class, &class.fqn));
         let elsewhere =
             declarations.iter().filter(|other| other.is_indexed && *other.path != *self.path);
         let paths: Vec<_> = elsewhere.map(|other| &*other.path).collect();
@@ -115,11 +121,8 @@ impl<'w> Resolver<'w> {
                 class.fqn,
                 crate::base::text::some_of(&paths, 3)
             );
-            self.links.diagnostics.push(Diagnostic {
-                symbol_id: Some(class.id()),
-                line: Some(class.span.line_start),
-                ..Diagnostic::warning(DiagnosticKind::SymbolConflict, self.path, message)
-            });
+            let conflict = Diagnostic::warn(SYMBOL_CONFLICT, message).about(class.id());
+            self.links.diagnostics.push(conflict.at(self.path).on_line(class.span.line_start));
         }
     }
 

@@ -2,30 +2,30 @@
 
 use super::Resolver;
 use super::members::Found;
-use crate::map::key::Part;
+use crate::map::key::KeyKind;
 use crate::map::links::Override;
 use crate::map::model::{Span, Symbol, Visibility};
 
 impl Resolver<'_> {
     /// Links each method to the nearest declaration in each parent, interface and trait.
     pub(super) fn find_overrides(&mut self, class: &Symbol) {
-        let heritage = &class.heritage;
+        let inheritance = &class.inheritance;
         let mut names: Vec<String> = class.methods.iter().map(|m| m.name.clone()).collect();
         // The class may also have a method from a trait, or fulfil an interface by inheritance.
-        for source in heritage.uses.iter().chain(&heritage.implements) {
-            for ancestor in &self.lineage(source).ancestors {
-                self.note(Part::AllMembers, &ancestor.class.fqn);
+        for source in inheritance.uses.iter().chain(&inheritance.implements) {
+            for ancestor in &self.ancestry(source).ancestors {
+                self.note(KeyKind::AllMembers, &ancestor.class.fqn);
                 names.extend(ancestor.class.methods.iter().map(|method| method.name.clone()));
             }
         }
         names.sort_unstable();
         names.dedup();
-        for name in names.iter().filter(|_| heritage.parents().next().is_some()) {
+        for name in names.iter().filter(|_| inheritance.parents().next().is_some()) {
             let Some(own) = self.real_method(&class.fqn, name) else { continue };
             let span = class.method(name).map_or(&class.span, |method| &method.span);
-            for parent in heritage.parents() {
+            for parent in inheritance.parents() {
                 // A class replaces the body that its own trait brings: no call there comes here.
-                let is_own_trait = heritage.uses.contains(parent);
+                let is_own_trait = inheritance.uses.contains(parent);
                 if let Some(other) = self.real_method(parent, name)
                     && overrides(&own, &other)
                     && (!is_own_trait || other.method().is_some_and(|m| m.modifiers.is_abstract))
@@ -42,8 +42,8 @@ impl Resolver<'_> {
 
     fn link_override(&mut self, own: &Found, other: &Found, span: &Span) {
         let (own, other) = (own.id(), other.id());
-        self.note(Part::Override, &own);
-        self.note(Part::Override, &other);
+        self.note(KeyKind::Override, &own);
+        self.note(KeyKind::Override, &other);
         let (line_start, line_end) = (span.line_start, span.line_end);
         let link = Override {
             method: self.text(&own),

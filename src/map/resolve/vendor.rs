@@ -9,9 +9,9 @@ use serde::Deserialize;
 
 use crate::base::{php, text};
 use crate::map::extract::extract;
-use crate::map::index::Watched;
-use crate::map::key::{Key, Part};
+use crate::map::key::{Key, KeyKind};
 use crate::map::model::{Outline, Symbol};
+use crate::map::stamp::Watched;
 
 pub(in crate::map) struct Vendor<'a> {
     root: &'a Utf8Path,
@@ -28,7 +28,7 @@ pub(in crate::map) struct Vendor<'a> {
 /// What was read from disk, by path from the root.
 #[derive(Default)]
 pub(in crate::map) struct VendorUse {
-    /// Those that were looked for in vain, too.
+    /// The files that were read, and those that were looked for in vain.
     pub(in crate::map) files: BTreeMap<String, Watched>,
     pub(in crate::map) outlines: Vec<(String, Outline)>,
 }
@@ -66,7 +66,7 @@ impl<'a> Vendor<'a> {
     }
 
     pub(super) fn class(&self, name: &str) -> Option<Arc<Symbol>> {
-        let (autoload, key) = (self.autoload(), Part::Class.key(name));
+        let (autoload, key) = (self.autoload(), KeyKind::Class.key(name));
         let psr4 = autoload.psr4.iter().filter_map(|(prefix, folder)| {
             Some(format!("{folder}/{}.php", name.strip_prefix(prefix)?.replace('\\', "/")))
         });
@@ -84,7 +84,7 @@ impl<'a> Vendor<'a> {
             let symbols = self.autoload().files.iter().rev().flat_map(|path| self.symbols_in(path));
             symbols.map(|symbol| (symbol.key(), symbol)).collect()
         });
-        functions.get(&Part::Function.key(name)).cloned()
+        functions.get(&KeyKind::Function.key(name)).cloned()
     }
 
     fn symbols_in(&self, path: &str) -> Vec<Arc<Symbol>> {
@@ -113,7 +113,7 @@ impl<'a> Vendor<'a> {
             };
             let classes = table("classmap").into_iter();
             let mut autoload = Autoload {
-                classes: classes.map(|(class, path)| (Part::Class.key(&class), path)).collect(),
+                classes: classes.map(|(class, path)| (KeyKind::Class.key(&class), path)).collect(),
                 psr4: table("psr4"),
                 psr0: table("namespaces"),
                 files: table("files").into_iter().map(|(_, path)| path).collect(),

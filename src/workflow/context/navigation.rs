@@ -2,6 +2,7 @@
 
 use super::budget::{Need, Section};
 use crate::base::project::Project;
+use crate::base::step::Step;
 use crate::base::text::some_of;
 use crate::map::{self, NeighbourhoodLimits};
 
@@ -18,7 +19,7 @@ pub(super) fn sections(
     let found = match map::neighbourhood(project, scope, LIMITS) {
         Ok(Some(found)) => found,
         Ok(None) => {
-            skipped.push("map: there is none; run `agent-loop map build`".into());
+            skipped.push(format!("map: there is none; run `{}`", Step::BuildMap));
             return Vec::new();
         }
         Err(error) => {

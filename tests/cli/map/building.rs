@@ -118,3 +118,64 @@ fn another_format_or_a_damaged_database_is_rebuilt() {
     repo.refused(1, "map query lend").has("is not a map index");
     repo.ok("map build");
 }
+
+#[test]
+fn a_file_that_is_not_a_map_is_never_overwritten() {
+    let repo = library();
+    repo.write("package.json", r#"{"name": "shop", "files": ["dist"]}"#);
+    repo.write("state.json", r#"{"schema_version": "1.0", "files": []}"#);
+    repo.write("app.sqlite", "someone's data, long enough to be no empty database");
+    for file in ["package.json", "state.json", "legacy/report.php"] {
+        for command in ["build --out", "build --index", "refresh --out", "query a --index"] {
+            repo.refused(1, &format!("map {command} {file}")).has("is not a map index");
+        }
+    }
+    repo.refused(1, "map build --out app").has("app.sqlite is not a map's database");
+    repo.write("empty.json", "");
+    repo.ok("map build --out empty.json");
+    repo.ok("map build --out empty.json");
+}
+
+/// A map whose database has many pages, and the bytes of that database.
+fn large_map() -> (TestRepo, Vec<u8>) {
+    let repo = TestRepo::without_git();
+    for n in 0..200 {
+        let class = format!("<?php class G{n} {{ function f() {{ G1::g(); }} function g() {{}} }}");
+        repo.write(&format!("G{n}.php"), class);
+    }
+    repo.ok("map build");
+    let database = std::fs::read(repo.path(DATABASE)).unwrap();
+    (repo, database)
+}
+
+const DATABASE: &str = ".agent-map/php-symbols.json.sqlite";
+
+#[test]
+fn damage_inside_the_database_is_found_and_mended() {
+    let (repo, sound) = large_map();
+    let mut zeroed = sound.clone();
+    zeroed[sound.len() / 2..].fill(0);
+    // SQLite itself sees nothing wrong with this one.
+    let mut misspelt = sound.clone();
+    for at in memchr::memmem::find_iter(&sound, b"method:G1::g") {
+        misspelt[at] = b'n';
+    }
+    for damaged in [zeroed, misspelt] {
+        repo.write(DATABASE, &damaged);
+        repo.ok("map callers G1::g --limit 1").has("199 more");
+        repo.write(DATABASE, &damaged);
+        repo.ok("map refresh").has("Refreshed 200 files");
+    }
+}
+
+#[test]
+fn only_one_of_many_processes_rebuilds_a_truncated_database() {
+    let (repo, sound) = large_map();
+    repo.write(DATABASE, &sound[..sound.len() / 2]);
+    let rebuilds = std::thread::scope(|threads| {
+        let runs: Vec<_> = (0..16).map(|_| threads.spawn(|| repo.ok("map refresh"))).collect();
+        let said = runs.into_iter().map(|run| run.join().unwrap().stdout);
+        said.filter(|said| said.contains("Refreshed 200 files")).count()
+    });
+    assert_eq!(rebuilds, 1);
+}

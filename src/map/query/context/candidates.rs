@@ -11,7 +11,7 @@ use crate::map::query::{Relation, Target};
 use crate::map::{Index, label_of};
 
 const MAX_TYPE_LINES: usize = 31;
-/// Of a test that is known only by its name.
+/// How many methods are shown of a test that is known only by its name.
 const SAMPLE_METHODS: usize = 3;
 
 pub(super) struct Candidate {

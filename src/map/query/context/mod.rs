@@ -15,7 +15,7 @@ use crate::base::error::refuse;
 use crate::base::json::display_as_json_name;
 use crate::base::{digest, php};
 use crate::map::Index;
-use crate::map::links::DiagnosticKind;
+use crate::map::problems::{self, SYMBOL_CONFLICT};
 
 /// How far a slice grows upward over its docblock.
 const MAX_LEAD: usize = 30;
@@ -67,7 +67,7 @@ pub(crate) struct Slice {
     pub(crate) roles: BTreeSet<Role>,
     pub(crate) reasons: BTreeSet<String>,
     pub(crate) evidence_ids: BTreeSet<String>,
-    /// Of the whole file.
+    /// The hash of the whole file.
     pub(crate) source_sha256: String,
     pub(crate) content: String,
 }
@@ -179,14 +179,13 @@ impl Index {
             add(kind, relation.line_start, message, relation.id.clone());
         }
         for diagnostic in self.links(target.file)?.diagnostics {
-            if diagnostic.kind != DiagnosticKind::SymbolConflict
-                || diagnostic.symbol_id == Some(target.symbol.id())
+            if diagnostic.rule != SYMBOL_CONFLICT || diagnostic.subject == Some(target.symbol.id())
             {
                 add(
                     "map_conflict",
                     diagnostic.line.unwrap_or(1),
                     diagnostic.message.clone(),
-                    diagnostic.id(),
+                    problems::id_of(&diagnostic),
                 );
             }
         }

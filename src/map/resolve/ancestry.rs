@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::Resolver;
 use super::generics::{Bindings, substitute};
-use super::world::is_built_in;
-use crate::map::key::Part;
+use super::symbols::is_built_in;
+use crate::map::key::KeyKind;
 use crate::map::model::{Symbol, SymbolKind};
 use crate::map::types::Ty;
 
@@ -16,7 +16,7 @@ const MAX_ANCESTORS: usize = 250;
 const MAX_USERS: usize = 100;
 
 #[derive(Default)]
-pub(super) struct Lineage {
+pub(super) struct Ancestry {
     /// In the order in which PHP looks for a member: the class, its traits, its parent likewise,
     /// and at last the interfaces. Empty if the class is unknown.
     pub(super) ancestors: Vec<Ancestor>,
@@ -32,7 +32,7 @@ pub(super) struct Ancestor {
     pub(super) arguments: Vec<Ty>,
 }
 
-impl Lineage {
+impl Ancestry {
     pub(super) fn ancestor(&self, name: &str) -> Option<&Ancestor> {
         self.ancestors.iter().find(|ancestor| ancestor.class.fqn.eq_ignore_ascii_case(name))
     }
@@ -55,75 +55,75 @@ impl Lineage {
 }
 
 impl Resolver<'_> {
-    pub(super) fn lineage(&mut self, class: &str) -> Rc<Lineage> {
-        let key = Part::Class.key(class);
-        if let Some(known) = self.lineages.get(&key) {
+    pub(super) fn ancestry(&mut self, class: &str) -> Rc<Ancestry> {
+        let key = KeyKind::Class.key(class);
+        if let Some(known) = self.ancestries.get(&key) {
             return Rc::clone(known);
         }
-        let mut lineage = Lineage::default();
+        let mut ancestry = Ancestry::default();
         let mut interfaces = Vec::new();
-        self.add_ancestor(&mut lineage, &mut interfaces, class, None);
+        self.add_ancestor(&mut ancestry, &mut interfaces, class, None);
         // A missing interface of a class adds no method that the class could not show.
-        let first = lineage.ancestors.first().map(|first| &first.class);
+        let first = ancestry.ancestors.first().map(|first| &first.class);
         let is_concrete = first.is_some_and(|c| c.kind != SymbolKind::Interface && !c.is_abstract);
-        let opaque = lineage.opaque.clone();
+        let opaque = ancestry.opaque.clone();
         let mut next = 0;
         while let Some((name, arguments)) = interfaces.get(next).cloned() {
-            self.add_ancestor(&mut lineage, &mut interfaces, &name, Some(arguments));
+            self.add_ancestor(&mut ancestry, &mut interfaces, &name, Some(arguments));
             next += 1;
         }
         if is_concrete {
-            lineage.opaque = opaque;
+            ancestry.opaque = opaque;
         }
-        Rc::clone(self.lineages.entry(key).or_insert(Rc::new(lineage)))
+        Rc::clone(self.ancestries.entry(key).or_insert(Rc::new(ancestry)))
     }
 
     fn add_ancestor(
         &mut self,
-        lineage: &mut Lineage,
+        ancestry: &mut Ancestry,
         interfaces: &mut Vec<(String, Vec<Ty>)>,
         name: &str,
         arguments: Option<Vec<Ty>>,
     ) {
-        if lineage.ancestors.len() >= MAX_ANCESTORS || lineage.includes(name) {
+        if ancestry.ancestors.len() >= MAX_ANCESTORS || ancestry.includes(name) {
             return;
         }
-        let Some(class) = self.symbol(Part::Class, name) else {
-            lineage.missing.push(name.into());
-            lineage.opaque.get_or_insert_with(|| name.into());
+        let Some(class) = self.symbol(KeyKind::Class, name) else {
+            ancestry.missing.push(name.into());
+            ancestry.opaque.get_or_insert_with(|| name.into());
             return;
         };
         if class.kind == SymbolKind::Class && is_built_in(&class) {
-            lineage.opaque.get_or_insert_with(|| class.fqn.clone());
+            ancestry.opaque.get_or_insert_with(|| class.fqn.clone());
         }
-        let heritage = &class.heritage;
-        let arguments = arguments.unwrap_or_else(|| heritage.templates.clone());
+        let inheritance = &class.inheritance;
+        let arguments = arguments.unwrap_or_else(|| inheritance.templates.clone());
         let bindings = Bindings::of(&class, &arguments);
         let arguments_for = |parent: &str| {
-            let given = heritage.generic_parents.iter().find_map(|generic| match generic {
+            let given = inheritance.generic_parents.iter().find_map(|generic| match generic {
                 Ty::Object(name, arguments) if name.eq_ignore_ascii_case(parent) => Some(arguments),
                 _ => None,
             });
             given.into_iter().flatten().map(|ty| substitute(ty, &bindings).bounded()).collect()
         };
-        lineage
+        ancestry
             .ancestors
             .push(Ancestor { class: Arc::clone(&class), arguments: arguments.clone() });
         let (parents, more_interfaces) = match class.kind {
-            SymbolKind::Interface => (&[][..], &heritage.extends),
-            _ => (&heritage.extends[..], &heritage.implements),
+            SymbolKind::Interface => (&[][..], &inheritance.extends),
+            _ => (&inheritance.extends[..], &inheritance.implements),
         };
         interfaces.extend(more_interfaces.iter().map(|name| (name.clone(), arguments_for(name))));
         if class.kind == SymbolKind::Enum {
             interfaces.push(("BackedEnum".into(), Vec::new()));
         }
-        for parent in heritage.uses.iter().chain(parents) {
-            self.add_ancestor(lineage, interfaces, parent, Some(arguments_for(parent)));
+        for parent in inheritance.uses.iter().chain(parents) {
+            self.add_ancestor(ancestry, interfaces, parent, Some(arguments_for(parent)));
         }
     }
 
     pub(super) fn is_a(&mut self, class: &str, ancestor: &str) -> bool {
-        class.eq_ignore_ascii_case(ancestor) || self.lineage(class).includes(ancestor)
+        class.eq_ignore_ascii_case(ancestor) || self.ancestry(class).includes(ancestor)
     }
 
     /// The generic arguments that an object has when it is seen as its `ancestor`.
@@ -133,16 +133,16 @@ impl Resolver<'_> {
         arguments: &[Ty],
         ancestor: &str,
     ) -> Option<Vec<Ty>> {
-        let lineage = self.lineage(class);
-        let found = lineage.ancestor(ancestor)?;
-        let arguments = lineage.arguments_of(&found.arguments, arguments);
+        let ancestry = self.ancestry(class);
+        let found = ancestry.ancestor(ancestor)?;
+        let arguments = ancestry.arguments_of(&found.arguments, arguments);
         Some(Bindings::of(&found.class, &arguments).into_types())
     }
 
     /// The type of `$this`. In a trait it is any of the classes that use it.
     pub(super) fn this_in(&mut self, class: &Symbol) -> Ty {
         let object =
-            |class: &Symbol| Ty::Object(class.fqn.clone(), class.heritage.templates.clone());
+            |class: &Symbol| Ty::Object(class.fqn.clone(), class.inheritance.templates.clone());
         if class.kind != SymbolKind::Trait {
             return object(class);
         }
@@ -152,7 +152,7 @@ impl Resolver<'_> {
         let (mut traits, mut users) = (vec![class.fqn.clone()], Vec::new());
         let mut next = 0;
         while let Some(name) = traits.get(next).cloned() {
-            for user in self.world.declarations(self.note(Part::Parent, &name)).iter() {
+            for user in self.all_symbols.declarations(self.note(KeyKind::Parent, &name)).iter() {
                 match user.symbol.kind {
                     SymbolKind::Trait if traits.contains(&user.symbol.fqn) => {}
                     SymbolKind::Trait => traits.push(user.symbol.fqn.clone()),

@@ -2,15 +2,12 @@
 
 use std::borrow::Cow;
 
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::map::Index;
-use crate::map::index::{FileId, Table, decode};
-use crate::map::model::{Outline, SymbolKind};
+use super::model::{Outline, SymbolKind};
 
 #[derive(Serialize, Deserialize)]
-pub(in crate::map) struct Terms<'a> {
+pub(super) struct Terms<'a> {
     #[serde(borrow)]
     pub(super) path: Cow<'a, str>,
     /// One a line, after a letter for its kind. Members follow their class.
@@ -42,7 +39,7 @@ const LETTERS: [(Term, char); 8] = [
     (Term::Symbol(SymbolKind::Enum), 'e'),
 ];
 
-pub(in crate::map) fn terms_of<'a>(path: &'a str, outline: &Outline) -> Terms<'a> {
+pub(super) fn terms_of<'a>(path: &'a str, outline: &Outline) -> Terms<'a> {
     let (mut names, mut normalized) = (String::new(), normalize(path));
     let mut add = |term, sigil: &str, name: &str| {
         names.extend(LETTERS.iter().find(|(own, _)| *own == term).map(|(_, letter)| letter));
@@ -90,13 +87,6 @@ impl Terms<'_> {
         self.symbols()
             .find_map(|(_, fqn)| fqn.rsplit_once('\\'))
             .map_or("", |(namespace, _)| namespace)
-    }
-}
-
-impl Index {
-    /// Shows the terms of every file to `see`, in no order. `see` must not use the index.
-    pub(super) fn each_terms(&self, mut see: impl FnMut(FileId, &Terms)) -> Result<()> {
-        self.database().scan(Table::Terms, |id, data| decode(data).map(|terms| see(id, &terms)))
     }
 }
 

@@ -3,18 +3,18 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::database::Keys;
-use crate::map::key::{Key, Part};
+use crate::map::key::{Key, KeyKind};
 use crate::map::model::{Outline, Symbol};
 
 #[derive(Default)]
-pub(super) struct Ripple {
+pub(super) struct Affected {
     /// Whoever noted one of these keys is reached.
     keys: FxHashSet<u32>,
     /// By a member's key, the classes in which it changed. It takes both to be reached.
     members: FxHashMap<u32, Vec<u32>>,
 }
 
-impl Ripple {
+impl Affected {
     /// Takes in one file's change. Lines and bodies reach nobody.
     pub(super) fn add(&mut self, old: &Outline, new: &Outline) {
         let mut versions: FxHashMap<Key, [Vec<&Symbol>; 2]> = FxHashMap::default();
@@ -58,8 +58,11 @@ impl Ripple {
             })
         });
         for name in names.into_iter().chain(changed.map(|field| &field.name)) {
-            self.keys.insert(Part::AllMembers.key(&one.fqn).short());
-            self.members.entry(Part::Member.key(name).short()).or_default().push(one.key().short());
+            self.keys.insert(KeyKind::AllMembers.key(&one.fqn).short());
+            self.members
+                .entry(KeyKind::Member.key(name).short())
+                .or_default()
+                .push(one.key().short());
         }
     }
 
@@ -79,6 +82,6 @@ impl Ripple {
 }
 
 fn has_same_head(a: &Symbol, b: &Symbol) -> bool {
-    (a.kind, &a.fqn, a.is_abstract, &a.heritage, &a.signature)
-        == (b.kind, &b.fqn, b.is_abstract, &b.heritage, &b.signature)
+    (a.kind, &a.fqn, a.is_abstract, &a.inheritance, &a.signature)
+        == (b.kind, &b.fqn, b.is_abstract, &b.inheritance, &b.signature)
 }

@@ -23,10 +23,10 @@ impl Stamp {
     const UNSETTLED: Self = Self([0; 8]);
 
     pub(super) fn of(path: &Utf8Path) -> Self {
-        Folder::open(None).stamp(path.as_str())
+        Stamper::open(None).stamp(path.as_str())
     }
 
-    pub(super) fn vouches_for(self, earlier: Self) -> bool {
+    pub(super) fn is_still(self, earlier: Self) -> bool {
         self == earlier && self != Self::UNSETTLED
     }
 
@@ -47,14 +47,14 @@ impl Stamp {
 }
 
 /// Stamps the entries of one folder, without walking its path anew for each.
-pub(super) struct Folder {
+pub(super) struct Stamper {
     #[cfg(unix)]
     handle: Option<rustix::fd::OwnedFd>,
     path: camino::Utf8PathBuf,
     now: Duration,
 }
 
-impl Folder {
+impl Stamper {
     pub(super) fn open(path: Option<&Utf8Path>) -> Self {
         Self {
             #[cfg(unix)]
@@ -68,7 +68,7 @@ impl Folder {
         }
     }
 
-    /// Of the entry `name`, or of the folder itself for `.`. Links are followed.
+    /// The stamp of the entry `name`, or of the folder itself for `.`. Links are followed.
     #[cfg(unix)]
     pub(super) fn stamp(&self, name: &str) -> Stamp {
         let stat = match &self.handle {
@@ -96,20 +96,20 @@ impl Folder {
 
 /// A file outside the map that its content depends on, or the absence of one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(in crate::map) struct Watched {
+pub(super) struct Watched {
     pub(super) stamp: Stamp,
     pub(super) sha256: Option<String>,
 }
 
 impl Watched {
-    pub(in crate::map) fn read(path: &Utf8Path) -> (Self, Option<Vec<u8>>) {
+    pub(super) fn read(path: &Utf8Path) -> (Self, Option<Vec<u8>>) {
         let (stamp, content) = (Stamp::of(path), read_source(path).ok());
         (Self { stamp, sha256: content.as_ref().map(digest::sha256) }, content)
     }
 }
 
 /// The error is the reason to skip the file.
-pub(in crate::map) fn read_source(path: &Utf8Path) -> Result<Vec<u8>, String> {
+pub(super) fn read_source(path: &Utf8Path) -> Result<Vec<u8>, String> {
     let unreadable = |error: std::io::Error| format!("it cannot be read ({})", error.kind());
     let metadata = std::fs::metadata(path).map_err(unreadable)?;
     if !metadata.is_file() {

@@ -6,10 +6,12 @@ use serde::Serialize;
 use super::options::MapFormat;
 use super::output::{Session, with_progress};
 use super::render;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::refuse;
+use crate::base::php::{Checker, Lint};
 use crate::base::text;
 use crate::cli::Exit;
-use crate::map::{self, Diagnostic, Freshness, Index, Place, Selection, StaleFile, Totals};
+use crate::map::{self, DiagnosticView, Freshness, Index, Place, Selection, StaleFile, Totals};
 use crate::ui::Tag;
 
 #[derive(Serialize)]
@@ -19,7 +21,7 @@ struct Written {
     totals: Totals,
     /// How many files were read anew or dropped.
     updated: usize,
-    problems: Vec<Diagnostic>,
+    problems: Vec<DiagnosticView>,
 }
 
 pub(super) fn build(session: &Session) -> Result<Exit> {
@@ -36,7 +38,7 @@ pub(super) fn build(session: &Session) -> Result<Exit> {
     if index.totals()?.files == 0 {
         session.ui.warn("no PHP file was found; check --paths, --exclude and .gitignore");
     }
-    report(session, "build", &place, &index, index.diagnostics()?)
+    report(session, "build", &place, &index, &index.diagnostics()?)
 }
 
 pub(super) fn refresh(session: &Session) -> Result<Exit> {
@@ -49,7 +51,9 @@ pub(super) fn refresh(session: &Session) -> Result<Exit> {
     selection = selection.widened_by(typed);
     let index = with_progress(|progress| {
         if place.header == source.header {
-            Index::refresh(&place, &selection, progress)
+            let index = Index::refresh(&place, &selection, progress)?;
+            // "Up to date" is said only of a map that was read through.
+            if index.refreshed.is_empty() { index.verified() } else { Ok(index) }
         } else {
             Index::open(&source, Freshness::AsIs, progress)?.copy_to(
                 &place,
@@ -59,8 +63,10 @@ pub(super) fn refresh(session: &Session) -> Result<Exit> {
         }
     })?;
     let mut problems = if index.refreshed.is_empty() { Vec::new() } else { index.diagnostics()? };
-    problems.retain(|problem| index.refreshed.iter().any(|file| file.path == problem.file));
-    report(session, "refresh", &place, &index, problems)
+    problems.retain(|problem| {
+        index.refreshed.iter().any(|file| Some(&file.path) == problem.path.as_ref())
+    });
+    report(session, "refresh", &place, &index, &problems)
 }
 
 fn check_format(session: &Session) -> Result<()> {
@@ -75,12 +81,16 @@ fn report(
     kind: &str,
     place: &Place,
     index: &Index,
-    problems: Vec<Diagnostic>,
+    problems: &[Diagnostic],
 ) -> Result<Exit> {
     let path = session.project.relative(&place.header);
-    let written =
-        Written { index: path, totals: index.totals()?, updated: index.refreshed.len(), problems };
-    session.show(kind, "Map", &written, |page, Written { index, totals, updated, problems }| {
+    let written = Written {
+        index: path,
+        totals: index.totals()?,
+        updated: index.refreshed.len(),
+        problems: problems.iter().cloned().map(Into::into).collect(),
+    };
+    session.show(kind, "Map", &written, |page, Written { index, totals, updated, .. }| {
         for problem in problems {
             render::diagnostic(page, problem);
         }
@@ -109,7 +119,8 @@ pub(super) fn stale(session: &Session) -> Result<Exit> {
         stale: &'a [StaleFile],
     }
     let index =
-        with_progress(|progress| Index::open(&session.place(false), Freshness::AsIs, progress))?;
+        with_progress(|progress| Index::open(&session.place(false), Freshness::AsIs, progress))?
+            .verified()?;
     let answer = Staleness { ok: index.stale.is_empty(), stale: &index.stale };
     session.show("stale", "Stale files", &answer, |page, answer| {
         if answer.ok {
@@ -124,7 +135,7 @@ pub(super) fn stale(session: &Session) -> Result<Exit> {
 }
 
 pub(super) fn search_index(session: &Session) -> Result<Exit> {
-    let totals = session.fresh_index()?.totals()?;
+    let totals = session.fresh_index()?.verified()?.totals()?;
     session.show("search_index", "Search", &totals, |page, totals| {
         let files = text::count(totals.files, "file");
         page.tagged(
@@ -145,7 +156,50 @@ pub(super) fn export(session: &Session) -> Result<Exit> {
 }
 
 pub(super) fn lint(session: &Session, paths: &[String]) -> Result<Exit> {
+    #[derive(Serialize)]
+    struct Answer<'a> {
+        ok: bool,
+        checker: Checker,
+        files_checked: usize,
+        failures: Vec<Verdict<'a>>,
+        excused: Vec<Verdict<'a>>,
+    }
     let report = map::lint(&session.project, paths)?;
-    session.show("lint", "Syntax check", &report, render::lint)?;
+    let answer = Answer {
+        ok: report.ok,
+        checker: report.checker,
+        files_checked: report.files_checked,
+        failures: report.failures.iter().map(Verdict::of).collect(),
+        excused: report.excused.iter().map(Verdict::of).collect(),
+    };
+    session.show("lint", "Syntax check", &answer, |page, _| render::lint(page, &report))?;
     Ok(Exit::success_if(report.ok))
+}
+
+/// The syntax check of one file, as JSON shows it.
+#[derive(Serialize)]
+struct Verdict<'a> {
+    path: &'a str,
+    checker: Checker,
+    exit_code: u32,
+    problems: Vec<SyntaxError<'a>>,
+}
+
+#[derive(Serialize)]
+struct SyntaxError<'a> {
+    line: Option<usize>,
+    message: &'a str,
+}
+
+impl<'a> Verdict<'a> {
+    fn of(Lint { path, checker, exit_code, problems }: &'a Lint) -> Self {
+        let error =
+            |problem: &'a Diagnostic| SyntaxError { line: problem.line, message: &problem.message };
+        Self {
+            path,
+            checker: *checker,
+            exit_code: *exit_code,
+            problems: problems.iter().map(error).collect(),
+        }
+    }
 }

@@ -8,17 +8,17 @@ use serde::Serialize;
 
 use super::database::{Database, FileRow};
 use super::selection::Selection;
-use super::stamp::{Stamp, Watched, read_source};
-use super::tree::{Drift, Entry, Moved, Tree};
+use super::tree::{Entry, Moved, MovedStamps, Tree};
 use crate::base::digest;
 use crate::base::json::display_as_json_name;
+use crate::map::stamp::{Stamp, Watched, read_source};
 
 /// New stamps alone are worth a write once this many files had to be read to no effect.
 const MAX_IDLE_READS: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Survey {
-    /// As it is now.
+pub(super) struct Differences {
+    /// The folders and files as they are now.
     pub(super) tree: Tree,
     /// New files, and changed ones with their rows.
     pub(super) changed: Vec<(Entry, Option<FileRow>)>,
@@ -45,7 +45,7 @@ pub(crate) enum StaleReason {
 }
 display_as_json_name!(StaleReason);
 
-impl Survey {
+impl Differences {
     /// `None` if every stamp holds.
     pub(super) fn take(
         root: &Utf8Path,
@@ -53,36 +53,37 @@ impl Survey {
         database: &Database,
         known: &Tree,
     ) -> Result<Option<Self>> {
-        let drift = known.has_rules_of(root, selection).then(|| known.drift(root));
+        let moved_stamps = known.has_rules_of(root, selection).then(|| known.moved_stamps(root));
         let moved = known
             .watched
             .par_iter()
-            .filter(|(path, watched)| !Stamp::of(&root.join(path)).vouches_for(watched.stamp));
+            .filter(|(path, watched)| !Stamp::of(&root.join(path)).is_still(watched.stamp));
         let moved: Vec<_> =
             moved.map(|(path, _)| (path.clone(), Watched::read(&root.join(path)).0)).collect();
-        let is_idle = |drift: &Drift| {
-            drift.len() < MAX_IDLE_READS
-                && drift.values().all(|moved| matches!(moved, Moved::Folder(_)))
+        let is_idle = |moved_stamps: &MovedStamps| {
+            moved_stamps.len() < MAX_IDLE_READS
+                && moved_stamps.values().all(|moved| matches!(moved, Moved::Folder(_)))
         };
-        if moved.is_empty() && drift.as_ref().is_some_and(is_idle) {
+        if moved.is_empty() && moved_stamps.as_ref().is_some_and(is_idle) {
             return Ok(None);
         }
-        let mut survey =
-            Self { tree: known.walk(root, selection, drift.as_ref())?, ..Self::default() };
+        let mut differences =
+            Self { tree: known.walk(root, selection, moved_stamps.as_ref())?, ..Self::default() };
         let differs = |(path, now): &(String, Watched)| {
             known.watched.get(path).map(|old| &old.sha256) != Some(&now.sha256)
         };
-        survey.outside_changed = known.selection != *selection || moved.iter().any(differs);
-        let mut idle_reads = moved.len() + drift.as_ref().map_or(MAX_IDLE_READS, FxHashMap::len);
-        if !survey.outside_changed {
-            survey.tree.watched = known.watched.clone();
-            survey.tree.watched.extend(moved);
+        differences.outside_changed = known.selection != *selection || moved.iter().any(differs);
+        let mut idle_reads =
+            moved.len() + moved_stamps.as_ref().map_or(MAX_IDLE_READS, FxHashMap::len);
+        if !differences.outside_changed {
+            differences.tree.watched = known.watched.clone();
+            differences.tree.watched.extend(moved);
         }
-        idle_reads += survey.compare(root, database.files()?, known);
-        survey.is_worth_saving = survey.is_stale()
+        idle_reads += differences.compare(root, database.files()?, known);
+        differences.is_worth_saving = differences.is_stale()
             || idle_reads >= MAX_IDLE_READS
-            || survey.tree.skipped() != known.skipped();
-        Ok(Some(survey))
+            || differences.tree.skipped() != known.skipped();
+        Ok(Some(differences))
     }
 
     /// Sorts the files into changed, removed and unchanged, and tells how many had to be read.
@@ -93,7 +94,7 @@ impl Survey {
             rows.into_iter().map(|row| (row.path.clone(), Some(row))).collect();
         let mut suspects = Vec::new();
         for entry in self.tree.entries() {
-            let holds = stamps.get(&entry.path).is_some_and(|old| entry.stamp.vouches_for(*old));
+            let holds = stamps.get(&entry.path).is_some_and(|old| entry.stamp.is_still(*old));
             match rows.get_mut(&entry.path).map(Option::take) {
                 Some(Some(row)) if row.is_indexed != entry.is_indexed => {
                     self.changed.push((entry, Some(row)))
@@ -121,7 +122,7 @@ impl Survey {
         self.outside_changed || !self.changed.is_empty() || !self.removed.is_empty()
     }
 
-    /// By path.
+    /// The new, changed and removed files, by path.
     pub(super) fn stale_files(&self) -> Vec<StaleFile> {
         let changed = self.changed.iter().map(|(entry, row)| {
             (&entry.path, if row.is_some() { StaleReason::Hash } else { StaleReason::New })

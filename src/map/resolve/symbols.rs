@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Vendor;
 use crate::map::extract::extract;
-use crate::map::key::{Key, Part};
+use crate::map::key::{Key, KeyKind};
 use crate::map::model::Symbol;
 
 static BUILT_IN: LazyLock<FxHashMap<Key, Arc<Symbol>>> = LazyLock::new(|| {
@@ -15,7 +15,7 @@ static BUILT_IN: LazyLock<FxHashMap<Key, Arc<Symbol>>> = LazyLock::new(|| {
     let mut symbols: FxHashMap<_, _> =
         outline.symbols.into_iter().map(|symbol| (symbol.key(), symbol)).collect();
     for (model, names) in TYPED_ALIKE {
-        let Some(model) = symbols.get(&Part::Function.key(model)).cloned() else { continue };
+        let Some(model) = symbols.get(&KeyKind::Function.key(model)).cloned() else { continue };
         let alike =
             names.split(' ').map(|name| Symbol { fqn: name.into(), ..Symbol::clone(&model) });
         symbols.extend(alike.map(|symbol| (symbol.key(), Arc::new(symbol))));
@@ -35,9 +35,9 @@ const TYPED_ALIKE: [(&str, &str); 6] = [
 
 #[derive(Clone, Debug)]
 pub(in crate::map) struct Declaration {
-    pub(in crate::map) file: crate::map::index::FileId,
+    pub(in crate::map) file: crate::map::model::FileId,
     pub(in crate::map) path: Arc<str>,
-    /// Otherwise its file is only scanned for types.
+    /// False if its file is only scanned for types.
     pub(in crate::map) is_indexed: bool,
     pub(in crate::map) symbol: Arc<Symbol>,
 }
@@ -45,7 +45,7 @@ pub(in crate::map) struct Declaration {
 type Load<'a> = &'a (dyn Fn(Key) -> Result<Vec<Declaration>> + Sync);
 
 /// Shared by all threads. It loads only what is asked for.
-pub(in crate::map) struct World<'a> {
+pub(in crate::map) struct Symbols<'a> {
     load: Load<'a>,
     vendor: Option<&'a Vendor<'a>>,
     loaded: RwLock<FxHashMap<Key, Arc<[Declaration]>>>,
@@ -53,7 +53,7 @@ pub(in crate::map) struct World<'a> {
     failure: Mutex<Option<Error>>,
 }
 
-impl<'a> World<'a> {
+impl<'a> Symbols<'a> {
     pub(in crate::map) fn new(load: Load<'a>, vendor: Option<&'a Vendor<'a>>) -> Self {
         Self { load, vendor, loaded: RwLock::default(), failure: Mutex::default() }
     }
@@ -74,10 +74,10 @@ impl<'a> World<'a> {
     }
 
     /// A class-like or function that the project does not declare.
-    pub(super) fn external(&self, part: Part, name: &str) -> Option<Arc<Symbol>> {
+    pub(super) fn external(&self, part: KeyKind, name: &str) -> Option<Arc<Symbol>> {
         let built_in = (!name.contains('\\')).then(|| BUILT_IN.get(&part.key(name))).flatten();
         built_in.cloned().or_else(|| match part {
-            Part::Function => self.vendor?.function(name),
+            KeyKind::Function => self.vendor?.function(name),
             _ => self.vendor?.class(name),
         })
     }
