@@ -33,7 +33,7 @@ finish:
 
 # What CI runs on a pull request. It judges commits, so commit first.
 check:
-	$(AGENT_LOOP) verify --strict --base $(BASE) --run-commands
+	$(AGENT_LOOP) verify --strict --base $(BASE)
 
 # A description to paste into the pull request.
 summary:

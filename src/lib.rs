@@ -15,6 +15,9 @@ mod runner;
 // 6: what people and agents do
 mod workflow;
 
+// 5: facts, gates, the verdict and the next step
+mod judge;
+
 // 4: built from several kinds of state
 mod edit;
 mod recall;

@@ -15,6 +15,9 @@ const AGENT_MARKERS: [&str; 11] = [
     "OPENCODE",
 ];
 
+/// Set for every check, so that an agent-loop that a check starts does not start the checks again.
+pub(crate) const IN_CHECK: &str = "AGENT_LOOP_IN_CHECK";
+
 /// The variable's value, unless it is unset or blank.
 #[expect(clippy::disallowed_methods, reason = "this is the owner")]
 pub(crate) fn var(name: &str) -> Option<String> {

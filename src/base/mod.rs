@@ -10,6 +10,7 @@ pub(crate) mod git;
 pub(crate) mod ids;
 pub(crate) mod json;
 pub(crate) mod markdown;
+pub(crate) mod person;
 pub(crate) mod php;
 pub(crate) mod process;
 pub(crate) mod project;

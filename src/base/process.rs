@@ -43,6 +43,7 @@ pub(crate) struct Job {
     input: Option<Vec<u8>>,
     timeout: Option<Duration>,
     merges_streams: bool,
+    leaves_terminal: bool,
     confinement: Option<Confinement>,
 }
 
@@ -83,7 +84,14 @@ impl Job {
         for name in WITHHELD.get().copied().unwrap_or_default() {
             command.env_remove(name);
         }
-        Self { command, input: None, timeout: None, merges_streams: false, confinement: None }
+        Self {
+            command,
+            input: None,
+            timeout: None,
+            merges_streams: false,
+            leaves_terminal: false,
+            confinement: None,
+        }
     }
 
     /// Runs `script` with `sh -c`. Both of its streams arrive, in order, as [`Stream::Stdout`].
@@ -114,6 +122,11 @@ impl Job {
     /// Both streams arrive, in order, as [`Stream::Stdout`].
     pub(crate) fn merge_streams(self) -> Self {
         Self { merges_streams: true, ..self }
+    }
+
+    /// The child has no terminal, so a prompt such as sudo's fails at once and does not wait.
+    pub(crate) fn without_terminal(self) -> Self {
+        Self { leaves_terminal: true, ..self }
     }
 
     pub(crate) fn confine(self, confinement: Confinement) -> Self {
@@ -178,7 +191,7 @@ impl Job {
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         self.command.stdin(stdin).stdout(writer).stderr(stderr);
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
+        set_apart(&mut self.command, self.leaves_terminal);
         let mut child = start(&mut self.command, self.confinement)
             .with_context(|| format!("cannot run `{}`", self.command.get_program().display()))
             .hint("check that it is installed and on PATH")?;
@@ -192,6 +205,19 @@ impl Job {
         }
         thread::spawn(move || events.send(Event::Exited(child.wait())).is_ok());
         Ok(group)
+    }
+}
+
+/// Gives the child a process group of its own. A new session is one too, and has no terminal.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "the standard library has no stable way to start a session")]
+fn set_apart(command: &mut Command, in_new_session: bool) {
+    use std::os::unix::process::CommandExt;
+    if in_new_session {
+        // SAFETY: `setsid` is one system call, which allocates nothing and takes no lock.
+        unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    } else {
+        command.process_group(0);
     }
 }
 

@@ -1,6 +1,9 @@
 //! What a person or an agent can do next, as data. `ui::spell` turns it into a command line.
 
+use serde::Serialize;
+
 use super::ids::TaskId;
+use super::json::display_as_json_name;
 use super::record::Learning;
 
 /// A value that is `None`, or that has no field here, is spelled as a word in capitals to fill in.
@@ -15,10 +18,13 @@ pub(crate) enum Step {
     Waive(TaskId),
     Status(Option<TaskId>),
     Review(TaskId),
+    CompileBriefing(TaskId),
     Verify(Option<TaskId>),
 
     Run(Option<TaskId>),
-    RestartRun,
+    RestartRun(Option<TaskId>),
+    ApproveSolver { task: TaskId, signed: bool },
+    AnswerRun(TaskId),
     RunLog(TaskId),
     ListSolvers,
 
@@ -53,6 +59,37 @@ pub(crate) enum Step {
     SetUpHost { host: Option<String> },
     ValidateAssets { kind: String },
     AddSigner,
+}
+
+/// The one step that moves a task forward, and who has to take it.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Next {
+    pub(crate) actor: Role,
+    pub(crate) command: Step,
+    /// Work that no command can do, and that has to come before this one.
+    pub(crate) first: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Role {
+    Agent,
+    Human,
+}
+display_as_json_name!(Role);
+
+impl Next {
+    pub(crate) fn agent(command: Step) -> Self {
+        Self { actor: Role::Agent, command, first: None }
+    }
+
+    pub(crate) fn human(command: Step) -> Self {
+        Self { actor: Role::Human, command, first: None }
+    }
+
+    pub(crate) fn after(self, work: impl Into<String>) -> Self {
+        Self { first: Some(work.into()), ..self }
+    }
 }
 
 /// What an amendment asks a person for.

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 
+/// How many paths a message names before it only counts.
+pub(crate) const PATHS_SHOWN: usize = 20;
+
 /// How a file spells its characters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Encoding {
@@ -115,6 +118,12 @@ pub(crate) fn tidy_list<S: AsRef<str>>(entries: impl IntoIterator<Item = S>) -> 
     let trimmed = entries.into_iter().map(|entry| entry.as_ref().trim().to_owned());
     let distinct: indexmap::IndexSet<_> = trimmed.filter(|entry| !entry.is_empty()).collect();
     distinct.into_iter().collect()
+}
+
+/// Whether `text` still has the lines that git puts around a merge conflict.
+pub(crate) fn has_conflict_markers(text: &str) -> bool {
+    let mut lines = text.lines();
+    ["<<<<<<< ", "=======", ">>>>>>> "].iter().all(|mark| lines.any(|line| line.starts_with(mark)))
 }
 
 /// `1 file`, `2 files`.

@@ -11,6 +11,7 @@ mod memory;
 mod recall;
 #[cfg(test)]
 mod reference;
+mod relay;
 mod review;
 mod runner;
 mod session;
@@ -32,7 +33,7 @@ use crate::ui::{Format, Ui};
 #[derive(Debug, Parser)]
 #[command(name = "agent-loop", bin_name = "agent-loop", version, max_term_width = 100)]
 #[command(after_help = "Example:
-  agent-loop init scaffold --prefix SHOP --enforce
+  agent-loop init scaffold --prefix SHOP
   agent-loop workflow plan SHOP-1 --goal 'Round totals' --file src/Cart --validation 'composer test'
   agent-loop workflow approve SHOP-1 --by lead
   agent-loop workflow finish SHOP-1 --learning none")]
@@ -86,6 +87,7 @@ impl Cli {
 #[must_use]
 pub fn run(args: Vec<OsString>) -> ExitCode {
     let mut ui = Ui::new();
+    crate::base::person::ask_with(crate::ui::confirm);
     let exit = match Cli::parse_words(&args) {
         Ok(cli) => dispatch(&mut ui, &cli),
         Err(error) => usage::explain(&mut ui, &error, args),

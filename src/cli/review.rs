@@ -5,11 +5,12 @@ use camino::Utf8PathBuf;
 use serde::Serialize;
 
 use super::{Exit, Output, Start};
+use crate::base::diagnostic::Severity;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::text::{count, some_of};
-use crate::review::{self, Reviewed, Severity, Status};
-use crate::ui::{Page, Render, Tag, Ui};
+use crate::review::{self, Reviewed};
+use crate::ui::{Page, Render, Ui};
 
 /// Look for what a task has overlooked, and write prompts for a second reader
 #[derive(Debug, clap::Args)]
@@ -73,7 +74,7 @@ pub(super) fn run_in(
     }
     let reviewed = review::run_blindspots(project, &target.task, folder.as_deref())?;
     ui.show(&reviewed)?;
-    Ok(Exit::success_if(reviewed.report.status != Status::Fail))
+    Ok(Exit::success_if(reviewed.report.status != Severity::Fail))
 }
 
 impl Render for Reviewed {
@@ -85,13 +86,11 @@ impl Render for Reviewed {
             count(findings.len(), "finding")
         ));
         for finding in findings {
-            let tag = match finding.severity {
-                Severity::Info => Tag::Info,
-                Severity::Warn => Tag::Warn,
-                Severity::Fail => Tag::Fail,
-            };
-            page.tagged(tag, format_args!("{}: {}", finding.id, finding.message));
-            page.line(format_args!("  {}", some_of(&finding.evidence, 5)));
+            page.tagged(
+                finding.severity.into(),
+                format_args!("{}: {}", finding.rule, finding.message),
+            );
+            page.line(format_args!("  {}", some_of(&finding.details, 5)));
         }
         for (label, path) in ["Report", "Readable", "Prompt"].into_iter().zip(&self.files) {
             page.line(format_args!("{label}: {path}"));

@@ -9,6 +9,7 @@ use super::record::{Record, snapshot_digest};
 use super::sheet::php_map;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
+use crate::base::step::{Next, Step};
 use crate::base::{json, store, text};
 use crate::task::{Observer, Task};
 
@@ -18,23 +19,20 @@ const UNREADABLE: &str = "unreadable";
 const STALE: &str = "stale";
 const UNRECORDED: &str = "unrecorded";
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) enum Standing {
+    #[default]
     None,
     Unverified,
-    Rejected { status: String, why: String },
-    Discarded { by: String, reason: String },
+    Rejected {
+        status: String,
+        why: String,
+    },
+    Discarded {
+        by: String,
+        reason: String,
+    },
     Verified,
-}
-
-/// The command that moves an unverified or rejected edit on.
-#[derive(Debug)]
-pub(crate) struct WayForward {
-    /// Without the program's name.
-    pub(crate) command: String,
-    /// Work that has to come before it.
-    pub(crate) first: Option<&'static str>,
-    pub(crate) needs_person: bool,
 }
 
 /// `snapshot` is the digest of the task's code, where the caller has it already.
@@ -54,19 +52,19 @@ impl Standing {
         }
     }
 
-    /// `folder` is the bundle, as it must be typed.
-    pub(crate) fn way_forward(&self, task: &TaskId, folder: &str) -> WayForward {
+    /// What moves an unverified or rejected edit on. `bundle` is its folder, as it must be typed.
+    pub(crate) fn way_forward(&self, task: &TaskId, bundle: String) -> Next {
         if [MISSING, ALTERED].contains(&self.word()) {
-            let command = format!("edit discard {task} --by NAME --reason REASON");
-            return WayForward { command, first: None, needs_person: true };
+            return Next::human(Step::DiscardEdit(Some(task.clone())));
         }
-        let first = match self {
-            Self::Unverified => Some("make the edit, and fill in the bundle's agent-result.json"),
-            _ if [STALE, UNRECORDED, UNREADABLE].contains(&self.word()) => None,
-            _ => Some("mend the edit or the answers"),
-        };
-        let command = format!("edit verify --bundle={} --run-commands", text::shell_word(folder));
-        WayForward { command, first, needs_person: false }
+        let verify = Next::agent(Step::VerifyEdit { bundle });
+        match self {
+            Self::Unverified => {
+                verify.after("make the edit, and fill in the bundle's agent-result.json")
+            }
+            _ if [STALE, UNRECORDED, UNREADABLE].contains(&self.word()) => verify,
+            _ => verify.after("mend the edit or the answers"),
+        }
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) fn named() -> Result<Option<TaskId>> {
     id.transpose().context("AGENT_LOOP_TASK")
 }
 
-/// The named task, else all that can still take work, the latest contract first.
+/// The named task, else those of this checkout that can still take work, the latest contract first.
 ///
 /// Each is read only when it is asked for, so the first answer costs the same in any project.
 /// Their sessions may be left out: load a task anew to look at those.
@@ -32,9 +32,11 @@ pub(super) fn tasks(project: &Project) -> Result<impl Iterator<Item = Result<Tas
     });
     let others = named.is_none().then_some(ids.clone());
     let others = others.into_iter().flat_map(|known| only_in_sessions(project, &known));
-    let git = OnceCell::new();
+    let (git, is_named) = (OnceCell::new(), named.is_some());
     let tasks = ids.into_iter().chain(others).map(|id| load(project, &id));
-    Ok(tasks.filter(move |task| task.as_ref().map_or(true, |task| takes_work(project, &git, task))))
+    let is_active =
+        move |task: &Task| takes_work(project, &git, task) && (is_named || task.is_own(project));
+    Ok(tasks.filter(move |task| task.as_ref().map_or(true, &is_active)))
 }
 
 fn only_in_sessions(project: &Project, known: &[TaskId]) -> Vec<TaskId> {
@@ -54,7 +56,7 @@ fn load(project: &Project, id: &TaskId) -> Result<Task> {
 
 fn takes_work(project: &Project, git: &OnceCell<Option<Git>>, task: &Task) -> bool {
     match task.stage() {
-        Stage::Open => task.closure().is_none(),
+        Stage::Open => task.closure().is_none() && !task.is_dormant(project),
         Stage::Finished => {
             let git = git.get_or_init(|| project.git());
             task.spent_on(project, git.as_ref()).is_ok_and(|branch| branch.is_none())

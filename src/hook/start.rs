@@ -4,10 +4,11 @@ use anyhow::Result;
 
 use super::{active, answer};
 use crate::base::ids::TaskId;
-use crate::base::project::{Mode, Project};
+use crate::base::project::Project;
+use crate::base::step::Role;
 use crate::base::text;
 use crate::task::Stage;
-use crate::workflow::{self, Budget, Mover};
+use crate::workflow::{self, Budget};
 
 /// More would leave too little room for each.
 const TASKS_SHOWN: usize = 3;
@@ -34,7 +35,7 @@ pub(crate) fn briefing(project: &Project) -> Result<String> {
                 .into(),
         );
     } else {
-        lines.push(how_to_plan(project)?);
+        lines.push(how_to_plan()?);
     }
     for id in shown {
         let bytes = (answer::MAX_BYTES - FRAME_BYTES) / shown.len();
@@ -53,14 +54,10 @@ pub(crate) fn briefing(project: &Project) -> Result<String> {
     Ok(lines.join("\n"))
 }
 
-fn how_to_plan(project: &Project) -> Result<String> {
+fn how_to_plan() -> Result<String> {
     let id = active::named()?.map_or_else(|| "TASK".into(), |id| id.to_string());
-    let rule = match project.config.policy.mode {
-        Mode::Enforce => "Every change needs an approved task.",
-        Mode::Advise => "Changes should have an approved task.",
-    };
     Ok(format!(
-        "No task is open. {rule} Propose one:\n  \
+        "No task is open. Every change needs an approved task. Propose one:\n  \
          agent-loop workflow plan {id} --goal GOAL --file PATH --validation COMMAND\n\
          Then stop and ask a person to approve it. `agent-loop board next-pull` lists waiting cards."
     ))
@@ -72,18 +69,12 @@ fn task_lines(project: &Project, id: &TaskId, budget: Budget) -> Result<Vec<Stri
     let finish = format!("agent-loop workflow finish {id}");
     let next = match status.assessment.next {
         None => format!("{id} is done. After more work in its scope, run `{finish}` again."),
-        Some(next) if next.actor == Mover::Human => {
+        Some(next) if next.actor == Role::Human => {
             format!("Next: a person has to run `{}`. Ask them, and wait.", next.command)
         }
         Some(next) => {
             let first = next.first.map(|work| format!("{work}, then ")).unwrap_or_default();
-            let short_way = match status.mode {
-                Mode::Advise if status.goal.is_some() => {
-                    format!(" The short way, after the work: `{finish} --learning none`.")
-                }
-                _ => String::new(),
-            };
-            format!("Next: {first}run `{}`.{short_way}", next.command)
+            format!("Next: {first}run `{}`.", next.command)
         }
     };
     lines.push(text::one_line(&next).into_owned());

@@ -4,13 +4,14 @@ use anyhow::Result;
 
 use super::active;
 use super::payload::Payload;
-use crate::base::project::{Mode, Project};
+use crate::base::project::Project;
+use crate::base::step::Role;
 use crate::base::{digest, text};
 use crate::init::Host;
+use crate::judge::{Phase, gates};
 use crate::session;
-use crate::task::contract::GateId;
 use crate::task::{Observer, Task, Work};
-use crate::workflow::{self, Mover};
+use crate::workflow;
 
 const MAX_BLOCKS: u8 = 3;
 const DETAIL_BYTES: usize = 600;
@@ -53,24 +54,21 @@ fn unfinished(observer: &Observer<'_>, task: &Task) -> Option<String> {
     }
     let status = workflow::status(project, id).ok()?;
     let assessment = &status.assessment;
-    let next = assessment.next.as_ref().filter(|next| next.actor == Mover::Agent)?;
+    let next = assessment.next.as_ref().filter(|next| next.actor == Role::Agent)?;
     assessment.failed().next()?;
 
     let mut lines = vec![format!("{id} has changes, and is not finished:")];
     for gate in assessment.failed() {
         // `finish` makes these by itself.
-        if status.mode == Mode::Enforce && matches!(gate.id, GateId::Review | GateId::Recall) {
+        if gate.verdict.is_pending && gate.phase == Phase::Records {
             continue;
         }
-        let detail = text::one_line(text::cut(&gate.detail, DETAIL_BYTES));
-        let remedy = gate.remedy.as_ref().filter(|_| gate.id == GateId::Scope);
+        let detail = text::one_line(text::cut(&gate.verdict.detail, DETAIL_BYTES));
+        let remedy = gate.verdict.remedy.as_ref().filter(|_| gate.id == gates::SCOPE);
         let remedy = remedy.map(|remedy| format!("; {remedy}")).unwrap_or_default();
         lines.push(format!("- {}: {detail}{remedy}", gate.id));
     }
     let first = next.first.as_ref().map(|work| format!("{work}, then ")).unwrap_or_default();
     lines.push(format!("Next: {first}run `{}`", next.command));
-    if status.mode == Mode::Advise {
-        lines.push(format!("The short way: `agent-loop workflow finish {id} --learning none`"));
-    }
     Some(lines.join("\n"))
 }

@@ -41,7 +41,7 @@ fn policy(project: &Project) -> (Severity, String) {
         );
     }
     let policy = &project.config.policy;
-    (Severity::Ok, format!("mode {}, approvals {}", policy.mode, policy.approvals))
+    (Severity::Ok, format!("approvals {}", policy.approvals))
 }
 
 fn git(project: &Project) -> (Severity, String) {

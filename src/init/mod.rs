@@ -10,6 +10,7 @@ mod scaffold;
 mod settings;
 mod setup;
 mod sync;
+mod test_command;
 mod tools;
 pub(crate) mod trust;
 

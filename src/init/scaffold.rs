@@ -5,10 +5,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use serde_json::json;
 
+use super::test_command;
 use crate::base::error::refuse;
-use crate::base::json;
 use crate::base::project::{CONFIG_FILE, Project};
 use crate::base::store::{self, Transaction};
+use crate::base::{json, secrets, text};
 use crate::board::{self, Board, Field, Prefix};
 
 const DEMO_PREFIX: &str = "DEMO";
@@ -33,7 +34,10 @@ const WORKING_FILES: &str =
 pub(crate) struct Scaffold<'a> {
     /// With one, there is no demo task.
     pub(crate) prefix: Option<&'a Prefix>,
+    /// Bring an existing set-up to the settings of a new one.
     pub(crate) enforce: bool,
+    /// Commands to add to `policy.checks`.
+    pub(crate) checks: &'a [String],
     pub(crate) dry_run: bool,
 }
 
@@ -43,6 +47,10 @@ pub(crate) struct Scaffolded {
     pub(crate) files: Vec<Entry>,
     /// An id to try the workflow with.
     pub(crate) first_task: String,
+    /// The commands that every task must pass.
+    pub(crate) checks: Vec<String>,
+    /// Where there are none: how the project seems to run its tests.
+    pub(crate) test_command: Option<&'static str>,
 }
 
 #[derive(Debug, Serialize)]
@@ -59,50 +67,63 @@ pub(crate) enum Action {
     Skip,
 }
 
-/// Overwrites nothing; `enforce` adds its keys to the settings.
+/// Overwrites nothing. It adds to `.gitattributes`, and with `enforce` or `checks` to the settings.
 pub(crate) fn scaffold(project: &Project, request: &Scaffold<'_>) -> Result<Scaffolded> {
-    let mut site = Site { project, tx: project.transaction()?, files: Vec::new() };
+    let mut writer = Scaffolding { project, tx: project.transaction()?, files: Vec::new() };
     let layout = &project.layout;
-    site.settings(request.enforce)?;
-    site.file(&layout.state.join(".gitignore"), DISPOSABLE)?;
-    let prefix = site.board(request.prefix)?;
-    site.folder(&layout.tasks)?;
-    site.folder(&layout.learning.join("findings"))?;
-    site.file(&layout.learning.join("history/.gitattributes"), "*.jsonl merge=union\n")?;
-    if request.enforce {
-        site.file(&layout.sessions.join(".gitignore"), WORKING_FILES)?;
-        site.file(
+    request.checks.iter().try_for_each(|check| secrets::refuse_in("the check", check))?;
+    let checks = text::tidy_list(project.config.policy.checks.iter().chain(request.checks));
+    let takes_defaults = request.enforce || !project.root.join(CONFIG_FILE).exists();
+    writer.settings(takes_defaults, &checks)?;
+    writer.file(&layout.state.join(".gitignore"), DISPOSABLE)?;
+    let prefix = writer.board(request.prefix)?;
+    writer.folder(&layout.tasks)?;
+    writer.folder(&layout.learning.join("findings"))?;
+    writer.file(&layout.learning.join("history/.gitattributes"), "*.jsonl merge=union\n")?;
+    if takes_defaults {
+        writer.leave_out_of_archives()?;
+        writer.file(&layout.sessions.join(".gitignore"), WORKING_FILES)?;
+        writer.file(
             &layout.recall_with_learning_root(&project.root).join(".gitignore"),
             WORKING_FILES,
         )?;
     }
-    site.folder(&layout.sessions)?;
+    writer.folder(&layout.sessions)?;
     if !request.dry_run {
-        site.tx.commit()?;
+        writer.tx.commit()?;
     }
     Ok(Scaffolded {
         dry_run: request.dry_run,
-        files: site.files,
+        files: writer.files,
         first_task: format!("{prefix}-1"),
+        test_command: test_command::find(&project.root).filter(|_| checks.is_empty()),
+        checks,
     })
 }
 
-struct Site<'a> {
+struct Scaffolding<'a> {
     project: &'a Project,
     tx: Transaction,
     files: Vec<Entry>,
 }
 
-impl Site<'_> {
+impl Scaffolding<'_> {
     /// The settings are edited as plain JSON, since they hold keys that only others know.
-    fn settings(&mut self, enforce: bool) -> Result<()> {
+    fn settings(&mut self, takes_defaults: bool, checks: &[String]) -> Result<()> {
         let path = self.project.root.join(CONFIG_FILE);
         let old: Option<json::Unknown> = json::read(&path)?;
         let mut new =
             old.clone().unwrap_or_else(|| [("version".into(), json!(1))].into_iter().collect());
-        if enforce && let Some(policy) = new.entry("policy").or_insert(json!({})).as_object_mut() {
-            policy.insert("mode".into(), json!("enforce"));
-            policy.entry("follow_board").or_insert(json!(true));
+        if (takes_defaults || !checks.is_empty())
+            && let Some(policy) = new.entry("policy").or_insert(json!({})).as_object_mut()
+        {
+            if takes_defaults {
+                policy.shift_remove("mode");
+                policy.entry("follow_board").or_insert(json!(true));
+            }
+            if !checks.is_empty() {
+                policy.insert("checks".into(), json!(checks));
+            }
         }
         let action = match old {
             None => Action::Create,
@@ -113,6 +134,42 @@ impl Site<'_> {
             self.tx.write_json(&path, &new)?;
         }
         self.note(&path, action);
+        Ok(())
+    }
+
+    /// Composer installs a package from `git archive`, which need not carry the workflow.
+    fn leave_out_of_archives(&mut self) -> Result<()> {
+        let (project, layout) = (self.project, &self.project.layout);
+        let path = project.root.join(".gitattributes");
+        let old = store::read_text(&path)?;
+        // A project may keep code of its own in `tasks/`.
+        let (board, pages) = (layout.board.join("todo"), layout.tasks.join("*.md"));
+        let places = [
+            &layout.state,
+            &board,
+            &pages,
+            &layout.tasks.join(".gitkeep"),
+            &layout.learning,
+            &layout.sessions,
+        ];
+        let is_own = |place: &&&Utf8PathBuf| {
+            place.starts_with(&project.root)
+                && (**place == &layout.state || !place.starts_with(&layout.state))
+        };
+        let patterns = places
+            .iter()
+            .filter(is_own)
+            .map(|place| project.relative(place).replace(' ', "[[:space:]]"));
+        let lines = patterns.map(|pattern| format!("/{pattern} export-ignore"));
+        let is_new =
+            |line: &String| !old.iter().flat_map(|old| old.lines()).any(|known| known == line);
+        let added: String = lines.filter(is_new).map(|line| line + "\n").collect();
+        if added.is_empty() {
+            self.note(&path, Action::Skip);
+        } else {
+            self.tx.append_text(&path, &added)?;
+            self.note(&path, if old.is_some() { Action::Update } else { Action::Create });
+        }
         Ok(())
     }
 

@@ -1,7 +1,5 @@
 //! The tools that take a task from plan to finish.
 
-use std::time::Duration;
-
 use anyhow::{Context as _, Result, anyhow};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,13 +10,12 @@ use crate::base::project::Project;
 use crate::base::record::Learning;
 use crate::base::text;
 use crate::hook;
+use crate::proof::{Progress, Setup};
 use crate::recall::Stated;
 use crate::session::{self, NoteKind};
 use crate::task::contract::{Allowance, Brief};
 use crate::ui::{Page, Render, Tag};
-use crate::workflow::{self, Amendment, Budget, Progress, Validation};
-
-const TIMEOUT: Duration = Duration::from_secs(workflow::DEFAULT_TIMEOUT_SECONDS);
+use crate::workflow::{self, Amendment, Budget, Validation};
 
 /// Show a task's open gates and the one step that moves it forward. Without a task, list all open
 /// tasks. Runs no test.
@@ -37,7 +34,7 @@ impl Tool for Status {
     fn call(self, project: &Project) -> Result<Reply> {
         Ok(match given(&self.task) {
             Some(task) => Reply::of(&workflow::status(project, &task.parse()?)?),
-            None => Reply::of(&workflow::overview(project)?),
+            None => Reply::of(&workflow::overview(project)?.only_own()),
         })
     }
 }
@@ -80,7 +77,8 @@ pub(super) struct Plan {
     goal: String,
     /// Files, folders or globs, from the project's root. Include the tests
     scope: Vec<String>,
-    /// Shell commands that must pass, such as vendor/bin/phpunit
+    /// Shell commands that must pass, such as vendor/bin/phpunit. Default: the project's own
+    #[serde(default)]
     validation: Vec<String>,
     /// What the task must not do
     #[serde(default)]
@@ -95,7 +93,7 @@ impl Tool for Plan {
 
     fn call(self, project: &Project) -> Result<Reply> {
         let Self { task, goal, scope, validation, non_goals, tags } = self;
-        let (goal, scope) = (goal.trim().to_owned(), project.typed_entries(&scope)?);
+        let (goal, scope) = (goal.trim().to_owned(), project.typed_scope(&scope)?);
         let plan = workflow::Plan {
             brief: Brief { goal, scope, non_goals, validation, tags, ..Brief::default() },
             by: actor(project)?,
@@ -139,7 +137,7 @@ impl Tool for Amend {
     fn call(self, project: &Project) -> Result<Reply> {
         let amendment = Amendment {
             goal: given(&self.goal),
-            scope: project.typed_entries(&self.add_scope)?,
+            scope: project.typed_scope(&self.add_scope)?,
             validation: &self.add_validation,
             non_goals: &self.non_goals,
             allow: &self.allow,
@@ -206,7 +204,7 @@ impl Tool for Validate {
 
     fn call(self, project: &Project) -> Result<Reply> {
         let options =
-            Validation { force: self.force, timeout: TIMEOUT, by: Some(&actor(project)?) };
+            Validation { force: self.force, setup: Setup::default(), by: Some(&actor(project)?) };
         let mut tails = Tails::default();
         let validated = workflow::validate(project, &self.task, &options, &mut tails)?;
         Ok(Reply::page(validated.ok, |page| {
@@ -256,11 +254,14 @@ impl Tool for Finish {
         let outcomes =
             outcomes.collect::<Result<Vec<_>, _>>().map_err(|why| anyhow!("`outcomes`: {why}"))?;
         let request = workflow::Finish {
-            by: Some(&actor(project)?),
+            checks: Validation {
+                force: false,
+                setup: Setup::default(),
+                by: Some(&actor(project)?),
+            },
             learning,
             reason: given(&self.reason),
             outcomes: &outcomes,
-            timeout: TIMEOUT,
             run: None,
         };
         let mut tails = Tails::default();

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::report::{Finding, Severity};
 use super::{Subject, diff, reach};
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Change;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
+use crate::base::step::Step;
 use crate::base::store;
 use crate::proof::syntax;
 use crate::recall::{Compiled, Payload};
-use crate::task::{Standing, Work};
+use crate::task::{CheckState, Work};
 
 const EVIDENCE_SHOWN: usize = 20;
 const REVIEW_MARKERS: [&str; 3] = ["review blindspots", "review-blindspots", "l2 blind-spot"];
@@ -28,9 +29,9 @@ const SECURITY_TERMS: [(&str, &[&str]); 8] = [
     ("role", &[]),
 ];
 
-pub(super) fn all(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
+pub(super) fn all(project: &Project, subject: &Subject<'_>) -> Vec<Diagnostic> {
     let compiled = Compiled::read(&subject.folder);
-    let stated = stated_texts(subject, compiled.as_ref().ok().and_then(Option::as_ref));
+    let texts = texts_about(subject, compiled.as_ref().ok().and_then(Option::as_ref));
     let mut findings = briefing(project, subject, &compiled);
     findings.extend(validation(subject));
     findings.extend(warning(
@@ -38,9 +39,9 @@ pub(super) fn all(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
         "The selected guidance has no logged outcome.",
         subject.owed_outcomes,
     ));
-    findings.extend(review_checkpoint(subject, &stated.notes));
-    findings.extend(noise(&stated));
-    findings.extend(security(project, subject, &stated));
+    findings.extend(review_checkpoint(subject, &texts.notes));
+    findings.extend(noise(&texts));
+    findings.extend(security(project, subject, &texts));
     findings.extend(scope(subject));
     findings.extend(reach::findings(project, subject));
     findings.extend(weakened_checks(project, subject));
@@ -52,22 +53,20 @@ pub(super) fn warning(
     id: &str,
     message: &str,
     evidence: impl IntoIterator<Item = impl ToString>,
-) -> Option<Finding> {
+) -> Option<Diagnostic> {
     let mut evidence: Vec<_> = evidence.into_iter().map(|item| item.to_string()).collect();
     if let Some(more @ 1..) = evidence.len().checked_sub(EVIDENCE_SHOWN) {
         evidence.truncate(EVIDENCE_SHOWN);
         evidence.push(format!("and {more} more"));
     }
-    let finding =
-        Finding { id: id.into(), severity: Severity::Warn, message: message.into(), evidence };
-    Some(finding).filter(|finding| !finding.evidence.is_empty())
+    (!evidence.is_empty()).then(|| Diagnostic::warn(id, message).with_details(evidence))
 }
 
 fn briefing(
     project: &Project,
     subject: &Subject<'_>,
     compiled: &anyhow::Result<Option<Compiled>>,
-) -> Vec<Finding> {
+) -> Vec<Diagnostic> {
     let shown = |name| project.relative(&subject.folder.join(name));
     let meta = shown("meta.json");
     let fault = match compiled {
@@ -91,49 +90,49 @@ fn briefing(
     findings
         .into_iter()
         .flatten()
-        .map(|finding| Finding { severity: Severity::Fail, ..finding })
+        .map(|finding| Diagnostic { severity: Severity::Fail, ..finding })
         .collect()
 }
 
-fn validation(subject: &Subject<'_>) -> Option<Finding> {
+fn validation(subject: &Subject<'_>) -> Option<Diagnostic> {
     let open = subject
         .checks
         .iter()
-        .filter(|check| !matches!(check.standing, Standing::Observed | Standing::Reported));
+        .filter(|check| !matches!(check.state, CheckState::Observed | CheckState::Reported));
     let no_brief = subject
         .checks
         .is_empty()
         .then(|| "there is no brief, so no evidence can be recorded".to_owned());
     let evidence =
-        open.map(|check| format!("{}: {}", check.standing.status(), check.command)).chain(no_brief);
+        open.map(|check| format!("{}: {}", check.state.status(), check.command)).chain(no_brief);
     warning("missing_validation_evidence", "No record shows that every check passes.", evidence)
 }
 
-fn review_checkpoint(subject: &Subject<'_>, notes: &str) -> Option<Finding> {
+fn review_checkpoint(subject: &Subject<'_>, notes: &str) -> Option<Diagnostic> {
     let notes = notes.to_lowercase();
     let is_noted = subject.is_closing || REVIEW_MARKERS.iter().any(|marker| notes.contains(marker));
     let evidence = (!is_noted).then_some("no session note mentions `review blindspots`");
     warning("missing_review_checkpoint", "Nobody has noted what came of this review.", evidence)
 }
 
-fn noise(stated: &Stated) -> Option<Finding> {
-    let text = [stated.task.as_str(), &stated.notes].join("\n").to_lowercase();
+fn noise(texts: &Texts) -> Option<Diagnostic> {
+    let text = [texts.task.as_str(), &texts.notes].join("\n").to_lowercase();
     let commands = NOISY_COMMANDS.into_iter().filter(|command| text.contains(command));
     let finding = warning(
         "token_noise_risk",
         "These commands flood an agent's context; filter their output.",
         commands,
     )?;
-    Some(Finding { severity: Severity::Info, ..finding })
+    Some(Diagnostic { severity: Severity::Info, ..finding })
 }
 
-fn security(project: &Project, subject: &Subject<'_>, stated: &Stated) -> Option<Finding> {
+fn security(project: &Project, subject: &Subject<'_>, texts: &Texts) -> Option<Diagnostic> {
     let mut evidence = BTreeSet::new();
     let mut search = |place: &str, text: &str| {
         evidence.extend(security_terms(text).map(|term| format!("{term} in {place}")));
     };
-    search("the task", &stated.task);
-    search("the session's notes", &stated.notes);
+    search("the task", &texts.task);
+    search("the session's notes", &texts.notes);
     for (path, lines) in diff::changed_lines(project, subject) {
         search(path, &[path, &lines].join("\n"));
     }
@@ -176,17 +175,20 @@ fn words(text: &str) -> BTreeSet<String> {
     words
 }
 
-fn scope(subject: &Subject<'_>) -> Option<Finding> {
+fn scope(subject: &Subject<'_>) -> Option<Diagnostic> {
     if let Some(work) = subject.work {
         warning("changes_outside_scope", "Files outside the scope have changed.", &work.stray)
     } else {
-        let evidence =
-            subject.task.contract.as_ref().map(|_| "`agent-loop workflow status` says why");
+        let evidence = subject
+            .task
+            .contract
+            .as_ref()
+            .map(|_| format!("`{}` says why", Step::Status(Some(subject.task.id.clone()))));
         warning("unknown_changes", "The task's changes cannot be determined.", evidence)
     }
 }
 
-fn weakened_checks(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
+fn weakened_checks(project: &Project, subject: &Subject<'_>) -> Vec<Diagnostic> {
     let changes = subject.work.map_or(&[][..], |work| &work.changes);
     let contents = |change: &Change| Work::contents(project, subject.git, change);
     let comparison = syntax::compare(changes, &contents);
@@ -195,24 +197,27 @@ fn weakened_checks(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
         let sign = found.first()?.sign;
         warning(&sign.to_string(), sign.message(), found)
     });
+    let records = subject.checks.iter().filter_map(|check| check.record.as_ref());
+    let flaky = subject.checks.iter().filter(|check| check.is_flaky).map(|check| &check.command);
     let others = [
+        warning("flaky_check", "A check has both failed and passed on this code.", flaky),
         warning("tests_lost", "Tests were deleted, emptied or skipped.", &comparison.losses),
         warning(
             "no_tests_executed",
             "A check passed without running any test.",
-            syntax::empty_runs(project, subject.checks),
+            records.filter(|record| record.ran_no_tests).map(|record| &record.command),
         ),
     ];
     by_sign.chain(others.into_iter().flatten()).collect()
 }
 
 /// What people and agents wrote about this task, without our own boilerplate.
-struct Stated {
+struct Texts {
     task: String,
     notes: String,
 }
 
-fn stated_texts(subject: &Subject<'_>, compiled: Option<&Compiled>) -> Stated {
+fn texts_about(subject: &Subject<'_>, compiled: Option<&Compiled>) -> Texts {
     let mut task = Vec::new();
     for fact in compiled.and_then(|compiled| compiled.facts().ok()).into_iter().flatten() {
         if let Payload::TaskContext(fact) = fact.payload {
@@ -240,7 +245,7 @@ fn stated_texts(subject: &Subject<'_>, compiled: Option<&Compiled>) -> Stated {
     };
     let notes: Vec<_> =
         texts.iter().flat_map(|text| text.lines()).filter(|line| !is_hint(line)).collect();
-    Stated { task: task.join("\n"), notes: notes.join("\n") }
+    Texts { task: task.join("\n"), notes: notes.join("\n") }
 }
 
 #[cfg(test)]

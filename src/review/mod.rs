@@ -13,12 +13,13 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
-pub(crate) use self::report::{Report, Severity, Status};
+pub(crate) use self::report::Report;
 use crate::base::error::refuse;
 use crate::base::git::Git;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
-use crate::base::store::Transaction;
+use crate::base::secrets;
+use crate::base::store::{IGNORE_ALL, Transaction};
 use crate::recall::{self, Compiled};
 use crate::task::{Check, Observer, Task, Work};
 
@@ -66,8 +67,7 @@ pub(crate) fn run_code(
             &artifacts::with_sources(project, subject),
         );
         let path = subject.folder.join(format!("reviews/{id}.code.prompt.md"));
-        tx.write(&path, prompt)?;
-        Ok(project.relative(&path))
+        write_prompt(project, tx, path, &prompt)
     })
 }
 
@@ -79,11 +79,28 @@ pub(crate) fn blindspots(
 ) -> Result<Reviewed> {
     let report = Report::new(subject, findings::all(project, subject));
     let json = Report::path(&subject.folder, &subject.task.id);
-    let paths = [json.clone(), json.with_extension("md"), json.with_extension("prompt.md")];
-    tx.write_json(&paths[0], &report)?;
-    tx.write(&paths[1], report.markdown())?;
-    tx.write(&paths[2], prompts::blindspots(&report, &artifacts::records(project, subject)))?;
-    Ok(Reviewed { report, files: paths.map(|path| project.relative(&path)) })
+    let (page, prompt) = (json.with_extension("md"), json.with_extension("prompt.md"));
+    tx.write_json(&json, &report)?;
+    tx.write(&page, report.markdown())?;
+    let text = prompts::blindspots(&report, &artifacts::records(project, subject));
+    let prompt = write_prompt(project, tx, prompt, &text)?;
+    Ok(Reviewed { report, files: [project.relative(&json), project.relative(&page), prompt] })
+}
+
+/// A prompt quotes files, so it goes only where git will not commit it. Gives its path.
+fn write_prompt(
+    project: &Project,
+    tx: &mut Transaction,
+    mut path: Utf8PathBuf,
+    prompt: &str,
+) -> Result<String> {
+    if project.git().is_some_and(|git| git.tracks(&project.relative(&path))) {
+        path = project.layout.cache().join("reviews").join(path.file_name().unwrap_or_default());
+        tx.create(&project.layout.cache().join(".gitignore"), IGNORE_ALL)?;
+    }
+    tx.create(&path.with_file_name(".gitignore"), "/.gitignore\n*.prompt.md\n")?;
+    tx.write(&path, secrets::mask(prompt).into_owned())?;
+    Ok(project.relative(&path))
 }
 
 fn with_subject<T>(
@@ -99,9 +116,10 @@ fn with_subject<T>(
     let mut tx = project.transaction()?;
     let task = Task::load(project, id)?;
     let observer = Observer::new(project);
-    // Under `advise` a task may close although its changes are unknown; a finding says so.
+    // Where the changes are unknown, a finding says so.
     let work = Work::observe(&observer, &task).ok();
-    let checks = task.checks(work.as_ref().map(|work| work.snapshot.as_str()))?;
+    let checks =
+        task.checks(&task.policy(project)?, work.as_ref().map(|work| work.snapshot.as_str()))?;
     let compiled = Compiled::read(&folder).ok().flatten();
     let owed = compiled
         .map(|compiled| recall::owed_outcomes(project, &compiled.meta))

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Subject;
 use super::findings::warning;
-use super::report::{Finding, Severity};
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Git;
 use crate::base::php;
 use crate::base::project::Project;
@@ -15,7 +15,7 @@ use crate::map::{
 use crate::task::Work;
 
 /// Nothing where the project has no map: a review builds none.
-pub(super) fn findings(project: &Project, subject: &Subject<'_>) -> Vec<Finding> {
+pub(super) fn findings(project: &Project, subject: &Subject<'_>) -> Vec<Diagnostic> {
     let Some(work) = subject.work else { return Vec::new() };
     let methods = match changed_methods(project, subject.git, work) {
         Ok(methods) => methods,
@@ -26,7 +26,7 @@ pub(super) fn findings(project: &Project, subject: &Subject<'_>) -> Vec<Finding>
                 [project.describe(&error)],
             );
             return finding
-                .map(|finding| Finding { severity: Severity::Info, ..finding })
+                .map(|finding| Diagnostic { severity: Severity::Info, ..finding })
                 .into_iter()
                 .collect();
         }

@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Subject;
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::refuse;
 use crate::base::ids::TaskId;
-use crate::base::json::{self, display_as_json_name};
+use crate::base::json;
 use crate::base::text::one_line;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -16,49 +17,29 @@ pub(crate) struct Report {
     version: u32,
     pub(crate) task_id: Option<String>,
     #[serde(deserialize_with = "in_any_case")]
-    pub(crate) status: Status,
-    #[serde(default)]
-    pub(crate) findings: Vec<Finding>,
+    pub(crate) status: Severity,
+    #[serde(default, serialize_with = "write_findings", deserialize_with = "read_findings")]
+    pub(crate) findings: Vec<Diagnostic>,
     /// The revision that was reviewed: 0 before there was a brief. The PHP tool recorded none.
     #[serde(rename = "work_brief_revision")]
     pub(crate) revision: Option<u32>,
     snapshot: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Status {
-    Ok,
-    Warn,
-    Fail,
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// A finding as the file spells it.
+#[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Finding {
-    pub(crate) id: String,
-    pub(crate) severity: Severity,
-    pub(crate) message: String,
-    pub(crate) evidence: Vec<String>,
+struct StoredFinding {
+    id: String,
+    severity: String,
+    message: String,
+    evidence: Vec<String>,
 }
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub(crate) enum Severity {
-    #[default]
-    Info,
-    Warn,
-    Fail,
-}
-display_as_json_name!(Status, Severity);
 
 impl Report {
-    pub(super) fn new(subject: &Subject<'_>, findings: Vec<Finding>) -> Self {
-        let status = match findings.iter().map(|finding| finding.severity).max() {
-            Some(Severity::Fail) => Status::Fail,
-            Some(Severity::Warn) => Status::Warn,
-            Some(Severity::Info) | None => Status::Ok,
-        };
+    pub(super) fn new(subject: &Subject<'_>, findings: Vec<Diagnostic>) -> Self {
+        let worst = findings.iter().map(|finding| finding.severity).max();
+        let status = worst.filter(|worst| *worst >= Severity::Warn).unwrap_or(Severity::Ok);
         Self {
             version: 1,
             task_id: Some(subject.task.id.to_string()),
@@ -90,7 +71,7 @@ impl Report {
         self.findings
             .iter()
             .filter(|finding| finding.severity == Severity::Warn)
-            .map(|f| f.id.clone())
+            .map(|f| f.rule.clone())
             .collect()
     }
 
@@ -104,15 +85,43 @@ impl Report {
             return "- [OK] no_findings\n".into();
         }
         let mut list = String::new();
-        for Finding { id, severity, message, evidence } in &self.findings {
-            list.extend([format!("- [{severity}] {id}: {}\n", one_line(message))]);
+        for StoredFinding { id, severity, message, evidence } in self.findings.iter().map(stored) {
+            list.extend([format!("- [{severity}] {id}: {}\n", one_line(&message))]);
             list.extend(evidence.iter().map(|item| format!("  - {}\n", one_line(item))));
         }
         list
     }
 }
 
-fn in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Status, D::Error> {
-    let status = String::deserialize(deserializer)?.to_lowercase();
-    Status::deserialize(serde::de::value::StrDeserializer::new(&status))
+fn stored(finding: &Diagnostic) -> StoredFinding {
+    let Diagnostic { rule, severity, message, details, .. } = finding.clone();
+    StoredFinding {
+        id: rule,
+        severity: severity.to_string().to_uppercase(),
+        message,
+        evidence: details,
+    }
+}
+
+fn write_findings<S: Serializer>(
+    findings: &[Diagnostic],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(findings.iter().map(stored))
+}
+
+fn read_findings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Diagnostic>, D::Error> {
+    let read = |StoredFinding { id, severity, message, evidence }| {
+        let severity = severity_named::<D::Error>(&severity).unwrap_or(Severity::Info);
+        Diagnostic::new(severity, id, message).with_details(evidence)
+    };
+    Ok(Vec::deserialize(deserializer)?.into_iter().map(read).collect())
+}
+
+fn in_any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Severity, D::Error> {
+    severity_named(&String::deserialize(deserializer)?)
+}
+
+fn severity_named<E: serde::de::Error>(name: &str) -> Result<Severity, E> {
+    Severity::deserialize(serde::de::value::StrDeserializer::new(&name.to_lowercase()))
 }

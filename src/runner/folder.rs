@@ -15,12 +15,13 @@ use crate::base::clock::Time;
 use crate::base::error::refuse;
 use crate::base::ids::{self, Actor, TaskId};
 use crate::base::json::{self, display_as_json_name};
+use crate::base::project::Approvals;
 use crate::base::project::Project;
 use crate::base::record::version_one;
+use crate::base::step::{Next, Step};
 use crate::base::store::{self, IGNORE_ALL};
 use crate::task::Task;
 use crate::task::contract::Contract;
-use crate::workflow::{Mover, Next};
 
 const STATE_FILE: &str = "state.json";
 
@@ -271,22 +272,18 @@ impl State {
 
 impl Report {
     pub(super) fn of(project: &Project, state: State) -> Result<Self> {
-        let id = &state.task_id;
-        let step = match state.status {
+        let task = state.task_id.clone();
+        let next = match state.status {
             Status::Done => None,
             Status::WaitingForApproval => {
-                let options = Task::load(project, id)?.policy(project)?.approvals.options();
-                Some((Mover::Human, format!("solver approve {id} {options}")))
+                let signed =
+                    Task::load(project, &task)?.policy(project)?.approvals == Approvals::Signed;
+                Some(Next::human(Step::ApproveSolver { task, signed }))
             }
-            Status::WaitingForAnswer => Some((Mover::Human, format!("answer {id} TEXT"))),
-            Status::Running | Status::Paused => Some((Mover::Agent, format!("run {id}"))),
-            Status::Failed => Some((Mover::Agent, format!("run {id} --restart"))),
+            Status::WaitingForAnswer => Some(Next::human(Step::AnswerRun(task))),
+            Status::Running | Status::Paused => Some(Next::agent(Step::Run(Some(task)))),
+            Status::Failed => Some(Next::agent(Step::RestartRun(Some(task)))),
         };
-        let next = step.map(|(actor, command)| Next {
-            actor,
-            command: format!("agent-loop workflow {command}"),
-            first: None,
-        });
         Ok(Self { ok: state.status == Status::Done, state, next })
     }
 }

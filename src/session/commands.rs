@@ -4,8 +4,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{NoteKind, Opening, Session, resolve};
+use crate::base::error::refuse;
 use crate::base::ids::Actor;
 use crate::base::project::Project;
+use crate::base::secrets;
 use crate::base::store::Transaction;
 
 /// A title, and perhaps a text beneath it.
@@ -13,6 +15,18 @@ use crate::base::store::Transaction;
 pub(crate) struct Note<'a> {
     pub(crate) title: &'a str,
     pub(crate) body: Option<&'a str>,
+}
+
+impl Note<'_> {
+    const MAX_BYTES: usize = 256 << 10;
+
+    fn check(self) -> Result<()> {
+        let text = [self.title, self.body.unwrap_or_default()].join("\n");
+        if text.len() > Self::MAX_BYTES {
+            refuse!(OverLimit, "the note is longer than {} KB, the limit", Self::MAX_BYTES >> 10; "shorten it");
+        }
+        secrets::refuse_in("the note", &text)
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -42,6 +56,7 @@ pub(crate) fn claim(
 }
 
 pub(crate) fn checkpoint(project: &Project, name: &str, note: Note<'_>) -> Result<Noted> {
+    note.check()?;
     let (session, file) =
         update(project, name, |session, tx| session.add_checkpoint(tx, note, project.now()))?;
     Ok(Noted { session_id: session.id, path: project.relative(&file) })
@@ -53,6 +68,7 @@ pub(crate) fn record(
     kind: NoteKind,
     note: Note<'_>,
 ) -> Result<Noted> {
+    note.check()?;
     let (session, file) =
         update(project, name, |session, tx| session.add_note(tx, kind, note, project.now()))?;
     Ok(Noted { session_id: session.id, path: project.relative(&file) })

@@ -7,7 +7,8 @@ use super::{FILE, Session};
 use crate::base::error::refuse;
 use crate::base::ids::{self, TaskId};
 use crate::base::project::Project;
-use crate::base::{store, text};
+use crate::base::step::Step;
+use crate::base::store;
 
 /// All sessions, by id.
 #[derive(Debug, Default)]
@@ -38,7 +39,7 @@ pub(crate) fn resolve(project: &Project, name: &str) -> Result<Session> {
         return Ok(session);
     }
     let sessions = TaskSessions::of(project, name)?;
-    let task = text::shell_word(name);
+
     let contenders = sessions.contenders();
     match (contenders.as_slice(), sessions.current()) {
         ([_, _, ..], _) => {
@@ -49,7 +50,7 @@ pub(crate) fn resolve(project: &Project, name: &str) -> Result<Session> {
         (_, None) => refuse!(
             NotFound,
             "there is no session {name}, and no task of that name has one";
-            "see `agent-loop session list`, or run `agent-loop session start --task {task}`"
+            "see `{}`, or run `{}`", Step::ListSessions, Step::StartSession { task: name.into() }
         ),
     }
 }

@@ -23,8 +23,8 @@ use crate::base::error::refuse;
 use crate::base::ids::{self, Actor, TaskId};
 use crate::base::json::{self, display_as_json_name};
 use crate::base::project::Project;
+use crate::base::step::Step;
 use crate::base::store::Transaction;
-use crate::base::text;
 
 const FILE: &str = "session.json";
 const WRITTEN_VERSION: &str = "1.1";
@@ -93,7 +93,7 @@ impl Session {
             refuse!(
                 Conflict,
                 "{task} already has the open session {id}";
-                "go on with it, or run `agent-loop session close {id} --status dropped`"
+                "go on with it, or run `{}`", Step::DropSession { session: id.clone() }
             );
         }
         let now = project.now();
@@ -119,6 +119,10 @@ impl Session {
         session.write_blank_notes(tx)?;
         session.save(tx, now)?;
         Ok(session)
+    }
+
+    pub(crate) fn file(&self) -> Utf8PathBuf {
+        self.folder.join(FILE)
     }
 
     pub(crate) fn is_open(&self) -> bool {
@@ -175,7 +179,7 @@ impl Session {
             refuse!(
                 Conflict,
                 "session {} is closed as {}, and stays so", self.id, self.status;
-                "open a new one with `agent-loop session start --task {}`", text::shell_word(&self.task_id)
+                "open a new one with `{}`", Step::StartSession { task: self.task_id.clone() }
             );
         }
         Ok(())
@@ -194,6 +198,6 @@ impl Session {
     fn save(&mut self, tx: &mut Transaction, now: Time) -> Result<()> {
         self.schema_version = WRITTEN_VERSION.into();
         self.updated_at = now;
-        tx.write_json(&self.folder.join(FILE), self)
+        tx.write_json(&self.file(), self)
     }
 }

@@ -46,7 +46,7 @@ pub(crate) fn take_baseline(
         let start = match origin {
             Origin::Head => None,
             Origin::Commit(revision) => git.commit(revision)?,
-            Origin::Fork => merged_base(git, baseline.branch.as_deref())?,
+            Origin::Fork => merged_base(git, "HEAD", baseline.branch.as_deref())?,
         };
         baseline.commit = start.map_or_else(|| git.commit("HEAD"), |start| Ok(Some(start)))?;
         if let Some(commit) = baseline.commit {
@@ -90,10 +90,14 @@ pub(super) fn base_branch(git: &Git, contract: &Contract) -> Result<Option<Strin
     recorded.map_or_else(|| git.default_branch(), |branch| Ok(Some(branch)))
 }
 
-/// The newest commit of the base branch that `HEAD` contains.
+/// The newest commit of the base branch that `revision` contains.
 /// On that branch itself only its upstream counts: its own commits are the task's.
-pub(super) fn merged_base(git: &Git, branch: Option<&str>) -> Result<Option<ObjectId>> {
-    let (Some(branch), Some(head)) = (branch, git.commit("HEAD")?) else { return Ok(None) };
+pub(super) fn merged_base(
+    git: &Git,
+    revision: &str,
+    branch: Option<&str>,
+) -> Result<Option<ObjectId>> {
+    let (Some(branch), Some(head)) = (branch, git.commit(revision)?) else { return Ok(None) };
     let checked_out = git.branch()?;
     let mut newest = None;
     for name in with_upstream(git, branch).filter(|name| checked_out.as_ref() != Some(name)) {

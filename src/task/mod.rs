@@ -1,6 +1,7 @@
 //! A task as its records and the work tree show it. Nothing here writes, or judges a gate.
 
 mod baseline;
+mod checkout;
 mod checks;
 pub(crate) mod contract;
 mod observer;
@@ -11,7 +12,7 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 pub(crate) use self::baseline::{Origin, take_baseline};
-pub(crate) use self::checks::{Check, Standing};
+pub(crate) use self::checks::{Check, CheckState};
 use self::contract::{Closure, Contract, ContractFiles, Receipt};
 pub(crate) use self::observer::Observer;
 use self::php_run::PhpRun;
@@ -21,6 +22,7 @@ use crate::base::git::Git;
 use crate::base::ids::TaskId;
 use crate::base::project::{Policy, Project};
 use crate::base::record::{Evidence, LearningDecision};
+use crate::base::step::Step;
 use crate::session::{self, PhpBrief, Session, TaskSessions};
 
 #[derive(Debug)]
@@ -130,6 +132,16 @@ impl Task {
         baseline::receipt_on_base_branch(project, git, contract)
     }
 
+    /// The last approved revision before this one, unless its work is over.
+    pub(crate) fn approval_in_force(&self, project: &Project) -> Result<Option<Contract>> {
+        let Some(last) = self.files.last_approved()? else { return Ok(None) };
+        let spent_on =
+            project.git().map(|git| baseline::receipt_on_base_branch(project, &git, &last));
+        let is_over = last.closed_as.is_some() || spent_on.transpose()?.flatten().is_some();
+        let is_unsigned = last.signature_fault(project, self.policy(project)?.approvals).is_some();
+        Ok((!is_over && !is_unsigned).then_some(last))
+    }
+
     pub(crate) fn open_session(&self) -> Option<&Session> {
         self.sessions.current().filter(|session| session.is_open())
     }
@@ -138,7 +150,7 @@ impl Task {
     pub(crate) fn planned(&self) -> Result<&Contract> {
         let id = &self.id;
         let Some(contract) = &self.contract else {
-            refuse!(NotFound, "{id} has no brief"; "run `agent-loop workflow plan {id} --goal TEXT --file PATH --validation COMMAND`");
+            refuse!(NotFound, "{id} has no brief"; "run `{}`", Step::Plan { task: id.clone(), by: None });
         };
         Ok(contract)
     }
@@ -173,13 +185,9 @@ impl Task {
     }
 
     /// How each required command stands on the code that `snapshot` names.
-    pub(crate) fn checks(&self, snapshot: Option<&str>) -> Result<Vec<Check>> {
-        let evidence = self.evidence()?;
-        Ok(self
-            .contract
-            .as_ref()
-            .map(|contract| Check::all(contract, &evidence, snapshot))
-            .unwrap_or_default())
+    pub(crate) fn checks(&self, policy: &Policy, snapshot: Option<&str>) -> Result<Vec<Check>> {
+        let Some(contract) = &self.contract else { return Ok(Vec::new()) };
+        Ok(Check::all(contract.commands_under(policy), contract, &self.evidence()?, snapshot))
     }
 
     /// The learning decision, unless it was made for an earlier revision.

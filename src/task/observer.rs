@@ -17,9 +17,13 @@ use crate::session;
 use crate::task::contract::Contract;
 
 /// Reads each thing once, when first asked. Make a new one after anything may have changed.
+///
+/// In a monorepo it sees the sibling packages too, by paths that start with `../`.
 pub(crate) struct Observer<'a> {
     pub(crate) project: &'a Project,
     pub(crate) git: Option<Git>,
+    /// The whole repository, where the project is only one folder of it.
+    monorepo: Option<Git>,
     pub(crate) state: StateFiles,
     snapshot: OnceCell<Rc<Snapshot>>,
     commits: RefCell<Vec<(ObjectId, Rc<Files>)>>,
@@ -34,7 +38,12 @@ impl<'a> Observer<'a> {
             state.add_card_folder(project, &folder);
         }
         let (snapshot, commits, neighbours) = Default::default();
-        Self { project, git: project.git(), state, snapshot, commits, neighbours }
+        let git = project.git();
+        let monorepo = git
+            .iter()
+            .filter(|git| !git.prefix().is_empty())
+            .find_map(|git| Git::around(git.top()));
+        Self { project, git, monorepo, state, snapshot, commits, neighbours }
     }
 
     /// The work tree under today's ignore rules, less workflow state.
@@ -48,7 +57,14 @@ impl<'a> Observer<'a> {
 
     pub(super) fn snapshot_with(&self, replaced: &IgnoreRules) -> Result<Rc<Snapshot>> {
         let is_state = |path: &str| self.state.contains(path);
-        Ok(Snapshot::take_with(&self.project.root, self.git.as_ref(), &is_state, replaced)?.into())
+        let mut snapshot =
+            Snapshot::take_with(&self.project.root, self.git.as_ref(), &is_state, replaced)?;
+        if let Some((own, whole)) = self.git.as_ref().zip(self.monorepo.as_ref()) {
+            let all =
+                Snapshot::take(whole.top(), Some(whole), &|path| !is_sibling_code(own, path))?;
+            snapshot.files.extend(siblings(own, all.files));
+        }
+        Ok(snapshot.into())
     }
 
     /// The files of `commit`, less workflow state.
@@ -58,11 +74,20 @@ impl<'a> Observer<'a> {
         if let Some((_, files)) = commits.iter().find(|(id, _)| *id == commit) {
             return Ok(files.clone());
         }
-        let mut files = git.files(commit)?;
+        let mut files = self.files_and_state(git, commit)?;
         files.retain(|path, _| !self.state.contains(path));
         let files = Rc::new(files);
         commits.truncate(KEPT);
         commits.insert(0, (commit, files.clone()));
+        Ok(files)
+    }
+
+    /// The files of `commit`, with the project's own workflow state.
+    pub(crate) fn files_and_state(&self, git: &Git, commit: ObjectId) -> Result<Files> {
+        let mut files = git.files(commit)?;
+        if let Some(whole) = &self.monorepo {
+            files.extend(siblings(git, whole.files(commit)?));
+        }
         Ok(files)
     }
 
@@ -81,7 +106,17 @@ impl<'a> Observer<'a> {
     }
 }
 
-/// What all tasks in the tree account for. A task that cannot be read accounts for nothing.
+fn siblings(git: &Git, from_top: Files) -> impl Iterator<Item = (String, FileId)> {
+    let outside = from_top.into_iter().filter(|(path, _)| is_sibling_code(git, path));
+    outside.map(|(path, file)| (git.path_from_root(&path), file))
+}
+
+fn is_sibling_code(git: &Git, from_top: &str) -> bool {
+    let is_state = |part| [".agent-loop", ".agent-map"].contains(&part);
+    !from_top.starts_with(git.prefix()) && !from_top.split('/').any(is_state)
+}
+
+/// What this checkout's open tasks and all finished ones account for. A task that cannot be read accounts for nothing.
 #[derive(Default)]
 struct Neighbours {
     open_scopes: Scope,
@@ -100,7 +135,8 @@ impl Neighbours {
         let mut finished = FxHashMap::<_, Vec<_>>::default();
         let tasks = Task::load_all(project, session::list(project)?.sessions)?;
         for task in tasks.filter_map(|(_, task)| task.ok()) {
-            let is_open = task.stage() == Stage::Open && task.closure().is_none();
+            let is_open =
+                task.stage() == Stage::Open && task.closure().is_none() && task.is_own(project);
             let approved = task.contract.filter(|contract| is_open && contract.approval().holds());
             entries.extend(approved.into_iter().flat_map(|contract| contract.brief.scope));
             let Some(receipt) = task.receipt else { continue };

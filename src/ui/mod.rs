@@ -152,6 +152,16 @@ impl Ui {
     }
 }
 
+/// Asks a yes-or-no question. Without a terminal the answer is no.
+pub(crate) fn confirm(question: &str) -> bool {
+    let mut answer = String::new();
+    io::stdin().is_terminal()
+        && io::stderr().is_terminal()
+        && write!(io::stderr(), "{question} [y/N] ").is_ok()
+        && io::stdin().read_line(&mut answer).is_ok()
+        && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+}
+
 /// A reader that has had enough, like `head`, is no error, and changes no exit code.
 fn write_data(mut stdout: impl Write, bytes: &[u8]) -> Result<()> {
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {

@@ -2,11 +2,19 @@
 
 use std::fmt::Display;
 
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::text;
 
 /// A result's text form. Its JSON form is its `Serialize`.
 pub(crate) trait Render {
     fn render(&self, page: &mut Page);
+}
+
+impl Render for Diagnostic {
+    fn render(&self, page: &mut Page) {
+        page.tagged(self.severity.into(), format_args!("{}: {self}", self.rule));
+        self.details.iter().for_each(|detail| page.line(format_args!("  {detail}")));
+    }
 }
 
 /// Lines for a terminal or a pipe. Whatever goes in, no escape sequence comes out.
@@ -76,6 +84,18 @@ pub(crate) enum Tag {
     ActionRequired,
     /// Any other word, such as `WARNING` on the board. Tinted like a warning.
     Other(&'static str),
+}
+
+impl From<Severity> for Tag {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Ok => Self::Ok,
+            Severity::Skip => Self::Skip,
+            Severity::Info => Self::Info,
+            Severity::Warn => Self::Warn,
+            Severity::Fail => Self::Fail,
+        }
+    }
 }
 
 impl Tag {

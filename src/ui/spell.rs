@@ -28,8 +28,7 @@ fn arguments(step: &Step) -> String {
             format!("workflow plan {task}{by} --goal GOAL --file PATH --validation COMMAND")
         }
         Step::Amend(task, ask) => format!("workflow amend {task}{}", asking(ask)),
-        Step::Approve { task, signed: false } => format!("workflow approve {task} --by NAME"),
-        Step::Approve { task, .. } => format!("workflow approve {task} --by NAME --sign KEY"),
+        Step::Approve { task, signed } => format!("workflow approve {task}{}", approver(*signed)),
         Step::Start(task) => format!("workflow start {task}"),
         Step::Validate(task) => format!("workflow validate {task}"),
         Step::Finish(task, answers) => format!("workflow finish {task}{}", answering(answers)),
@@ -41,11 +40,18 @@ fn arguments(step: &Step) -> String {
         Step::Status(Some(task)) => format!("workflow status {task}"),
         Step::Status(None) => "workflow status".into(),
         Step::Review(task) => format!("review blindspots {task}"),
+        Step::CompileBriefing(task) => format!("recall compile --task {task} --file PATH"),
         Step::Verify(Some(task)) => format!("verify --task-id={task}"),
         Step::Verify(None) => "verify".into(),
 
         Step::Run(task) => format!("workflow run {}", task_or_blank(task.as_ref())),
-        Step::RestartRun => "workflow run TASK --restart".into(),
+        Step::RestartRun(task) => {
+            format!("workflow run {} --restart", task_or_blank(task.as_ref()))
+        }
+        Step::ApproveSolver { task, signed } => {
+            format!("workflow solver approve {task}{}", approver(*signed))
+        }
+        Step::AnswerRun(task) => format!("workflow answer {task} TEXT"),
         Step::RunLog(task) => format!("workflow log {task}"),
         Step::ListSolvers => "workflow solver list".into(),
 
@@ -91,6 +97,10 @@ fn arguments(step: &Step) -> String {
         Step::ValidateAssets { kind } => format!("init validate --kind {kind}"),
         Step::AddSigner => "init signer add NAME KEY".into(),
     }
+}
+
+fn approver(signed: bool) -> &'static str {
+    if signed { " --by NAME --sign KEY" } else { " --by NAME" }
 }
 
 fn asking(ask: &Ask) -> String {

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Check, Level, Log};
+use super::{Log, RECALL};
+use crate::base::diagnostic::Severity;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::store;
@@ -28,13 +29,13 @@ pub(super) fn check_hashes(log: &mut Log<'_>, only: Option<&TaskId>) -> Result<(
     };
     let checked = folders
         .iter()
-        .filter(|folder| log.guard(Check::Recall, |log| check_folder(log, folder)) != Some(false));
+        .filter(|folder| log.guard(RECALL, |log| check_folder(log, folder)) != Some(false));
     match checked.count() {
-        0 if !log.lines.iter().any(|line| line.check == Check::Recall) => {
-            log.add(Level::Skip, Check::Recall, "no briefing is compiled");
+        0 if !log.lines.iter().any(|line| line.rule == RECALL) => {
+            log.add(Severity::Skip, RECALL, "no briefing is compiled");
         }
         checked => {
-            log.conclude(Check::Recall, format_args!("{} as compiled", count(checked, "briefing")));
+            log.conclude(RECALL, format_args!("{} as compiled", count(checked, "briefing")));
         }
     }
     Ok(())
@@ -45,16 +46,16 @@ fn check_folder(log: &mut Log<'_>, folder: &Utf8Path) -> Result<bool> {
     let Some(compiled) = Compiled::read(folder)? else { return Ok(false) };
     let (shown, task) = (log.project.relative(folder), &compiled.meta.task_id);
     if folder.file_name() != Some(task) {
-        log.add(Level::Info, Check::Recall, format_args!("{shown} holds the briefing of {task}"));
+        log.add(Severity::Info, RECALL, format_args!("{shown} holds the briefing of {task}"));
     }
     if compiled.meta.blocked {
         let reason = compiled.meta.block_reason.as_deref().unwrap_or_default();
-        log.add(Level::Fail, Check::Recall, format_args!("{shown} is blocked: {reason}"));
+        log.add(Severity::Fail, RECALL, format_args!("{shown} is blocked: {reason}"));
     }
     for drift in compiled.drift() {
         log.add(
-            Level::Fail,
-            Check::Recall,
+            Severity::Fail,
+            RECALL,
             format_args!("{shown}: {drift}; compile the briefing again"),
         );
     }

@@ -7,14 +7,15 @@ mod tasks;
 use std::fmt::Display;
 
 use anyhow::Result;
-use serde::Serialize;
+use camino::Utf8Path;
 
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::ids::TaskId;
-use crate::base::json::display_as_json_name;
 use crate::base::project::Project;
-use crate::board::{Board, Severity};
+use crate::base::step::Step;
+use crate::base::store;
+use crate::board::{self, Board};
 use crate::learn;
-use crate::task::Task;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Options<'a> {
@@ -24,140 +25,129 @@ pub(crate) struct Options<'a> {
     pub(crate) task: Option<&'a str>,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Line {
-    pub(crate) status: Level,
-    pub(crate) check: Check,
-    pub(crate) message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Level {
-    Ok,
-    Skip,
-    Info,
-    Warn,
-    Fail,
-}
-
+const TASKS: &str = "tasks";
+const BOARD: &str = "board";
+const SESSIONS: &str = "sessions";
+pub(crate) const RECALL: &str = "recall";
+const WORK_BRIEF: &str = "work brief";
+const RECEIPTS: &str = "receipts";
+const LEARNING_ROOT: &str = "learning root";
 /// In the order in which they are shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Check {
-    Tasks,
-    Board,
-    Sessions,
-    Recall,
-    #[serde(rename = "work brief")]
-    WorkBrief,
-    Receipts,
-    #[serde(rename = "learning root")]
-    LearningRoot,
-}
-display_as_json_name!(Check);
-
-impl Line {
-    pub(crate) fn fails(&self) -> bool {
-        self.status == Level::Fail
-    }
-
-    /// Compiling the briefing again mends it.
-    pub(crate) fn is_about_briefing(&self) -> bool {
-        self.check == Check::Recall
-    }
-
-    pub(crate) fn is_about_learning(&self) -> bool {
-        self.check == Check::LearningRoot
-    }
-}
+const RULES: [&str; 7] = [TASKS, BOARD, SESSIONS, RECALL, WORK_BRIEF, RECEIPTS, LEARNING_ROOT];
 
 /// Every check. A file that cannot be read is a failing line, and hides nothing else.
-pub(crate) fn verify(project: &Project, options: Options<'_>) -> Vec<Line> {
+pub(crate) fn verify(project: &Project, options: Options<'_>) -> Vec<Diagnostic> {
     let mut log = Log { project, lines: project_wide(project) };
-    let known = log.guard(Check::Tasks, |log| pages::check(log, options)).unwrap_or_default();
-    log.guard(Check::Sessions, |log| tasks::check_all(log, options, &known));
-    log.guard(Check::Recall, |log| {
+    let known = log.guard(TASKS, |log| pages::check(log, options)).unwrap_or_default();
+    log.guard(SESSIONS, |log| tasks::check_all(log, options, &known));
+    log.guard(RECALL, |log| {
         briefings::check_hashes(log, options.task.map(TaskId::for_label).as_ref())
     });
-    log.lines.sort_by_key(|line| line.check);
+    log.lines.sort_by_key(|line| RULES.iter().position(|rule| *rule == line.rule));
     log.lines
 }
 
 /// The board and the learning root, which count for every task.
-pub(crate) fn project_wide(project: &Project) -> Vec<Line> {
+pub(crate) fn project_wide(project: &Project) -> Vec<Diagnostic> {
     let mut log = Log { project, lines: Vec::new() };
-    log.guard(Check::Board, check_board);
+    log.guard(BOARD, check_board);
     check_learning_root(&mut log);
     log.lines
 }
 
-/// What `verify --task-id` finds of one task that no other gate reports, and closing does not replace.
-pub(crate) fn for_closing(project: &Project, task: &Task) -> Vec<Line> {
+/// The faults in the files that one task uses, less those that another gate reports.
+///
+/// `rules` are the ids of its guidance, and `project_wide` is the result of that function.
+pub(crate) fn faults_of(
+    project: &Project,
+    task: &TaskId,
+    rules: &[String],
+    project_wide: &[Diagnostic],
+) -> Vec<Diagnostic> {
     let mut log = Log { project, lines: Vec::new() };
-    log.guard(Check::Tasks, |log| pages::check_one(log, &task.id));
-    log.guard(Check::Recall, |log| briefings::check_hashes(log, Some(&task.id)));
+    log.guard(TASKS, |log| pages::check_one(log, task));
+    log.guard(RECALL, |log| briefings::check_hashes(log, Some(task)));
+
+    let ids: Vec<_> = rules.iter().map(String::as_str).chain([task.as_str()]).collect();
+    let is_used = |fault: &&Diagnostic| {
+        let file = fault.path.as_deref().map(Utf8Path::new);
+        let names = [fault.subject.as_deref(), file.and_then(Utf8Path::file_stem)];
+        let text = || store::read_text(&project.root.join(file?)).ok()?;
+        // A fault in no single file, as in the board's settings, is every task's.
+        names == [None, None]
+            || names.iter().flatten().any(|name| ids.iter().any(|id| id.eq_ignore_ascii_case(name)))
+            || (fault.rule == LEARNING_ROOT
+                && text().is_some_and(|t| t.contains(&format!("\"{task}\""))))
+    };
+    log.lines.extend(project_wide.iter().filter(|line| line.fails()).filter(is_used).cloned());
+    log.lines.retain(Diagnostic::fails);
     log.lines
 }
 
 struct Log<'a> {
     project: &'a Project,
-    lines: Vec<Line>,
+    lines: Vec<Diagnostic>,
 }
 
 impl Log<'_> {
-    fn add(&mut self, status: Level, check: Check, message: impl Display) {
-        self.lines.push(Line { status, check, message: message.to_string() });
+    fn add(&mut self, status: Severity, check: &str, message: impl Display) {
+        self.lines.push(Diagnostic::new(status, check, message));
     }
 
-    fn error(&mut self, check: Check, error: &anyhow::Error) {
-        self.add(Level::Fail, check, self.project.describe(error));
+    fn error(&mut self, check: &str, error: &anyhow::Error) {
+        self.add(Severity::Fail, check, self.project.describe(error));
     }
 
     /// Runs `step`, whose error becomes a failing line.
-    fn guard<T>(&mut self, check: Check, step: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+    fn guard<T>(&mut self, check: &str, step: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
         step(self).map_err(|error| self.error(check, &error)).ok()
     }
 
     /// Says `message` unless the check has failed.
-    fn conclude(&mut self, check: Check, message: impl Display) {
-        if !self.lines.iter().any(|line| line.check == check && line.fails()) {
-            self.add(Level::Ok, check, message);
+    fn conclude(&mut self, check: &str, message: impl Display) {
+        if !self.lines.iter().any(|line| line.rule == check && line.fails()) {
+            self.add(Severity::Ok, check, message);
         }
     }
 
-    fn absent(&mut self, check: Check, strict: bool, what: &str) {
+    fn absent(&mut self, check: &str, strict: bool, what: &str) {
         if strict {
-            self.add(Level::Fail, check, format_args!("{what}; run `agent-loop init scaffold`"));
+            self.add(Severity::Fail, check, format_args!("{what}; run `{}`", Step::Scaffold));
         } else {
-            self.add(Level::Skip, check, what);
+            self.add(Severity::Skip, check, what);
         }
     }
 }
 
 fn check_board(log: &mut Log<'_>) -> Result<()> {
     let Some(board) = Board::find(log.project)? else {
-        log.add(Level::Skip, Check::Board, "there is no board");
+        log.add(Severity::Skip, BOARD, "there is no board");
         return Ok(());
     };
     for violation in board.verify()?.violations {
-        let level = if violation.severity == Severity::Error { Level::Fail } else { Level::Warn };
-        log.add(level, Check::Board, violation);
+        let level = if violation.severity == board::Severity::Error {
+            Severity::Fail
+        } else {
+            Severity::Warn
+        };
+        let (path, subject) =
+            (violation.file.clone(), violation.card_id.as_ref().map(ToString::to_string));
+        log.lines.push(Diagnostic { subject, path, ..Diagnostic::new(level, BOARD, violation) });
     }
-    log.conclude(Check::Board, "the cards follow the board's rules");
+    log.conclude(BOARD, "the cards follow the board's rules");
     Ok(())
 }
 
 fn check_learning_root(log: &mut Log<'_>) {
     let root = &log.project.layout.learning;
     if !root.is_dir() {
-        return log.add(Level::Skip, Check::LearningRoot, "there is none");
+        return log.add(Severity::Skip, LEARNING_ROOT, "there is none");
     }
     let learn::Validation { faults, warnings, .. } = learn::validate(log.project);
-    for (level, problems) in [(Level::Fail, faults), (Level::Warn, warnings)] {
+    for (level, problems) in [(Severity::Fail, faults), (Severity::Warn, warnings)] {
         for problem in problems {
-            log.add(level, Check::LearningRoot, problem);
+            log.add(level, LEARNING_ROOT, problem);
         }
     }
-    log.conclude(Check::LearningRoot, format_args!("{} is valid", log.project.relative(root)));
+    log.conclude(LEARNING_ROOT, format_args!("{} is valid", log.project.relative(root)));
 }

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::{Check, Level, Log, Options};
+use super::{Log, Options, TASKS};
+use crate::base::diagnostic::Severity;
 use crate::base::ids::TaskId;
 use crate::base::store;
-use crate::base::text::count;
+use crate::base::text::{count, has_conflict_markers};
 
 /// Gives the names of the tasks that have a good file.
 pub(super) fn check(log: &mut Log<'_>, options: Options<'_>) -> Result<BTreeSet<String>> {
@@ -16,7 +17,7 @@ pub(super) fn check(log: &mut Log<'_>, options: Options<'_>) -> Result<BTreeSet<
     let mut known = BTreeSet::new();
     if !folder.is_dir() {
         log.absent(
-            Check::Tasks,
+            TASKS,
             options.strict,
             &format!("there is no {}/", log.project.relative(folder)),
         );
@@ -24,16 +25,16 @@ pub(super) fn check(log: &mut Log<'_>, options: Options<'_>) -> Result<BTreeSet<
     }
     let files = store::files_in(folder, "md")?;
     if files.is_empty() {
-        log.add(Level::Skip, Check::Tasks, "there is no task file yet");
+        log.add(Severity::Skip, TASKS, "there is no task file yet");
         return Ok(known);
     }
     let stems = files.iter().filter_map(|file| Some((file, file.file_stem()?)));
     for (file, stem) in stems.filter(|(_, stem)| options.task.is_none_or(|task| task == *stem)) {
-        if log.guard(Check::Tasks, |log| check_file(log, file)) == Some(true) {
+        if log.guard(TASKS, |log| check_file(log, file)) == Some(true) {
             known.insert(stem.to_owned());
         }
     }
-    log.conclude(Check::Tasks, format_args!("{} with a heading", count(known.len(), "task file")));
+    log.conclude(TASKS, format_args!("{} with a heading", count(known.len(), "task file")));
     Ok(known)
 }
 
@@ -47,14 +48,13 @@ fn check_file(log: &mut Log<'_>, file: &Utf8Path) -> Result<bool> {
         line.strip_prefix('#')
             .is_some_and(|rest| rest.starts_with(char::is_whitespace) && !rest.trim().is_empty())
     };
-    let has_heading = text.lines().any(is_heading);
-    if !has_heading {
-        let file = log.project.relative(file);
-        log.add(
-            Level::Fail,
-            Check::Tasks,
-            format_args!("{file} has no heading; start it with `# ID: title`"),
-        );
-    }
-    Ok(has_heading)
+    let fault = if has_conflict_markers(&text) {
+        "has merge conflict markers; resolve the conflict"
+    } else if text.lines().any(is_heading) {
+        return Ok(true);
+    } else {
+        "has no heading; start it with `# ID: title`"
+    };
+    log.add(Severity::Fail, TASKS, format_args!("{} {fault}", log.project.relative(file)));
+    Ok(false)
 }

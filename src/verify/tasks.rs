@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::{Check, Level, Log, Options, briefings};
+use super::{Log, Options, RECALL, RECEIPTS, SESSIONS, WORK_BRIEF, briefings};
+use crate::base::diagnostic::Severity;
 use crate::base::ids::TaskId;
 use crate::base::project::Approvals;
 use crate::base::signature::Signers;
+use crate::base::step::{Answers, Step};
 use crate::base::text::count;
 use crate::session::{self, TaskSessions};
 use crate::task::Task;
@@ -31,9 +33,9 @@ pub(super) fn check_all(
     let mut check = |log: &mut Log<'_>, task: Result<Task>, known| match task {
         Ok(task) => {
             check_sessions(log, &task, known, &mut tally);
-            log.guard(Check::WorkBrief, |log| check_contract(log, &task, &mut tally));
+            log.guard(WORK_BRIEF, |log| check_contract(log, &task, &mut tally));
         }
-        Err(error) => log.error(Check::WorkBrief, &error),
+        Err(error) => log.error(WORK_BRIEF, &error),
     };
     let none = BTreeSet::new();
     if let Some(label) = options.task {
@@ -41,24 +43,21 @@ pub(super) fn check_all(
         check(log, Task::with_sessions(project, &TaskId::for_label(label), sessions), &none);
     } else {
         let listing = session::list(project)?;
-        listing.unreadable.iter().for_each(|error| log.error(Check::Sessions, error));
+        listing.unreadable.iter().for_each(|error| log.error(SESSIONS, error));
         Task::load_all(project, listing.sessions)?.for_each(|(_, task)| check(log, task, known));
     }
 
     if project.layout.sessions.is_dir() {
-        log.conclude(Check::Sessions, count(tally.open_sessions, "open session"));
+        log.conclude(SESSIONS, count(tally.open_sessions, "open session"));
     } else {
         let what = format!("there is no {}/", project.relative(&project.layout.sessions));
-        log.absent(Check::Sessions, options.strict, &what);
+        log.absent(SESSIONS, options.strict, &what);
     }
     log.conclude(
-        Check::WorkBrief,
+        WORK_BRIEF,
         format_args!("{}, none altered since approval", count(tally.contracts, "contract")),
     );
-    log.conclude(
-        Check::Receipts,
-        format_args!("{}, none unearned", count(tally.receipts, "receipt")),
-    );
+    log.conclude(RECEIPTS, format_args!("{}, none unearned", count(tally.receipts, "receipt")));
     Ok(())
 }
 
@@ -66,39 +65,44 @@ fn check_sessions(log: &mut Log<'_>, task: &Task, known: &BTreeSet<String>, tall
     // A briefing comes with the approval.
     let awaits_approval =
         task.contract.as_ref().is_some_and(|contract| contract.approval() == Approval::Candidate);
-    let needs_briefing = !awaits_approval && task.receipt.is_none();
+    // Briefings stay in the checkout that compiled them.
+    let needs_briefing = !awaits_approval && task.receipt.is_none() && task.is_own(log.project);
     for session in task.sessions.open() {
         let (id, label) = (&session.id, &session.task_id);
         if session.ephemeral {
-            log.add(Level::Skip, Check::Sessions, format_args!("{id} is ephemeral"));
+            log.add(Severity::Skip, SESSIONS, format_args!("{id} is ephemeral"));
+            continue;
+        }
+        if task.is_dormant(log.project) {
+            log.add(
+                Severity::Skip,
+                SESSIONS,
+                format_args!("{id} is dormant: its contract is on another branch"),
+            );
             continue;
         }
         tally.open_sessions += 1;
-        log.guard(Check::Sessions, |_| session.evidence().and(session.learning_decision()));
+        log.guard(SESSIONS, |_| session.evidence().and(session.learning_decision()));
         if !known.is_empty() && !known.contains(label) {
             let file = log.project.relative(&log.project.layout.tasks.join(format!("{label}.md")));
             log.add(
-                Level::Fail,
-                Check::Sessions,
+                Severity::Fail,
+                SESSIONS,
                 format_args!("{id} is for {label}, which is unknown; write {file}"),
             );
         }
         if needs_briefing && briefings::find(log.project, &task.id).is_none() {
             let remedy = match task.contract {
-                Some(_) => format!("workflow start {}", task.id),
-                None => format!("recall compile --task {} --file PATH", task.id),
+                Some(_) => Step::Start(task.id.clone()),
+                None => Step::CompileBriefing(task.id.clone()),
             };
-            log.add(
-                Level::Fail,
-                Check::Recall,
-                format_args!("{id} has no briefing; run `agent-loop {remedy}`"),
-            );
+            log.add(Severity::Fail, RECALL, format_args!("{id} has no briefing; run `{remedy}`"));
         }
     }
     if task.sessions.open().filter(|session| !session.ephemeral).count() > 1 {
         log.add(
-            Level::Fail,
-            Check::Sessions,
+            Severity::Fail,
+            SESSIONS,
             format_args!("{} has several open sessions; close all but one", task.id),
         );
     }
@@ -114,11 +118,12 @@ fn check_contract(log: &mut Log<'_>, task: &Task, tally: &mut Tally) -> Result<(
         if contract.approval() == Approval::Broken {
             let path = log.project.relative(&task.contract_path);
             let remedy = format!(
-                "restore it, or have a person run `agent-loop workflow approve {id} --by NAME`"
+                "restore it, or have a person run `{}`",
+                log.project.config.policy.approvals.approval_of(id)
             );
             log.add(
-                Level::Fail,
-                Check::WorkBrief,
+                Severity::Fail,
+                WORK_BRIEF,
                 format_args!("{path} is not as it was approved; {remedy}"),
             );
         }
@@ -136,9 +141,9 @@ fn check_contract(log: &mut Log<'_>, task: &Task, tally: &mut Tally) -> Result<(
     };
     for fault in &faults {
         log.add(
-            Level::Fail,
-            Check::Receipts,
-            format_args!("{path} {fault}; run `agent-loop workflow finish {id}`"),
+            Severity::Fail,
+            RECEIPTS,
+            format_args!("{path} {fault}; run `{}`", Step::Finish(id.clone(), Answers::default())),
         );
     }
     Ok(())
@@ -161,17 +166,12 @@ fn check_signatures(log: &mut Log<'_>, task: &Task) -> Result<()> {
         return Ok(());
     }
     if let Some(fault) = approval {
-        let remedy =
-            format!("have a person run `agent-loop workflow approve {id} --by NAME --sign KEY`");
-        log.add(
-            Level::Fail,
-            Check::WorkBrief,
-            format_args!("the approval of {id} {fault}; {remedy}"),
-        );
+        let remedy = format!("have a person run `{}`", Approvals::Signed.approval_of(id));
+        log.add(Severity::Fail, WORK_BRIEF, format_args!("the approval of {id} {fault}; {remedy}"));
     }
     if let Some(fault) = waiver {
-        let remedy = format!("run `agent-loop workflow finish {id}`");
-        log.add(Level::Fail, Check::Receipts, format_args!("the waiver of {id} {fault}; {remedy}"));
+        let remedy = format!("run `{}`", Step::Finish(id.clone(), Answers::default()));
+        log.add(Severity::Fail, RECEIPTS, format_args!("the waiver of {id} {fault}; {remedy}"));
     }
     Ok(())
 }

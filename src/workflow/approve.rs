@@ -8,10 +8,12 @@ use super::follow::{self, Event, Remarks};
 use super::{briefing, prepare};
 use crate::base::error::refuse;
 use crate::base::ids::{Actor, TaskId};
-use crate::base::project::{Approvals, Project};
+use crate::base::project::{Approvals, Policy, Project};
 use crate::base::scope::Scope;
 use crate::base::signature::Approver;
+use crate::base::step::Step;
 use crate::base::store::Transaction;
+use crate::judge::briefing::{self as on_disk, needs_compiling};
 use crate::task::contract::{Approval, Conditions, Contract};
 use crate::task::{self, Origin, Task};
 
@@ -65,20 +67,22 @@ pub(crate) fn approve(
     key: Option<&Utf8Path>,
     briefs: Briefs,
 ) -> Result<Approved> {
+    // A person may be asked to confirm, and must not hold the project's lock meanwhile.
+    let approvals = Task::load(project, id)?.policy(project)?.approvals;
+    let approver = Approver::admit(project, approvals, "approve a brief", by, key)?;
     let mut tx = project.transaction()?;
     let task = Task::load(project, id)?;
     task.planned()?;
     prepare::ensure_not_over(project, &task)?;
-    let approvals = task.policy(project)?.approvals;
-    let approver = Approver::admit(project, approvals, "approve a brief", by, key)?;
     let agent_markers = approver.agent_markers.clone();
     let mut remarks = Remarks::default();
-    let approval = briefing::approval(project, &task);
+    let approval = on_disk::approval(project, &task);
     let wanted = if key.is_some() { Approvals::Signed } else { approvals };
-    let lacks_signature = task.planned()?.signature_fault(project, wanted).is_some();
-    let already_approved = approval == Approval::Sealed && !lacks_signature;
-    if briefs == Briefs::No && approval.holds() && !lacks_signature {
-        refuse!(Conflict, "revision {} of {id} is already approved", task.revision(); "see `agent-loop workflow status {id}`");
+    let falls_short = task.planned()?.signature_fault(project, wanted).is_some()
+        || (approvals == Approvals::Human && !task.planned()?.agent_markers().is_empty());
+    let already_approved = approval == Approval::Sealed && !falls_short;
+    if briefs == Briefs::No && approval.holds() && !falls_short {
+        refuse!(Conflict, "revision {} of {id} is already approved", task.revision(); "see `{}`", Step::Status(Some(id.clone())));
     }
 
     let mut contract = approvable(project, &mut tx, &task, approval, &mut remarks)?;
@@ -93,16 +97,22 @@ pub(crate) fn approve(
         let compile = |tx: &mut Transaction| briefing::compile(project, tx, &contract, &source);
         let constraints =
             if briefs == Briefs::Yes { compile(&mut tx)? } else { tx.rehearse(compile)? };
-        let conditions =
-            Conditions { policy: project.config.policy.clone(), agent_markers, constraints };
+        let conditions = Conditions {
+            policy: Policy { mode: None, ..project.config.policy.clone() },
+            agent_markers,
+            constraints,
+        };
         contract.approve(by, conditions, project.now())?;
         contract.sign(&approver)?;
         task.files.save(&mut tx, &contract)?;
-    } else if briefing::needs_compiling(project, &task) {
+    } else if needs_compiling(project, &task) {
         briefing::compile(project, &mut tx, &contract, &source)?;
     }
     if task.receipt.is_none() || !already_approved {
-        prepare::ensure_session(project, &mut tx, &task, None)?;
+        // Approving someone's plan does not make it the approver's task.
+        if task.is_own(project) {
+            prepare::ensure_session(project, &mut tx, &task, None)?;
+        }
         follow::move_card(project, &mut tx, Event::Approved, &contract, &mut remarks)?;
     }
     // The briefing quotes the card, which has just moved.
@@ -127,7 +137,7 @@ pub(crate) fn approve(
         compared_with: last.as_ref().map(|last| last.revision),
         terms: compare(last.as_ref(), &contract),
         excused: dirty.filter(|path| !scope.contains(path)).cloned().collect(),
-        briefing: (briefs == Briefs::Yes).then(|| project.relative(&briefing::folder(project, id))),
+        briefing: (briefs == Briefs::Yes).then(|| project.relative(&on_disk::folder(project, id))),
         remarks,
     })
 }
@@ -187,6 +197,10 @@ fn statements(contract: &Contract) -> Vec<(&'static str, String)> {
             commands.iter().map(|command| ("check", format!("{command} (required by {id})"))),
         );
     }
+    let of_project = contract.approved_under.iter().flat_map(|under| &under.policy.checks);
+    let added = of_project.filter(|command| !contract.brief.validation.contains(command));
+    statements
+        .extend(added.map(|command| ("check", format!("{command} (required by the policy)"))));
     if let Some(baseline) = &contract.baseline {
         statements.extend(baseline.commit.map(|commit| ("from", format!("commit {commit:.12}"))));
         statements.extend(baseline.branch.clone().map(|branch| ("into", branch)));

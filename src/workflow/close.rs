@@ -1,23 +1,33 @@
-//! Closing a task. Every way to `done` under `enforce` ends in [`conclude`].
+//! Closing a task. Every way to `done` ends in [`conclude`].
 
 use anyhow::Result;
 use camino::Utf8Path;
 use serde::Serialize;
 
-use super::facts::Facts;
 use super::follow::{self, Event, Remarks};
-use super::gates::{self, Assessment};
 use super::risk;
+use super::validate::{self, Validation};
 use crate::base::error::refuse;
 use crate::base::ids::{Actor, TaskId};
-use crate::base::project::{Mode, Project};
-use crate::base::record::version_one;
-use crate::base::signature::{Approver, Statement};
+use crate::base::project::Project;
+use crate::base::record::{Source, version_one};
+use crate::base::signature::Approver;
+use crate::base::step::{Answers, Step};
 use crate::base::store::Transaction;
-use crate::proof::syntax;
+use crate::judge::work_tree::Reader;
+use crate::judge::{self, Assessment, Facts, Judged, Phase, gates};
+use crate::proof::{Progress, Setup};
 use crate::session::{self, Session, Status};
-use crate::task::Task;
-use crate::task::contract::{Closure, GateId, GateResult, GateStatus, Receipt, Waiver};
+use crate::task::contract::{Closure, GateResult, Mode, Receipt, Waiver};
+use crate::task::{Check, Task};
+
+#[derive(Default)]
+pub(crate) struct Close<'a> {
+    pub(crate) risk: Option<Risk<'a>>,
+    /// For the session.
+    pub(crate) reason: Option<&'a str>,
+    pub(crate) setup: Setup<'a>,
+}
 
 /// A person's word that the task may close whatever its gates say.
 #[derive(Debug)]
@@ -45,18 +55,51 @@ impl Closing {
     }
 }
 
-/// Closes the task as done if its gates pass or are waived. Runs no command.
-pub(crate) fn close(project: &Project, id: &TaskId, risk: Option<&Risk<'_>>) -> Result<Closing> {
-    let tx = project.transaction()?;
-    close_task(project, tx, Task::load(project, id)?, risk, None)
+/// Closes the task as done if its gates pass or are waived.
+///
+/// It wants a record of each check, and runs those that it has not itself seen to pass.
+pub(crate) fn close(
+    project: &Project,
+    id: &TaskId,
+    request: &Close<'_>,
+    progress: &mut dyn Progress,
+) -> Result<Closing> {
+    let read = || -> Result<_> {
+        let (tx, task) = (project.transaction()?, Task::load(project, id)?);
+        let facts = Reader::new(project, None).current_facts(&task)?;
+        Ok((tx, task, facts))
+    };
+    let (tx, task, facts) = read()?;
+    if request.risk.is_some() || task.open_session().is_none() || !only_needs_confirming(&facts) {
+        return close_task(project, tx, &task, &facts, request);
+    }
+    drop(tx);
+    let options = Validation { force: false, setup: request.setup, by: None };
+    validate::run_checks(project, id, &facts.checks, &options, progress)?;
+    let (tx, task, facts) = read()?;
+    close_task(project, tx, &task, &facts, request)
 }
 
-/// `session close`: it has no gates, except on the way to `done` under `enforce`.
+fn only_needs_confirming(facts: &Facts) -> bool {
+    let assessment = judge::judge(facts);
+    let has_a_claim = |check: &Check| {
+        check
+            .record
+            .as_ref()
+            .is_some_and(|record| record.passed() || record.source == Source::Observed)
+    };
+    !assessment.ok
+        && assessment.failed().all(|gate| gate.phase == Phase::Runs)
+        && facts.checks.iter().all(has_a_claim)
+}
+
+/// `session close`. For a task with a contract, `done` is [`close`]; all else has no gate.
 pub(crate) fn close_session(
     project: &Project,
     name: &str,
     closure: Closure,
-    reason: Option<&str>,
+    request: &Close<'_>,
+    progress: &mut dyn Progress,
 ) -> Result<(Session, Option<Closing>)> {
     let mut tx = project.transaction()?;
     let mut session = session::resolve(project, name)?;
@@ -65,26 +108,26 @@ pub(crate) fn close_session(
         Err(_) if closure == Closure::Dropped => None,
         task => Some(task?),
     };
-    let task = task.filter(|_| session.is_open());
-    let policy = task.as_ref().map(|task| task.policy(project)).transpose()?;
-    if let Some(task) = task {
-        if closure == Closure::Done && policy.is_some_and(|policy| policy.mode == Mode::Enforce) {
+    if let Some(task) = task.filter(|task| session.is_open() && task.contract.is_some()) {
+        let is_finished_elsewhere =
+            task.spent_on(project, project.git().as_ref()).is_ok_and(|on| on.is_some());
+        if closure == Closure::Done && !is_finished_elsewhere {
             if task.open_session().is_none_or(|own| own.id != session.id) {
                 refuse!(Conflict, "{} is not the session that {} works in", session.id, task.id; "close it with --status dropped");
             }
-            let closing = close_task(project, tx, task, None, reason)?;
+            drop(tx);
+            let closing = close(project, &task.id, request, progress)?;
             return Ok((session::resolve(project, &session.id)?, Some(closing)));
         }
         let is_last = task.sessions.open().count() == 1 && task.receipt.is_none();
-        if let Some(mut contract) =
-            task.contract.filter(|_| is_last && task.contract_path == task.files.contract_path())
-        {
+        let has_own_file = task.contract_path == task.files.contract_path();
+        if let Some(mut contract) = task.contract.filter(|_| is_last && has_own_file) {
             contract.closed_as = Some(closure);
             task.files.save(&mut tx, &contract)?;
         }
     }
     let status = if closure == Closure::Done { Status::Done } else { Status::Dropped };
-    session.close(&mut tx, status, reason, project.now())?;
+    session.close(&mut tx, status, request.reason, project.now())?;
     tx.commit()?;
     Ok((session, None))
 }
@@ -92,34 +135,20 @@ pub(crate) fn close_session(
 fn close_task(
     project: &Project,
     tx: Transaction,
-    task: Task,
-    risk: Option<&Risk<'_>>,
-    reason: Option<&str>,
+    task: &Task,
+    facts: &Facts,
+    Close { risk, reason, .. }: &Close<'_>,
 ) -> Result<Closing> {
-    let facts = Facts::for_closing(project, task)?;
-    let mode = facts.policy.mode;
-    let mut assessment = gates::judge(&facts, mode);
-    let has_session = facts.task.sessions.contenders().len() == 1;
-    if !has_session && !assessment.fails(GateId::WorkBrief) {
-        let remedy = format!("`agent-loop workflow finish {}` opens one", facts.task.id);
-        assessment.amend(
-            GateId::WorkBrief,
-            GateStatus::Fail,
-            "the task has no open session",
-            Some(remedy),
-        );
-    }
-    let can_be_waived =
-        has_session && !(mode == Mode::Enforce && assessment.fails(GateId::WorkBrief));
+    let assessment = judge::judge(facts);
     let waiver = match risk {
-        Some(Risk { reason, by, key }) if can_be_waived => {
+        Some(Risk { reason, by, key }) if !assessment.fails(gates::WORK_BRIEF) => {
             let approvals = facts.policy.approvals;
             let approver = Approver::admit(project, approvals, "accept a risk", by, *key)?;
             let waiver = Waiver {
                 agent_markers: approver.agent_markers.clone(),
                 accepted_by: by.to_string(),
                 reason: (*reason).to_owned(),
-                gates: assessment.failed().map(|gate| gate.id).collect(),
+                gates: assessment.failed().map(|gate| gate.id.clone()).collect(),
                 signature: None,
             };
             Some((waiver, approver))
@@ -127,13 +156,13 @@ fn close_task(
         _ if assessment.ok => None,
         _ => {
             let mut refused = Closing::unchanged(assessment);
-            refused.remarks.warnings.extend(
-                risk.map(|_| "--accept-risk cannot stand in for the `work_brief` gate".into()),
-            );
+            let warning = "--accept-risk cannot stand in for the `work_brief` gate";
+            refused.remarks.warnings.extend(risk.as_ref().map(|_| warning.into()));
             return Ok(refused);
         }
     };
-    conclude(project, tx, &facts, mode, assessment, Circumstances { waiver, reason, run: None })
+    let circumstances = Circumstances { waiver, reason: *reason, run: None };
+    conclude(project, tx, task, facts, assessment, circumstances)
 }
 
 /// What a closing records beside the facts.
@@ -149,70 +178,62 @@ pub(super) struct Circumstances<'a> {
 pub(super) fn conclude(
     project: &Project,
     mut tx: Transaction,
+    task: &Task,
     facts: &Facts,
-    mode: Mode,
     mut assessment: Assessment,
     Circumstances { waiver, reason, run }: Circumstances<'_>,
 ) -> Result<Closing> {
-    let (task, now) = (&facts.task, project.now());
+    let (contract, now) = (task.planned()?, project.now());
     let Some(mut session) = task.open_session().cloned() else {
-        refuse!(NotFound, "{} has no open session", task.id; "see `agent-loop workflow status {}`", task.id);
+        let finish = Step::Finish(task.id.clone(), Answers::default());
+        refuse!(NotFound, "{} has no open session", task.id; "`{finish}` opens one");
     };
-    let mut remarks = Remarks::default();
-    let (mut waiver, approver) = waiver.unzip();
+    let (waiver, approver) = waiver.unzip();
     if let Some(waiver) = &waiver {
         risk::record(project, &mut tx, waiver, &assessment)?;
     }
-    if let Some(contract) = &task.contract {
-        if task.contract_path != task.files.contract_path() {
-            task.files.save(&mut tx, contract)?;
-        }
-        let work = facts.known_work();
-        let gates = assessment.gates.iter();
-        let mut receipt = Receipt {
-            schema_version: version_one(),
-            task_id: task.id.clone(),
-            contract_revision: contract.revision,
-            contract_sha256: contract.digest()?,
-            session_id: session.id.clone(),
-            run: run.map(String::from),
-            mode,
-            snapshot: work.map(|work| work.snapshot.clone()),
-            changes: work
-                .iter()
-                .flat_map(|work| &work.changes)
-                .map(|c| (c.path.clone(), c.after))
-                .collect(),
-            evidence: facts.checks.iter().filter_map(|check| check.record.clone()).collect(),
-            ran_no_tests: syntax::empty_runs(project, &facts.checks),
-            gates: gates
-                .map(|g| GateResult { id: g.id, status: g.status, detail: g.detail.clone() })
-                .collect(),
-            learning: facts.decision.clone(),
-            waiver: waiver.clone(),
-            closed_at: now.clone(),
-        };
-        approver.iter().try_for_each(|approver| receipt.sign_waiver(approver))?;
-        task.files.save_receipt(&mut tx, &receipt)?;
-        waiver = receipt.waiver;
-    } else if let Some((approver, waiver)) = approver.as_ref().zip(waiver.as_mut()) {
-        // With no brief there is no receipt to bind the signature to, but the key must be a listed one.
-        waiver.signature = approver.sign(&Statement::new("waiver", &(&session.id, &*waiver))?)?;
+    if task.contract_path != task.files.contract_path() {
+        task.files.save(&mut tx, contract)?;
     }
+
+    let changes = facts.known_work().into_iter().flat_map(|work| &work.changes);
+    let evidence: Vec<_> = facts.checks.iter().filter_map(|check| check.record.clone()).collect();
+    let idle = evidence.iter().filter(|record| record.ran_no_tests);
+    let result = |Judged { id, verdict, .. }: &Judged| GateResult {
+        id: id.clone(),
+        status: verdict.status,
+        detail: verdict.detail.clone(),
+    };
+    let mut receipt = Receipt {
+        schema_version: version_one(),
+        task_id: task.id.clone(),
+        contract_revision: contract.revision,
+        contract_sha256: contract.digest()?,
+        session_id: session.id.clone(),
+        run: run.map(String::from),
+        mode: Mode::Enforce,
+        snapshot: facts.snapshot().map(String::from),
+        changes: changes.map(|change| (change.path.clone(), change.after)).collect(),
+        ran_no_tests: idle.map(|record| record.command.clone()).collect(),
+        evidence,
+        gates: assessment.gates.iter().map(result).collect(),
+        learning: facts.decision.clone(),
+        waiver,
+        closed_at: now.clone(),
+    };
+    approver.iter().try_for_each(|approver| receipt.sign_waiver(approver))?;
+    task.files.save_receipt(&mut tx, &receipt)?;
+
+    let mut remarks = Remarks::default();
     session.close(&mut tx, Status::Done, reason, now)?;
-    if let Some(contract) = &task.contract {
-        follow::move_card(project, &mut tx, Event::Finished, contract, &mut remarks)?;
-    }
+    follow::move_card(project, &mut tx, Event::Finished, contract, &mut remarks)?;
     tx.commit()?;
 
-    if let Some(waiver) = &waiver {
-        assessment.gates.iter_mut().for_each(|gate| gate.waive(waiver));
-    }
-    let receipt = task.contract.as_ref().map(|_| project.relative(&task.files.receipt_path()));
+    receipt.waiver.iter().for_each(|waiver| assessment.waive(waiver));
     Ok(Closing {
-        assessment: Assessment { ok: true, next: None, ..assessment },
-        receipt,
-        waiver,
+        assessment: Assessment { next: None, ..assessment },
+        receipt: Some(project.relative(&task.files.receipt_path())),
+        waiver: receipt.waiver,
         remarks,
     })
 }

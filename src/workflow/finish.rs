@@ -1,33 +1,29 @@
-//! The short way to done: validate, review, record, close. It enforces in either mode.
-
-use std::time::Duration;
+//! The short way to done: run the checks, review, record, close.
 
 use anyhow::Result;
 
 use super::close::{self, Circumstances, Closing};
-use super::facts::{Facts, Review};
 use super::validate::{self, Validation};
-use super::{Progress, briefing, gates, prepare, records};
-use crate::base::ids::{Actor, TaskId};
-use crate::base::project::{Mode, Project};
+use super::{prepare, records};
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
 use crate::base::record::Learning;
 use crate::base::store::Transaction;
-use crate::base::text::shell_word;
+use crate::judge::work_tree::{self, Reader};
+use crate::judge::{self, Assessment, Facts, Phase, Review, Verdict, briefing};
+use crate::proof::Progress;
 use crate::recall::{self, Recorder, Stated};
 use crate::review;
-use crate::task::contract::{GateId, GateStatus};
-use crate::task::{Standing, Task};
+use crate::task::contract::Mode;
+use crate::task::{Check, CheckState, Task};
 
-#[derive(Debug)]
 pub(crate) struct Finish<'a> {
-    pub(crate) by: Option<&'a Actor>,
+    pub(crate) checks: Validation<'a>,
     pub(crate) learning: Option<Learning>,
     /// The reason for the learning decision.
     pub(crate) reason: Option<&'a str>,
     /// How each selected rule turned out, by its id.
     pub(crate) outcomes: &'a [Stated],
-    /// For each command.
-    pub(crate) timeout: Duration,
     /// The supervised run that asks.
     pub(crate) run: Option<&'a str>,
 }
@@ -39,146 +35,145 @@ pub(crate) fn finish(
     request: &Finish<'_>,
     progress: &mut dyn Progress,
 ) -> Result<Closing> {
+    let Validation { by, force, .. } = request.checks;
     if request.learning.is_some() || !request.outcomes.is_empty() {
-        project.actor(request.by)?;
+        project.actor(by)?;
     }
     let mut tx = project.transaction()?;
     let task = Task::load(project, id)?;
-    if let Some(finished) = already_finished(project, &task)? {
+    if !force && let Some(finished) = already_finished(project, &task)? {
         return Ok(finished);
     }
-    if prepare::ensure_approved(project, &task).is_ok() {
-        prepare::stage_missing(project, &mut tx, &task, request.by)?;
+    if prepare::ensure_approved(project, &task).is_ok() && task.other_owner(project, by).is_none() {
+        prepare::stage_missing(project, &mut tx, &task, by)?;
     }
     tx.commit()?;
 
-    match check_and_close(project, id, request, progress) {
-        Ok(closing) if closing.assessment.ok => Ok(closing),
+    let attempt_twice = |progress| match attempt(project, id, request, force)? {
+        Attempt::Ended(closing) => Ok(closing),
+        Attempt::NeedsRun(checks, _) => {
+            validate::run_checks(project, id, &checks, &request.checks, progress)?;
+            match attempt(project, id, request, false)? {
+                Attempt::Ended(closing) => Ok(closing),
+                Attempt::NeedsRun(_, assessment) => Ok(refusal(assessment)),
+            }
+        }
+    };
+    match attempt_twice(progress) {
+        Ok(closing) if closing.assessment.ok || force => Ok(closing),
         // Another `finish` of the same code may have won while the checks ran.
         refused => already_finished(project, &Task::load(project, id)?)?.map_or(refused, Ok),
     }
 }
 
+/// The receipt is for exactly this code, and either was earned in full or cannot be renewed.
 fn already_finished(project: &Project, task: &Task) -> Result<Option<Closing>> {
-    if task.receipt.is_none() || task.open_session().is_some() {
+    if task.receipt.is_none() {
         return Ok(None);
     }
-    let facts = Facts::gather(project, Task::load(project, &task.id)?)?;
-    let receipt = Some(project.relative(&task.files.receipt_path()));
-    Ok(has_nothing_to_renew(&facts)
-        .then(|| Closing { receipt, ..Closing::unchanged(gates::assess(&facts)) }))
-}
-
-fn check_and_close(
-    project: &Project,
-    id: &TaskId,
-    request: &Finish<'_>,
-    progress: &mut dyn Progress,
-) -> Result<Closing> {
-    let mut closing = attempt(project, id, request)?;
-    if closing.assessment.failed().map(|gate| gate.id).eq([GateId::Validation]) {
-        let options = Validation { force: false, timeout: request.timeout, by: request.by };
-        validate::validate(project, id, &options, progress)?;
-        closing = attempt(project, id, request)?;
-    }
-    Ok(closing)
-}
-
-/// The receipt is for exactly this code, and either was earned in full or cannot be renewed.
-fn has_nothing_to_renew(facts: &Facts) -> bool {
-    facts.task.receipt.as_ref().is_some_and(|receipt| {
-        let earned = receipt.mode == Mode::Enforce && receipt.waiver.is_none();
+    let facts = Reader::new(project, None).current_facts(task)?;
+    let is_settled = facts.receipt.as_ref().is_some_and(|receipt| {
+        let is_earned = receipt.mode == Mode::Enforce
+            && receipt.waiver.is_none()
+            && task.open_session().is_none()
+            && facts.checks.iter().all(|check| check.state == CheckState::Observed);
         receipt.snapshot.is_some()
             && receipt.snapshot.as_deref() == facts.snapshot()
-            && (earned || facts.spent_on.is_some())
-    })
+            && (is_earned || facts.spent_on.is_some())
+    });
+    let receipt = Some(project.relative(&task.files.receipt_path()));
+    Ok(is_settled.then(|| Closing { receipt, ..Closing::unchanged(judge::assess(&facts)) }))
+}
+
+enum Attempt {
+    Ended(Closing),
+    /// Nothing but these checks stands in the way.
+    NeedsRun(Vec<Check>, Assessment),
 }
 
 /// Closes the task if, with the request's records and a fresh review, every gate passes.
 /// Otherwise it writes nothing.
-fn attempt(project: &Project, id: &TaskId, request: &Finish<'_>) -> Result<Closing> {
+fn attempt(
+    project: &Project,
+    id: &TaskId,
+    request: &Finish<'_>,
+    must_run: bool,
+) -> Result<Attempt> {
     let mut tx = project.transaction()?;
-    let mut facts = Facts::for_closing(project, Task::load(project, id)?)?;
-    stage_records(project, &mut tx, &mut facts, request)?;
+    let task = Task::load(project, id)?;
+    let mut facts = Reader::new(project, request.checks.by).current_facts(&task)?;
+    stage_records(project, &mut tx, &task, &mut facts, request)?;
 
-    let mut assessment = gates::judge(&facts, Mode::Enforce);
-    if assessment.failed().any(|gate| gate.id != GateId::Review) {
-        assessment.amend(GateId::Review, GateStatus::Skip, "comes once the other gates pass", None);
-        let is_untried = facts.checks.iter().all(|check| {
-            check.standing == Standing::Observed
-                || (!check.is_current && check.side_effects().is_empty())
-        });
-        if is_untried && assessment.fails(GateId::Validation) && assessment.failed().count() > 1 {
-            assessment.amend(
-                GateId::Validation,
-                GateStatus::Skip,
-                "runs once the other gates pass",
-                None,
-            );
-        }
-        return Ok(Closing::unchanged(assessment));
+    let ended = |closing| Ok(Attempt::Ended(closing));
+    let assessment = judge::judge(&facts);
+    if assessment.failed().any(|gate| gate.phase != Phase::Runs && !gate.verdict.is_pending) {
+        return ended(refusal(assessment));
+    }
+    if must_run || assessment.failed().any(|gate| gate.phase == Phase::Runs) {
+        return Ok(Attempt::NeedsRun(facts.checks, assessment));
     }
 
     let git = project.git();
     let subject = review::Subject {
-        task: &facts.task,
+        task: &task,
         git: git.as_ref(),
         folder: briefing::folder(project, id),
         work: facts.known_work(),
         checks: &facts.checks,
-        owed_outcomes: &facts.owed_outcomes,
+        owed_outcomes: &facts.local.owed_outcomes,
         is_closing: true,
     };
-    facts.review = Review::of(&review::blindspots(project, &mut tx, &subject)?.report, &facts.task);
-    let assessment = gates::judge(&facts, Mode::Enforce);
+    facts.local.review = Review::of(&review::blindspots(project, &mut tx, &subject)?.report, &task);
+    let assessment = judge::judge(&facts);
     if !assessment.ok {
-        return Ok(Closing::unchanged(assessment));
+        return ended(Closing::unchanged(assessment));
     }
     let circumstances = Circumstances { run: request.run, ..Circumstances::default() };
-    close::conclude(project, tx, &facts, Mode::Enforce, assessment, circumstances)
+    ended(close::conclude(project, tx, &task, &facts, assessment, circumstances)?)
+}
+
+/// Shows only the failures that someone has to act on, if there are any.
+fn refusal(mut assessment: Assessment) -> Closing {
+    let has_cause = assessment.failed().any(|gate| !gate.verdict.is_pending);
+    let is_premature = |gate: &&mut judge::Judged| {
+        gate.verdict.is_pending && (has_cause || gate.phase == Phase::Records)
+    };
+    for gate in assessment.gates.iter_mut().filter(is_premature) {
+        gate.verdict = Verdict::skip("comes once the other gates pass");
+    }
+    Closing::unchanged(assessment)
 }
 
 /// Adds the request's decision and outcomes to the transaction, and to the facts.
 fn stage_records(
     project: &Project,
     tx: &mut Transaction,
+    task: &Task,
     facts: &mut Facts,
     request: &Finish<'_>,
 ) -> Result<()> {
+    let by = || project.actor(request.checks.by);
     if let Some(learning) = request.learning {
-        let decision = records::decision(
-            project,
-            &facts.task,
-            learning,
-            &project.actor(request.by)?,
-            request.reason,
-        );
-        facts
-            .task
-            .open_session()
-            .map(|session| session.decide_learning(tx, &decision))
-            .transpose()?;
+        let decision = records::decision(project, task, learning, &by()?, request.reason);
+        task.open_session().map(|session| session.decide_learning(tx, &decision)).transpose()?;
         facts.decision = Some(decision);
-        facts.pending_flags = format!(" --learning {learning}");
-        facts
-            .pending_flags
-            .extend(request.reason.map(|reason| format!(" --reason {}", shell_word(reason))));
+        work_tree::count_findings(project, facts)?;
+        facts.local.answers.learning = Some(learning);
+        facts.local.answers.reason = request.reason.map(String::from);
     }
-    if let Some(compiled) = facts.briefing.compiled().filter(|_| !request.outcomes.is_empty()) {
-        let (by, commit) = (project.actor(request.by)?, facts.head.as_deref().unwrap_or("none"));
+    let local = &mut facts.local;
+    if let Some(compiled) = local.briefing.compiled().filter(|_| !request.outcomes.is_empty()) {
+        let head = project.git().and_then(|git| git.commit("HEAD").ok()?);
+        let commit = &head.map_or_else(|| "none".into(), |head| format!("{head:.12}"));
         recall::log_outcomes(
             project,
             tx,
             &compiled.meta,
             request.outcomes,
-            Recorder { by: &by, commit },
+            Recorder { by: &by()?, commit },
         )?;
-        facts.owed_outcomes.retain(|owed| request.outcomes.iter().all(|stated| stated.id != *owed));
-        let flags = request
-            .outcomes
-            .iter()
-            .map(|stated| format!(" --outcome {}", shell_word(&stated.to_string())));
-        facts.pending_flags.extend(flags);
+        local.owed_outcomes.retain(|owed| request.outcomes.iter().all(|stated| stated.id != *owed));
+        local.answers.outcomes.extend(request.outcomes.iter().map(ToString::to_string));
     }
     Ok(())
 }

@@ -3,12 +3,12 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::Next;
 use super::follow::{self, Event, Remarks};
 use crate::base::error::refuse;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
-use crate::base::scope::normalize;
+use crate::base::scope::without_dots;
+use crate::base::step::{Next, Step};
 use crate::base::store::Transaction;
 use crate::base::text;
 use crate::session::{Opening, Session};
@@ -17,7 +17,7 @@ use crate::task::{self, Origin, Stage, Task};
 
 #[derive(Debug)]
 pub(crate) struct Plan<'a> {
-    /// Under `follow_board`, an empty goal is taken from the card.
+    /// Under `follow_board`, an empty goal is taken from the card. With no check, the policy's stand in.
     pub(crate) brief: Brief,
     pub(crate) by: Actor,
     pub(crate) base_commit: Option<&'a str>,
@@ -62,7 +62,8 @@ pub(crate) fn plan(project: &Project, id: &TaskId, plan: &Plan<'_>) -> Result<Pl
     if brief.goal.is_empty() {
         brief.goal = follow::goal_on_card(project, id)?.unwrap_or_default();
     }
-    let brief = brief.checked()?;
+    let brief = brief.or_checks_of(&project.config.policy).checked()?;
+
     let by = Some(plan.by.as_str());
     let opening = Opening {
         task: id.as_str(),
@@ -100,7 +101,7 @@ pub(crate) fn amend(project: &Project, id: &TaskId, amendment: Amendment<'_>) ->
     let mut brief = old.brief.clone();
     brief.goal = amendment.goal.map_or(brief.goal, String::from);
     let is_listed =
-        |new: &String| old.brief.scope.iter().any(|entry| normalize(entry) == normalize(new));
+        |new: &String| old.brief.scope.iter().any(|entry| without_dots(entry) == without_dots(new));
     brief.scope.extend(amendment.scope.into_iter().filter(|entry| !is_listed(entry)));
     brief.validation.extend_from_slice(amendment.validation);
     brief.non_goals.extend_from_slice(amendment.non_goals);
@@ -152,16 +153,22 @@ pub(crate) fn write_brief(
     let (id, is_over) = (&session.id, task.closure().is_some() || task.stage() == Stage::Finished);
     match (revise_as, &task.contract) {
         (Revise::First, Some(_)) if !is_over => {
-            refuse!(Conflict, "{} already has a brief", session.task_id; "change it with `agent-loop session brief revise {id}`")
+            refuse!(Conflict, "{} already has a brief", session.task_id; "change it with `{}`", Step::ReviseBrief { session: id.clone() })
         }
         (Revise::Next, None) => {
-            refuse!(NotFound, "{} has no brief yet", session.task_id; "write one with `agent-loop session brief create {id}`")
+            refuse!(NotFound, "{} has no brief yet", session.task_id; "write one with `{}`", Step::CreateBrief { session: id.clone() })
         }
         _ => {}
     }
     let baseline = baseline_for(project, &task, session.base_commit.as_deref(), None, false)?;
-    let contract =
-        revise(project, &mut tx, &task, brief.checked()?, baseline, session.claimed_by.as_deref())?;
+    let contract = revise(
+        project,
+        &mut tx,
+        &task,
+        brief.or_checks_of(&project.config.policy).checked()?,
+        baseline,
+        session.claimed_by.as_deref(),
+    )?;
     tx.commit()?;
     Ok(Planned::of(project, &task, &session, contract, Remarks::default()))
 }
@@ -180,7 +187,7 @@ impl Planned {
         Self {
             revision: contract.revision,
             revised,
-            next: revised.then(|| Next::approval(&task.id, approvals)),
+            next: revised.then(|| Next::human(approvals.approval_of(&task.id))),
             session_id: session.id.clone(),
             contract_path: project.relative(&task.files.contract_path()),
             task_id: contract.task_id,
@@ -203,6 +210,7 @@ fn revise(
         Contract::candidate(&task.id, brief, baseline, old, by.map(String::from), project.now());
     old.map(|old| task.files.supersede(tx, old)).transpose()?;
     task.files.save(tx, &contract)?;
+    task.take_up(project, tx)?;
     Ok(contract)
 }
 
@@ -259,7 +267,7 @@ fn session_for(
         [first, ..] => refuse!(
             Conflict,
             "{id} has several open sessions";
-            "close all but one, as with `agent-loop session close {} --status dropped`", first.id
+            "close all but one, as with `{}`", Step::DropSession { session: first.id.clone() }
         ),
     };
     if open.ephemeral && !opening.ephemeral {

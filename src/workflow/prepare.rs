@@ -7,7 +7,9 @@ use super::briefing;
 use crate::base::error::refuse;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
+use crate::base::step::{Ask, Step};
 use crate::base::store::Transaction;
+use crate::judge::briefing::{approval, folder, needs_compiling};
 use crate::session::{self, Session};
 use crate::task::Task;
 use crate::task::contract::Approval;
@@ -34,7 +36,7 @@ pub(crate) fn start(project: &Project, id: &TaskId, opening: &Opening<'_>) -> Re
     let session_id = if opening.files.is_empty() {
         let task = Task::load(project, id)?;
         if task.contract.is_none() {
-            refuse!(NotFound, "{id} has no brief to start from"; "name its files with --file, or run `agent-loop workflow plan {id}`");
+            refuse!(NotFound, "{id} has no brief to start from"; "name its files with --file, or run `{}`", Step::Plan { task: id.clone(), by: None });
         }
         ensure_approved(project, &task)?;
         resume(project, id, opening.by)?
@@ -57,14 +59,16 @@ pub(crate) fn start(project: &Project, id: &TaskId, opening: &Opening<'_>) -> Re
     Ok(Started {
         task_id: id.clone(),
         session_id,
-        briefing: project.relative(&briefing::folder(project, id)),
+        briefing: project.relative(&folder(project, id)),
     })
 }
 
 /// Re-makes an approved task's session and briefing where they are missing, and reads the task anew.
 pub(super) fn resume(project: &Project, id: &TaskId, by: Option<&Actor>) -> Result<Task> {
     let mut tx = project.transaction()?;
-    stage_missing(project, &mut tx, &Task::load(project, id)?, by)?;
+    let task = Task::load(project, id)?;
+    task.take_up(project, &mut tx)?;
+    stage_missing(project, &mut tx, &task, by)?;
     tx.commit()?;
     Task::load(project, id)
 }
@@ -76,7 +80,7 @@ pub(super) fn stage_missing(
     by: Option<&Actor>,
 ) -> Result<()> {
     ensure_session(project, tx, task, by)?;
-    if briefing::needs_compiling(project, task) {
+    if needs_compiling(project, task) {
         briefing::compile(project, tx, task.planned()?, &task.contract_path)?;
     }
     Ok(())
@@ -89,6 +93,7 @@ pub(super) fn ensure_session(
     by: Option<&Actor>,
 ) -> Result<()> {
     if task.open_session().is_none() {
+        task.take_up(project, tx)?;
         let by = by.map(Actor::as_str).or(task.planned()?.planned_by.as_deref());
         Session::start(
             project,
@@ -105,7 +110,7 @@ pub(crate) fn ensure_approved(project: &Project, task: &Task) -> Result<()> {
     ensure_not_over(project, task)?;
     let approvals = task.policy(project)?.approvals;
     let unsigned = task.planned()?.signature_fault(project, approvals);
-    let fault = match (briefing::approval(project, task), unsigned) {
+    let fault = match (approval(project, task), unsigned) {
         (Approval::Candidate, _) => "is not approved".into(),
         (Approval::Broken, _) => "is not as it was approved".into(),
         (_, Some(fault)) => format!("has an approval that {fault}"),
@@ -114,7 +119,7 @@ pub(crate) fn ensure_approved(project: &Project, task: &Task) -> Result<()> {
     refuse!(
         NotApproved,
         "revision {revision} of {id} {fault}";
-        "ask a person to run `agent-loop workflow approve {id} {}`", approvals.options()
+        "ask a person to run `{}`", approvals.approval_of(id)
     )
 }
 
@@ -125,5 +130,5 @@ pub(super) fn ensure_not_over(project: &Project, task: &Task) -> Result<()> {
         (None, Some(branch)) => format!("has its receipt on {branch}, so its approval is spent"),
         (None, None) => return Ok(()),
     };
-    refuse!(Conflict, "revision {} of {id} {fault}", task.revision(); "make a new revision with `agent-loop workflow amend {id}`")
+    refuse!(Conflict, "revision {} of {id} {fault}", task.revision(); "make a new revision with `{}`", Step::Amend(id.clone(), Ask::Renewal))
 }

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::validate::log_folder;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::store::Transaction;
+use crate::proof::log_folder;
 use crate::session::{self, Session, Status};
 use crate::task::contract::Closure;
 use crate::task::{Stage, Task};

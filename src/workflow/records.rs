@@ -5,7 +5,8 @@ use anyhow::Result;
 use crate::base::error::refuse;
 use crate::base::ids::Actor;
 use crate::base::project::Project;
-use crate::base::record::{Evidence, Learning, LearningDecision, Outcome, Source, version_one};
+use crate::base::record::{Evidence, Learning, LearningDecision, Outcome, version_one};
+use crate::base::secrets;
 use crate::session;
 use crate::task::{Observer, Task, Work};
 
@@ -31,6 +32,8 @@ pub(crate) fn record_reported(
     if reported.status == Outcome::Passed && exit_code != 0 {
         refuse!(Invalid, "a command that exits with {exit_code} has not passed"; "record it with --status failed");
     }
+    secrets::refuse_in("the command", reported.command)?;
+    secrets::refuse_in("the note", reported.note.unwrap_or_default())?;
     let mut tx = project.transaction()?;
     let session = session::resolve(project, session)?;
     session.ensure_open()?;
@@ -42,25 +45,21 @@ pub(crate) fn record_reported(
     let observer = Observer::new(project);
     let by = reported.by.cloned().or_else(|| Project::default_actor(observer.git.as_ref()));
     let evidence = Evidence {
-        schema_version: version_one(),
         task_id: session.task_id.clone(),
         revision,
-        command: reported.command.to_owned(),
+
         status: reported.status,
         exit_code,
         duration_ms: reported.duration_ms,
         recorded_by: by.map(|actor| actor.to_string()),
         note: reported.note.map(String::from),
-        executed_at: project.now(),
-        source: Source::Reported,
+
         snapshot: Work::observe(&observer, &task).ok().map(|work| work.snapshot),
-        output_sha256: None,
-        log: None,
-        changed_files: Vec::new(),
+        ..Evidence::new(reported.command, project.now())
     };
     session.add_evidence(&mut tx, &evidence)?;
     tx.commit()?;
-    let is_required = contract.required_commands().contains(&evidence.command);
+    let is_required = contract.commands_under(&project.config.policy).contains(&evidence.command);
     Ok((evidence, is_required))
 }
 

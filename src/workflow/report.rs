@@ -3,15 +3,17 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::facts::{Facts, Review};
-use super::gates::{self, Gate};
-use super::{Next, briefing, risk};
+use super::risk;
 use crate::base::clock::Time;
+use crate::base::diagnostic::Severity;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::record::{Learning, Source, version_one};
-use crate::base::scope::Scope;
+use crate::base::scope::{Scope, without_dots};
+use crate::base::step::Next;
 use crate::base::text;
+use crate::judge::work_tree::Reader;
+use crate::judge::{self, Facts, Judged, Review, briefing};
 use crate::learn::{self, TaskCounts};
 use crate::recall::{self, Compiled};
 use crate::task::contract::{Approval, Contract};
@@ -32,7 +34,7 @@ pub(crate) struct Report {
     pub(crate) accepted_risk: RiskPart,
     pub(crate) receipt: Option<String>,
     ok: bool,
-    pub(crate) gates: Vec<Gate>,
+    pub(crate) gates: Vec<Judged>,
     pub(crate) next: Option<Next>,
 }
 
@@ -93,7 +95,7 @@ pub(crate) struct RecallPart {
 #[derive(Debug, Serialize)]
 pub(crate) struct ReviewPart {
     exists: bool,
-    pub(crate) status: Option<review::Status>,
+    pub(crate) status: Option<Severity>,
     pub(crate) invalid: bool,
     path: String,
 }
@@ -115,8 +117,9 @@ pub(crate) struct RiskPart {
 
 /// With no `supplied` files (as typed), the changed files are the ones that the task really has.
 pub(crate) fn report(project: &Project, id: &TaskId, supplied: &[String]) -> Result<Report> {
-    let facts = Facts::gather(project, Task::load(project, id)?)?;
-    let (task, assessment) = (&facts.task, gates::assess(&facts));
+    let task = &Task::load(project, id)?;
+    let facts = Reader::new(project, None).facts(task)?;
+    let assessment = judge::assess(&facts);
     let learning = LearningPart::of(project, &facts);
     let risk_page = risk::page_path(project, id);
     Ok(Report {
@@ -197,7 +200,7 @@ impl SessionPart {
 
 impl BriefPart {
     fn of(facts: &Facts) -> Self {
-        let Some(contract) = facts.task.contract.clone() else {
+        let Some(contract) = facts.contract.clone() else {
             return Self { status: "missing".into(), ..Self::default() };
         };
         let approval = ApprovalPart {
@@ -223,16 +226,16 @@ impl BriefPart {
 
 impl ScopePart {
     fn of(project: &Project, facts: &Facts, supplied: &[String]) -> Result<Self> {
-        let entries = facts.task.contract.as_ref().map(|contract| contract.brief.scope.as_slice());
+        let entries = facts.contract.as_ref().map(|contract| contract.brief.scope.as_slice());
         let scope = Scope::new(entries.unwrap_or_default())?;
-        let changed_files = match &facts.task.receipt {
+        let changed_files = match facts.standing_receipt() {
             _ if !supplied.is_empty() => text::tidy_list(
                 supplied
                     .iter()
                     .map(|typed| project.typed_entry(typed).unwrap_or_else(|_| typed.clone())),
             ),
-            Some(receipt) if !facts.has_new_work() => receipt.changes.keys().cloned().collect(),
-            _ if facts.task.closure().is_some() => Vec::new(),
+            Some(receipt) => receipt.changes.keys().cloned().collect(),
+            _ if facts.local.was_closed_as.is_some() => Vec::new(),
             _ => facts
                 .known_work()
                 .iter()
@@ -240,11 +243,7 @@ impl ScopePart {
                 .map(|change| change.path.clone())
                 .collect(),
         };
-        let is_inside = |path: &str| {
-            !path.starts_with('/')
-                && !path.split('/').any(|part| part == "..")
-                && scope.contains(path)
-        };
+        let is_inside = |path: &str| !path.starts_with('/') && scope.contains(&without_dots(path));
         let outside_approved_scope =
             changed_files.iter().filter(|path| !is_inside(path)).cloned().collect();
         Ok(Self {
@@ -261,7 +260,7 @@ impl CommandPart {
         Self {
             command: check.command.clone(),
             work_brief_revision: revision,
-            status: check.standing.status(),
+            status: check.state.status(),
             exit_code: record.map(|record| record.exit_code),
             duration_ms: record.and_then(|record| record.duration_ms),
             executed_at: record.map(|record| record.executed_at.clone()),
@@ -290,15 +289,15 @@ impl RecallPart {
 
 impl ReviewPart {
     fn of(project: &Project, facts: &Facts) -> Self {
-        let id = &facts.task.id;
+        let id = &facts.id;
         Self {
-            exists: !matches!(facts.review, Review::Missing),
-            status: match facts.review {
+            exists: !matches!(facts.local.review, Review::Missing),
+            status: match facts.local.review {
                 Review::Missing | Review::Invalid(_) => None,
-                Review::Failed => Some(review::Status::Fail),
+                Review::Failed => Some(Severity::Fail),
                 Review::Outdated(status) | Review::Passed { status, .. } => Some(status),
             },
-            invalid: matches!(facts.review, Review::Invalid(_)),
+            invalid: matches!(facts.local.review, Review::Invalid(_)),
             path: project.relative(&review::Report::path(&briefing::folder(project, id), id)),
         }
     }
@@ -307,9 +306,8 @@ impl ReviewPart {
 impl LearningPart {
     fn of(project: &Project, facts: &Facts) -> Self {
         let root = Some(&project.layout.learning).filter(|root| root.is_dir());
-        let counts = learn::task_counts(project, facts.task.id.as_str());
-        let is_valid = counts.is_ok()
-            && !facts.verify_failures.iter().any(crate::verify::Line::is_about_learning);
+        let counts = learn::task_counts(project, facts.id.as_str());
+        let is_valid = counts.is_ok() && learn::validate(project).faults.is_empty();
         Self {
             status: root.map_or("unavailable", |_| if is_valid { "valid" } else { "invalid" }),
             root: root.map(|root| project.relative(root)),

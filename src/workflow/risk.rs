@@ -4,13 +4,13 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
-use super::gates::Assessment;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::record::version_one;
 use crate::base::store::Transaction;
 use crate::base::text::one_line;
-use crate::task::contract::{GateId, Waiver};
+use crate::judge::Assessment;
+use crate::task::contract::Waiver;
 
 pub(super) fn page_path(project: &Project, task: &TaskId) -> Utf8PathBuf {
     project.layout.risks().join(format!("{task}.accepted-risk.md"))
@@ -33,14 +33,14 @@ pub(super) fn record(
     }
     #[derive(Serialize)]
     struct FailedGate<'a> {
-        gate: GateId,
+        gate: &'a str,
         detail: &'a str,
     }
 
     let (task, Waiver { accepted_by, reason, .. }) = (&assessment.task_id, waiver);
     let failed_gates = assessment
         .failed()
-        .map(|gate| FailedGate { gate: gate.id, detail: &gate.detail })
+        .map(|gate| FailedGate { gate: &gate.id, detail: &gate.verdict.detail })
         .collect();
     let record =
         Record { schema_version: version_one(), task_id: task, accepted_by, reason, failed_gates };
@@ -52,7 +52,9 @@ pub(super) fn record(
         one_line(reason)
     );
     text.extend(
-        assessment.failed().map(|gate| format!("- `{}`: {}\n", gate.id, one_line(&gate.detail))),
+        assessment
+            .failed()
+            .map(|gate| format!("- `{}`: {}\n", gate.id, one_line(&gate.verdict.detail))),
     );
     tx.write_text(&page, &text)
 }

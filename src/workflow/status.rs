@@ -3,11 +3,11 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::briefing::Briefing;
-use super::facts::{Facts, Review};
-use super::gates::{self, Assessment};
 use crate::base::ids::TaskId;
-use crate::base::project::{Mode, Project};
+use crate::base::project::Project;
+use crate::judge::briefing::Briefing;
+use crate::judge::work_tree::Reader;
+use crate::judge::{self, Assessment, Facts, Review};
 use crate::session;
 use crate::task::contract::{Approval, Closure};
 use crate::task::{Stage, Task};
@@ -17,7 +17,8 @@ pub(crate) struct Status {
     #[serde(flatten)]
     pub(crate) assessment: Assessment,
     pub(crate) state: State,
-    pub(crate) mode: Mode,
+    /// This checkout planned it or took it up.
+    pub(crate) is_own: bool,
     pub(crate) goal: Option<String>,
     #[serde(skip)]
     pub(crate) rows: [Row; 6],
@@ -37,7 +38,7 @@ crate::base::json::display_as_json_name!(State);
 pub(crate) type Row = (&'static str, String, String);
 
 pub(crate) fn status(project: &Project, id: &TaskId) -> Result<Status> {
-    Ok(Status::of(&Facts::gather(project, Task::load(project, id)?)?))
+    Status::of(project, &Reader::new(project, None), &Task::load(project, id)?)
 }
 
 #[derive(Debug, Serialize)]
@@ -47,40 +48,64 @@ pub(crate) struct Overview {
     pub(crate) warnings: Vec<String>,
 }
 
-/// Every open task, by id.
+/// Every task that is open, or that this checkout finished and has worked on since, by id.
 pub(crate) fn overview(project: &Project) -> Result<Overview> {
     let listing = session::list(project)?;
     let mut warnings: Vec<_> =
         listing.unreadable.iter().map(|error| project.describe(error)).collect();
-    let shared = super::facts::Shared::new(project);
+    let (reader, git) = (Reader::new(project, None), project.git());
+    let may_be_open = |task: &Task| match task.stage() {
+        Stage::Open => !task.is_dormant(project),
+        Stage::Finished => {
+            task.spent_on(project, git.as_ref()).is_ok_and(|on| on.is_none())
+                && task.is_own(project)
+        }
+        Stage::Unknown | Stage::Closed(_) => false,
+    };
     let mut tasks = Vec::new();
     for (_, task) in Task::load_all(project, listing.sessions)? {
-        let open = task.map(|task| Some(task).filter(|task| task.stage() == Stage::Open));
-        match open.and_then(|task| task.map(|task| Facts::gather_with(&shared, task)).transpose()) {
-            Ok(facts) => tasks.extend(facts.as_ref().map(Status::of)),
+        let status =
+            |task| may_be_open(&task).then(|| Status::of(project, &reader, &task)).transpose();
+        match task.and_then(status) {
+            Ok(status) => tasks.extend(status.filter(|status| status.state == State::Open)),
             Err(error) => warnings.push(project.describe(&error)),
         }
     }
     Ok(Overview { tasks, warnings })
 }
 
+impl Overview {
+    /// As an agent sees it: someone else's task is not on offer.
+    pub(crate) fn only_own(mut self) -> Self {
+        self.tasks.retain(|status| status.is_own);
+        self
+    }
+}
+
 impl Status {
-    fn of(facts: &Facts) -> Self {
-        let assessment = gates::assess(facts);
-        let state = match facts.task.stage() {
+    fn of(project: &Project, reader: &Reader<'_>, task: &Task) -> Result<Self> {
+        let facts = reader.facts(task)?;
+        let assessment = judge::assess(&facts);
+        let state = match task.stage() {
             Stage::Unknown => State::Unknown,
             Stage::Closed(Closure::Dropped) => State::Dropped,
             _ if assessment.next.is_none() => State::Done,
             _ => State::Open,
         };
-        let goal = facts.task.contract.as_ref().map(|contract| contract.brief.goal.clone());
-        Self { assessment, state, mode: facts.policy.mode, goal, rows: rows(facts) }
+        let goal = task.contract.as_ref().map(|contract| contract.brief.goal.clone());
+        Ok(Self {
+            assessment,
+            state,
+            is_own: task.is_own(project),
+            goal,
+            rows: rows(project, task, &facts),
+        })
     }
 }
 
-fn rows(facts: &Facts) -> [Row; 6] {
+fn rows(project: &Project, task: &Task, facts: &Facts) -> [Row; 6] {
     let bare = |state: &str| (state.to_owned(), String::new());
-    let session = match facts.task.sessions.current() {
+    let session = match task.sessions.current() {
         Some(session) => {
             let state = if session.ephemeral && session.is_open() {
                 "ephemeral".into()
@@ -90,10 +115,10 @@ fn rows(facts: &Facts) -> [Row; 6] {
             let claim = session.claimed_by.as_ref().map(|holder| format!(", claimed by {holder}"));
             (state, format!("{}{}", session.id, claim.unwrap_or_default()))
         }
-        None if facts.task.stage() == Stage::Finished => bare("done"),
+        None if task.stage() == Stage::Finished => bare("done"),
         None => bare("missing"),
     };
-    let brief = facts.task.contract.as_ref().map_or_else(
+    let brief = task.contract.as_ref().map_or_else(
         || bare("missing"),
         |contract| {
             let state = if facts.approval == Approval::Broken {
@@ -105,13 +130,15 @@ fn rows(facts: &Facts) -> [Row; 6] {
             (state, format!("revision {}{}", contract.revision, by.unwrap_or_default()))
         },
     );
-    let recall = match &facts.briefing {
-        Briefing::Compiled(_) => ("compiled".into(), facts.briefing_folder.clone()),
+    let recall = match &facts.local.briefing {
+        Briefing::Compiled(_) => {
+            ("compiled".into(), project.relative(&judge::briefing::folder(project, &task.id)))
+        }
         Briefing::Missing => bare("missing"),
         Briefing::Unusable(why) => ("stale".into(), why.clone()),
     };
-    let edit = bare(facts.edit.word());
-    let review = match &facts.review {
+    let edit = bare(facts.local.edit.word());
+    let review = match &facts.local.review {
         Review::Missing => bare("missing"),
         Review::Invalid(_) => bare("invalid"),
         Review::Outdated(_) => bare("stale"),

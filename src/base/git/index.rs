@@ -11,6 +11,7 @@ pub(super) struct IndexEntry {
     pub(super) freshness: Freshness,
     /// A sparse checkout may leave it out of the work tree.
     pub(super) skips_worktree: bool,
+    pub(super) is_conflicted: bool,
 }
 
 /// Whether the entry's content id may stand for the file on disk.
@@ -26,7 +27,7 @@ pub(super) enum Freshness {
 
 /// The parts of a file's metadata that change when it is written, cut to 32 bits as git does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Stamp {
+pub(crate) struct Stamp {
     pub(super) modified: (u32, u32),
     pub(super) changed: (u32, u32),
     pub(super) inode: u32,
@@ -36,7 +37,7 @@ pub(super) struct Stamp {
 impl Stamp {
     #[cfg(unix)]
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "as git does")]
-    pub(super) fn of(metadata: &Metadata) -> Self {
+    pub(crate) fn of(metadata: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;
         Self {
             modified: (metadata.mtime() as u32, metadata.mtime_nsec() as u32),
@@ -48,7 +49,7 @@ impl Stamp {
 
     /// Matches no entry, so every file is hashed.
     #[cfg(not(unix))]
-    pub(super) fn of(_: &Metadata) -> Self {
+    pub(crate) fn of(_: &Metadata) -> Self {
         Self::default()
     }
 }

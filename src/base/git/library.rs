@@ -124,6 +124,7 @@ impl Reader for Library {
                 path: names::to_text(path),
                 file: FileId { mode: FileMode::from_bits(entry.mode), content: entry.id.into() },
                 freshness: if settled { Freshness::While(stamp) } else { Freshness::Unknown },
+                is_conflicted: entry.flags & MERGE_STAGE != 0,
                 skips_worktree: entry.flags_extended & SKIP_WORKTREE != 0,
             });
         }

@@ -8,6 +8,7 @@ mod index;
 mod library;
 mod names;
 mod object;
+mod operation;
 mod program;
 mod snapshot;
 mod walk;
@@ -20,9 +21,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 pub(crate) use self::ignore_rules::IgnoreRules;
 use self::index::IndexEntry;
+pub(crate) use self::index::Stamp;
 use self::library::Library;
 pub(crate) use self::names::on_disk;
 pub(crate) use self::object::{Change, FileId, FileMode, Files, ObjectId};
+pub(crate) use self::operation::Operation;
 use self::program::Program;
 pub(crate) use self::snapshot::Snapshot;
 use crate::base::error::Hint;
@@ -80,6 +83,30 @@ impl Git {
     /// The project's folder below the top: empty, or ending in `/`.
     pub(crate) fn prefix(&self) -> &str {
         &self.prefix
+    }
+
+    /// A path from the work tree's top, as seen from the project's root.
+    pub(crate) fn path_from_root(&self, from_top: &str) -> String {
+        let mut rest = from_top;
+        let mut own = self.prefix.split_inclusive('/').peekable();
+        while let Some(below) = own.peek().and_then(|folder| rest.strip_prefix(folder)) {
+            rest = below;
+            own.next();
+        }
+        "../".repeat(own.count()) + rest
+    }
+
+    /// Whether the index has the file, so that no ignore rule keeps it out of a commit.
+    pub(crate) fn tracks(&self, path: &str) -> bool {
+        self.index().is_ok_and(|index| {
+            index.binary_search_by(|entry| entry.path.as_str().cmp(path)).is_ok()
+        })
+    }
+
+    /// Whether a sparse checkout keeps this committed file out of the work tree.
+    pub(crate) fn leaves_out(&self, path: &str) -> bool {
+        let committed = || self.file_at(self.commit("HEAD").ok()??, path).ok()?;
+        self.flag("core.sparseCheckout") == Some(true) && committed().is_some()
     }
 
     /// The commit that `revision` names, if any. `HEAD` names none before the first commit.

@@ -90,12 +90,13 @@ impl Reader for Program {
             self.records(&["diff-files", "-z", "--name-only"], prefix)?.into_iter().collect();
         let mut entries = Vec::new();
         for record in self.records(&["ls-files", "-z", "--stage", "-v"], prefix)? {
-            let ([tag, mode, id, _stage], path) = fields(&record)?;
+            let ([tag, mode, id, stage], path) = fields(&record)?;
             let checked = tag == "H" && !touched.contains(path);
             entries.push(IndexEntry {
                 path: path.strip_prefix(prefix).unwrap_or(path).to_owned(),
                 file: FileId::parse(mode, id)?,
                 freshness: if checked { Freshness::Checked } else { Freshness::Unknown },
+                is_conflicted: stage != "0",
                 skips_worktree: tag.eq_ignore_ascii_case("S"),
             });
         }

@@ -15,7 +15,7 @@ use crate::base::error::Hint;
 use crate::base::store;
 
 /// Every file that git tracks or does not ignore, by path, mode and content.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Snapshot {
     pub(crate) files: Files,
     /// The ignore rules that were obeyed.

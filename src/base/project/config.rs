@@ -5,10 +5,14 @@ use camino::Utf8Path;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Layout, Project};
+use crate::base::diagnostic::Severity;
 use crate::base::error::refuse;
+use crate::base::git::Git;
+use crate::base::ids::TaskId;
 use crate::base::json::{self, display_as_json_name};
 use crate::base::scope::Scope;
-use crate::base::{env, store};
+use crate::base::step::Step;
+use crate::base::{env, person, store, text};
 
 pub(crate) const CONFIG_FILE: &str = ".agent-loop/init.json";
 
@@ -32,6 +36,13 @@ pub(crate) struct RecallSettings {
 impl Config {
     pub(super) fn load(root: &Utf8Path) -> Result<Self> {
         let text = store::read_text(&root.join(CONFIG_FILE))?;
+        if text.is_none() && Git::around(root).is_some_and(|git| git.leaves_out(CONFIG_FILE)) {
+            refuse!(
+                Settings,
+                "this sparse checkout leaves out {CONFIG_FILE}, so the project's policy is unknown";
+                "run `git sparse-checkout add .agent-loop`"
+            );
+        }
         text.map_or_else(|| Ok(Self::default()), |text| Self::parse(&text, CONFIG_FILE))
     }
 
@@ -41,7 +52,8 @@ impl Config {
 
     /// `origin` names the text in errors.
     pub(crate) fn parse(text: &str, origin: &str) -> Result<Self> {
-        let config: Self = json::parse(text, origin)?;
+        let mut config: Self = json::parse(text, origin)?;
+        config.policy.checks = text::tidy_list(&config.policy.checks);
         if let Some(version) = config.version.as_ref().and_then(serde_json::Value::as_u64)
             && version > 1
         {
@@ -77,18 +89,24 @@ pub(super) struct Paths {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Policy {
-    pub(crate) mode: Mode,
+    /// Has no effect. The seals of stored contracts cover it, so it is read and written back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) mode: Option<String>,
     pub(crate) approvals: Approvals,
     pub(crate) follow_board: bool,
     /// Globs that need no task.
     pub(crate) exempt: Vec<String>,
+    /// Commands that every task must pass beside its own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) checks: Vec<String>,
 }
 
 impl Policy {
     /// The stricter of the two, rule by rule. `follow_board` is no rule, and stays `self`'s.
     pub(crate) fn stricter(&self, other: &Self) -> Self {
         Self {
-            mode: self.mode.max(other.mode),
+            mode: None,
+            checks: text::tidy_list(self.checks.iter().chain(&other.checks)),
             approvals: self.approvals.max(other.approvals),
             follow_board: self.follow_board,
             exempt: self
@@ -101,25 +119,16 @@ impl Policy {
     }
 }
 
-/// Ordered by strictness.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Mode {
-    #[default]
-    Advise,
-    Enforce,
-}
-
 /// Who may approve and waive. Ordered by strictness.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Approvals {
-    #[default]
     Named,
+    #[default]
     Human,
     Signed,
 }
-display_as_json_name!(Mode, Approvals);
+display_as_json_name!(Approvals);
 
 impl Approvals {
     /// Refuses `act` ("approve a brief") where an agent may not do it.
@@ -129,6 +138,9 @@ impl Approvals {
     pub(crate) fn admit(self, act: &str) -> Result<Vec<String>> {
         let markers = env::agent_markers();
         if self >= Self::Human && !markers.is_empty() {
+            if person::confirms(act, &markers) {
+                return Ok(Vec::new());
+            }
             refuse!(
                 Forbidden,
                 "only a person may {act} here, and this is an agent's shell ({} set)", markers.join(", ");
@@ -138,9 +150,14 @@ impl Approvals {
         Ok(markers)
     }
 
-    /// The options that a person adds to `approve`, with words in capitals to fill in.
-    pub(crate) fn options(self) -> &'static str {
-        if self == Self::Signed { "--by NAME --sign KEY" } else { "--by NAME" }
+    /// How bad it is that an approval was given in an agent's shell.
+    pub(crate) fn of_an_agent(self) -> Severity {
+        if self == Self::Human { Severity::Fail } else { Severity::Warn }
+    }
+
+    /// How a person approves the task under this policy.
+    pub(crate) fn approval_of(self, task: &TaskId) -> Step {
+        Step::Approve { task: task.clone(), signed: self == Self::Signed }
     }
 }
 

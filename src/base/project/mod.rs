@@ -8,7 +8,7 @@ mod state;
 use anyhow::{Context, Result};
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
-pub(crate) use self::config::{Approvals, CONFIG_FILE, Config, Mode, Policy};
+pub(crate) use self::config::{Approvals, CONFIG_FILE, Config, Policy};
 pub(crate) use self::layout::Layout;
 pub(crate) use self::state::StateFiles;
 use crate::base::clock::Time;
@@ -128,6 +128,27 @@ impl Project {
         crate::base::text::tidy_list(typed).iter().map(|entry| self.typed_entry(entry)).collect()
     }
 
+    /// Like [`Self::typed_entries`], for a task's scope: in a monorepo it may name a sibling package.
+    pub(crate) fn typed_scope(&self, typed: &[String]) -> Result<Vec<String>> {
+        let sibling = |entry: &str| {
+            let (git, path) = (self.git()?, self.typed_path(entry));
+            let from_top = path.strip_prefix(git.top()).ok()?;
+            (!self.root.starts_with(&path)).then(|| git.path_from_root(from_top.as_str()))
+        };
+        let entry = |typed: &String| self.typed_entry(typed).or_else(|e| sibling(typed).ok_or(e));
+        crate::base::text::tidy_list(typed).iter().map(entry).collect()
+    }
+
+    /// A path from the root as it must be typed in the working directory.
+    pub(crate) fn as_typed(&self, path: &str) -> String {
+        typed_from(self.depth(), path)
+    }
+
+    /// How many folders the working directory lies below the root.
+    pub(crate) fn depth(&self) -> usize {
+        self.cwd.strip_prefix(&self.root).map_or(0, |below| below.iter().count())
+    }
+
     /// `path` as it is shown and stored: relative to the root where it lies beneath it.
     pub(crate) fn relative(&self, path: &Utf8Path) -> String {
         match path.strip_prefix(&self.root) {
@@ -145,6 +166,12 @@ impl Project {
             None => message,
         }
     }
+}
+
+/// A path from the root as it must be typed `depth` folders below it.
+pub(crate) fn typed_from(depth: usize, path: &str) -> String {
+    let lead = if depth == 0 && path.starts_with('-') { "./".into() } else { "../".repeat(depth) };
+    lead + path
 }
 
 /// `message` with the paths beneath `root` made relative.

@@ -103,7 +103,7 @@ impl Holds {
             Self::Board => extension == "md" || [".gitkeep", "kanban.config.json"].contains(&name),
             Self::Briefings => match depth {
                 1 => keeper,
-                2 => BRIEFING_FILES.contains(&name),
+                2 => keeper || BRIEFING_FILES.contains(&name),
                 _ => record && inside.iter().nth(1) == Some("reviews"),
             },
             Self::Loose => depth == 1 && (keeper || name == "tool-inventory.json"),

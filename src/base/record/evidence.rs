@@ -22,6 +22,9 @@ pub(crate) struct Evidence {
     pub(crate) source: Source,
     /// The code that the command ran on, or that was there when it was reported.
     pub(crate) snapshot: Option<String>,
+    /// A digest of what else the run could depend on, such as the installed packages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) environment: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) output_sha256: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -29,9 +32,35 @@ pub(crate) struct Evidence {
     /// What the run itself changed. Such a run shows nothing about the code as it is now.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) changed_files: Vec<String>,
+    /// Its output said that no test ran.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) ran_no_tests: bool,
 }
 
 impl Evidence {
+    /// A reported pass, for the caller to fill in.
+    pub(crate) fn new(command: &str, executed_at: Time) -> Self {
+        Self {
+            schema_version: super::version_one(),
+            task_id: String::new(),
+            revision: 0,
+            command: command.to_owned(),
+            status: Outcome::Passed,
+            exit_code: 0,
+            duration_ms: None,
+            recorded_by: None,
+            note: None,
+            executed_at,
+            source: Source::Reported,
+            snapshot: None,
+            environment: None,
+            output_sha256: None,
+            log: None,
+            changed_files: Vec::new(),
+            ran_no_tests: false,
+        }
+    }
+
     /// The PHP tool stored `passed` beside any exit code, so both must agree.
     pub(crate) fn passed(&self) -> bool {
         self.status == Outcome::Passed && self.exit_code == 0

@@ -15,6 +15,7 @@ pub(crate) use self::signers::{Fault, SIGNERS_FILE, Signers};
 use crate::base::error::refuse;
 use crate::base::ids::Actor;
 use crate::base::project::{Approvals, Project};
+use crate::base::step::Step;
 use crate::base::{digest, env, store};
 
 /// Keeps a signature that was made for git or for a file from passing for one of ours.
@@ -80,7 +81,7 @@ impl<'a> Approver<'a> {
             refuse!(
                 Forbidden,
                 "with {key}, the result {fault}";
-                "sign with a key that {SIGNERS_FILE} lists for {}; `agent-loop init signer add` lists one", self.name
+                "sign with a key that {SIGNERS_FILE} lists for {}; `{}` lists one", self.name, Step::AddSigner
             );
         }
         Ok(Some(signature))

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::journal::{Change, Journal};
-use super::{Lock, if_exists, read_bytes};
+use super::{Lock, MAX_FILE_BYTES, if_exists, read_bytes};
 use crate::base::error::refuse;
 use crate::base::json;
 use crate::base::text::{self, Encoding};
@@ -76,7 +76,15 @@ impl Transaction {
         let (old, encoding) = Encoding::decode(&old);
         let line_end = text::line_end(&old);
         let gap = if old.is_empty() || old.ends_with(['\n', '\r']) { "" } else { line_end };
-        self.write(path, encoding.encode(&[&old, gap, &text.replace('\n', line_end)].concat()))
+        let bytes = encoding.encode(&[&old, gap, &text.replace('\n', line_end)].concat());
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            refuse!(
+                OverLimit,
+                "{path} would be larger than {} MB, the limit for one file", MAX_FILE_BYTES >> 20;
+                "move its older entries elsewhere"
+            );
+        }
+        self.write(path, bytes)
     }
 
     /// Adds one record to a JSON Lines file.

@@ -10,8 +10,8 @@ use crate::base::project::Project;
 use crate::base::text;
 use crate::cli::{Exit, Start};
 use crate::edit::{self, Grade, Tally, Verdict, Verification};
+use crate::proof::DEFAULT_TIMEOUT_SECONDS;
 use crate::ui::{Page, Tag, Ui};
-use crate::workflow::DEFAULT_TIMEOUT_SECONDS;
 
 /// Judge an edit: run its gates and grade its answers
 ///

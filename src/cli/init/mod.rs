@@ -17,7 +17,7 @@ use crate::ui::Ui;
 /// Set a project up, and wire it into coding agents
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:
-  agent-loop init scaffold --prefix SHOP --enforce
+  agent-loop init scaffold --prefix SHOP
   agent-loop init setup --agent claude
   agent-loop init doctor")]
 pub(super) struct InitArgs {

@@ -3,19 +3,25 @@
 use anyhow::Result;
 
 use crate::base::project::Project;
+use crate::base::text::shell_word;
 use crate::board::Prefix;
-use crate::cli::Exit;
+use crate::cli::{Exit, non_blank};
 use crate::init::{self, Action, Scaffold, Scaffolded};
 use crate::ui::{Page, Render, Tag, Ui};
 
 /// Write the starter files that are missing; overwrites nothing
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  agent-loop init scaffold --prefix SHOP --enforce")]
+#[command(
+    after_help = "Example:\n  agent-loop init scaffold --prefix SHOP --check 'composer test'"
+)]
 pub(super) struct Args {
     /// Start the board's card ids with PREFIX, and make no demo task
     #[arg(long)]
     prefix: Option<Prefix>,
-    /// Let tasks close only on observed checks, move cards along, and git-ignore working files
+    /// A command that every task must pass, beside its own; repeatable
+    #[arg(long, value_name = "COMMAND", value_parser = non_blank)]
+    check: Vec<String>,
+    /// Bring an older set-up to today's settings: cards follow tasks, and git ignores working files
     #[arg(long)]
     enforce: bool,
     /// Only show what would be written
@@ -24,8 +30,12 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
-    let request =
-        Scaffold { prefix: args.prefix.as_ref(), enforce: args.enforce, dry_run: args.dry_run };
+    let request = Scaffold {
+        prefix: args.prefix.as_ref(),
+        enforce: args.enforce,
+        checks: &args.check,
+        dry_run: args.dry_run,
+    };
     ui.show(&init::scaffold(project, &request)?)?;
     Ok(Exit::SUCCESS)
 }
@@ -46,10 +56,18 @@ impl Render for Scaffolded {
         }
         let task = &self.first_task;
         page.tagged(Tag::Ok, "the project is set up; commit these files");
+        if let Some(command) = self.test_command {
+            let set = format!("agent-loop init scaffold --check {}", shell_word(command));
+            page.tagged(
+                Tag::Note,
+                format_args!(
+                    "the tests seem to run with `{command}`; `{set}` holds every task to that"
+                ),
+            );
+        }
+        let check = if self.checks.is_empty() { " --validation COMMAND" } else { "" };
         page.heading("Next:");
-        page.line(format_args!(
-            "  agent-loop workflow plan {task} --goal GOAL --file PATH --validation COMMAND"
-        ));
+        page.line(format_args!("  agent-loop workflow plan {task} --goal GOAL --file PATH{check}"));
         page.line(format_args!("  agent-loop workflow approve {task} --by NAME"));
         page.line(format_args!("  agent-loop workflow finish {task} --learning none"));
     }

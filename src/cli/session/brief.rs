@@ -65,7 +65,7 @@ struct WriteArgs {
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let write = |args: &WriteArgs, revise| {
-        let brief = args.brief.brief(&args.goal, project.typed_entries(&args.scope)?);
+        let brief = args.brief.brief(&args.goal, project.typed_scope(&args.scope)?);
         ui.show(&workflow::write_brief(project, &args.session.name, brief, revise)?)
     };
     match &args.command {

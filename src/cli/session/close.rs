@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use crate::base::project::Project;
+use crate::cli::relay::Relay;
 use crate::cli::{Exit, non_blank};
 use crate::task::contract::Closure;
 use crate::ui::{Tag, Ui};
-use crate::workflow;
+use crate::workflow::{self, Close};
 
-/// Close a session; under `enforce`, `done` must pass the task's gates
+/// Close a session; for a task with a contract, `done` is `workflow close`
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Example:\n  agent-loop session close SHOP-1 --status dropped --reason 'No longer needed'"
@@ -25,8 +26,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
-    let (session, gated) =
-        workflow::close_session(project, &args.session.name, args.status, args.reason.as_deref())?;
+    let request = Close { reason: args.reason.as_deref(), ..Close::default() };
+    let (session, gated) = workflow::close_session(
+        project,
+        &args.session.name,
+        args.status,
+        &request,
+        &mut Relay::to(ui),
+    )?;
     match gated {
         Some(closing) => ui.show(&closing)?,
         None => ui.show_as(&session, |page| {

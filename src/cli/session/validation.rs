@@ -26,7 +26,7 @@ enum Command {
     Record(RecordArgs),
 }
 
-/// Append reported evidence; `finish` and `enforce` count only what `workflow validate` observes
+/// Append reported evidence; a reported pass counts only once agent-loop has run the command itself
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLE)]
 struct RecordArgs {

@@ -1,25 +1,28 @@
 //! The workflow commands by which GitHub Actions marks lines in a pull request.
 
 use super::Verified;
+use crate::base::diagnostic::Severity;
+use crate::base::scope::without_dots;
+use crate::cli::relay::Silence;
 use crate::ui::{Page, Render};
-use crate::verify::Level;
-use crate::workflow::pull_request::Severity;
 
 pub(super) fn render(verified: &Verified, page: &mut Page) {
+    // The report quotes goals, file names and tests' messages.
+    let silence = Silence::new();
+    page.block(&silence.start);
     verified.render(page);
-    for line in &verified.checks {
-        if matches!(line.status, Level::Fail | Level::Warn) {
-            let title = ("title", format!("agent-loop {}", line.check));
-            annotate(page, line.fails(), &[title], &line.message);
-        }
-    }
-    let Some(report) = &verified.pull_request else { return };
-    for finding in &report.findings {
-        let file = finding.path.as_ref().map(|path| ("file", format!("{}{path}", report.folder)));
+    page.block(&silence.end);
+
+    let folder = verified.pull_request.as_ref().map_or("", |report| &report.folder);
+    for finding in verified.findings().filter(|finding| finding.severity >= Severity::Warn) {
+        let file =
+            finding.path.as_ref().map(|path| ("file", without_dots(&format!("{folder}{path}"))));
         let line = finding.line.map(|line| ("line", line.to_string()));
         let title = Some(("title", format!("agent-loop {}", finding.rule)));
         let properties: Vec<_> = [file, line, title].into_iter().flatten().collect();
-        annotate(page, finding.severity == Severity::Fail, &properties, &finding.message);
+        let lines: Vec<_> =
+            [&finding.message].into_iter().chain(&finding.details).cloned().collect();
+        annotate(page, finding.fails(), &properties, &lines.join("\n"));
     }
 }
 

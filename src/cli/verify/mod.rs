@@ -1,6 +1,7 @@
 //! `agent-loop verify`
 
 mod github;
+mod job;
 mod summary;
 mod text;
 
@@ -8,35 +9,43 @@ use std::io::Write;
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::workflow::shown::{Relay, Timeout};
+use super::relay::Relay;
+use super::workflow::shown::Timeout;
 use super::{Exit, Start, non_blank};
-use crate::base::error::{Hint, refuse};
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::error::{ErrorKind, Hint, refusal, refuse};
 use crate::base::project::Project;
 use crate::ui::{self, Ui};
-use crate::verify::{self, Line, Options};
+use crate::verify::{self, Options};
 use crate::workflow::pull_request::{self, Report, Request};
 
-/// Check that the workflow state is consistent, and with --base that tasks cover a whole branch
+/// Check that the workflow state is consistent, and that tasks cover a pull request and pass their checks
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:
   agent-loop verify --strict
-  agent-loop verify --strict --base origin/main --run-commands")]
+  agent-loop verify --strict --base origin/main")]
 pub(super) struct VerifyArgs {
     /// Also fail if the tasks folder or the sessions folder is missing
     #[arg(long)]
     strict: bool,
-    /// Also check that finished tasks cover every change committed since REF, under REF's policy
+    /// Also judge every change committed since REF, under REF's policy [default: in a pull-request job, its target]
     #[arg(long, value_name = "REF", value_parser = non_blank, conflicts_with = "task_id")]
     base: Option<String>,
-    /// Run those tasks' approved commands, instead of trusting their receipts
-    #[arg(long, requires = "base")]
+    /// Judge no branch, even in a pull-request job
+    #[arg(long, conflicts_with_all = ["base", "trust_receipts", "run_commands", "summary"])]
+    no_base: bool,
+    /// Take the receipts' word for the tasks' checks, and run none
+    #[arg(long)]
+    trust_receipts: bool,
+    /// Run the tasks' checks, which is the default
+    #[arg(long, conflicts_with = "trust_receipts")]
     run_commands: bool,
     #[command(flatten)]
     timeout: Timeout,
     /// Also append the Markdown summary to FILE
-    #[arg(long, requires = "base", value_name = "FILE")]
+    #[arg(long, value_name = "FILE")]
     summary: Option<Utf8PathBuf>,
     /// Let only this task's own state fail, beside the board and the learning root
     #[arg(long, value_name = "TASK", value_parser = non_blank)]
@@ -73,7 +82,8 @@ enum Format {
 #[derive(Serialize)]
 struct Verified {
     ok: bool,
-    checks: Vec<Line>,
+    #[serde(serialize_with = "as_lines")]
+    checks: Vec<Diagnostic>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pull_request: Option<Report>,
 }
@@ -84,14 +94,26 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &VerifyArgs) -> Result<Exit>
     let project = with_folders(start.project(ui)?, args)?;
     let checks =
         verify::verify(&project, Options { strict: args.strict, task: args.task_id.as_deref() });
-    let check_branch = |base| {
-        let request =
-            Request { base, run_commands: args.run_commands, timeout: args.timeout.limit() };
-        pull_request::check(&project, &request, &mut Relay::to(ui))
+    let base = match &args.base {
+        None if !args.no_base && args.task_id.is_none() => job::target(&project)?,
+        base => base.clone(),
     };
-    let pull_request = args.base.as_deref().map(check_branch).transpose()?;
-    let ok =
-        !checks.iter().any(Line::fails) && pull_request.as_ref().is_none_or(|report| report.ok);
+    if base.is_none() && (args.trust_receipts || args.run_commands || args.summary.is_some()) {
+        ui.error(&refusal(
+            ErrorKind::Usage,
+            "there is no branch to judge",
+            "name its base with --base REF",
+        ));
+        return Ok(Exit::USAGE);
+    }
+    let check_branch = |base| {
+        let request = Request { base, run: (!args.trust_receipts).then(|| args.timeout.setup()) };
+        let relay = if args.format == Format::Github { Relay::for_github } else { Relay::to };
+        pull_request::check(&project, &request, &mut relay(ui))
+    };
+    let pull_request = base.as_deref().map(check_branch).transpose()?;
+    let ok = !checks.iter().any(Diagnostic::fails)
+        && pull_request.as_ref().is_none_or(|report| report.ok);
     let verified = Verified { ok, checks, pull_request };
 
     let summary = verified.pull_request.as_ref().map(|report| summary::of(&verified, report));
@@ -126,4 +148,19 @@ fn with_folders(mut project: Project, args: &VerifyArgs) -> Result<Project> {
     }
     project.layout = layout;
     Ok(project)
+}
+
+fn as_lines<S: Serializer>(checks: &[Diagnostic], serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        status: Severity,
+        check: &'a str,
+        message: String,
+    }
+    let lines = checks.iter().map(|line| Line {
+        status: line.severity,
+        check: &line.rule,
+        message: line.to_string(),
+    });
+    serializer.collect_seq(lines)
 }

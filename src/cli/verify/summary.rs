@@ -1,11 +1,12 @@
 //! The result as Markdown, for the person who reviews the pull request.
 
 use super::Verified;
-use super::text::{approval, place, proof};
+use super::text::{approval, proof};
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::markdown::code;
 use crate::base::text::{count, one_line};
-use crate::verify::Level;
-use crate::workflow::pull_request::{File, Report, Severity, TaskSummary};
+use crate::judge::commits::Coverage;
+use crate::workflow::pull_request::{File, Report, TaskSummary};
 
 /// Keeps the page readable, and within what CI hosts accept.
 const ITEMS_SHOWN: usize = 50;
@@ -22,9 +23,9 @@ pub(super) fn of(verified: &Verified, report: &Report) -> String {
         code(&report.base),
         report.approvals,
     );
-    section(&mut page, "Faults", findings(verified, report, Severity::Fail));
+    section(&mut page, "Faults", findings(verified, Severity::Fail));
     section(&mut page, "No task covers", report.uncovered.iter().map(file).collect());
-    section(&mut page, "Look closely", findings(verified, report, Severity::Warn));
+    section(&mut page, "Look closely", findings(verified, Severity::Warn));
     for task in &report.tasks {
         section(
             &mut page,
@@ -52,17 +53,21 @@ fn list(indent: &str, mut items: Vec<String>) -> String {
 }
 
 /// Those about uncovered paths have a section of their own.
-fn findings(verified: &Verified, report: &Report, severity: Severity) -> Vec<String> {
-    let level = if severity == Severity::Fail { Level::Fail } else { Level::Warn };
-    let lines = verified.checks.iter().filter(|line| line.status == level);
-    let lines = lines.map(|line| format!("**{}** {}", line.check, prose(&line.message)));
-    let findings =
-        report.findings.iter().filter(|f| f.severity == severity && !f.is_uncovered_path());
-    let findings = findings.map(|finding| {
-        let place = place(finding).map(|place| code(&place) + ": ").unwrap_or_default();
-        format!("**{}** {place}{}", finding.rule, prose(&finding.message))
-    });
-    lines.chain(findings).collect()
+fn findings(verified: &Verified, severity: Severity) -> Vec<String> {
+    let item = |finding: &Diagnostic| {
+        let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let place = finding.path.as_ref().map(|path| code(&format!("{path}{line}")) + ": ");
+        let details = list("  ", finding.details.iter().map(|detail| code(detail)).collect());
+        format!(
+            "**{}** {}{}\n{details}",
+            finding.rule,
+            place.unwrap_or_default(),
+            prose(&finding.message)
+        )
+    };
+    let shown =
+        verified.findings().filter(|f| f.severity == severity && !Coverage::is_repeated_by(f));
+    shown.map(item).collect()
 }
 
 fn details(task: &TaskSummary) -> Vec<String> {

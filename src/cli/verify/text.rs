@@ -1,31 +1,25 @@
 //! The result for a terminal or a log.
 
 use super::Verified;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::text::count;
 use crate::ui::{Page, Render, Tag};
-use crate::verify::Level;
-use crate::workflow::pull_request::{Finding, Proof, Report, Severity, TaskSummary};
+use crate::workflow::pull_request::{CheckResult, Report, TaskSummary};
 
 impl Verified {
+    /// Those of the state, then those of the branch.
+    pub(super) fn findings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.checks.iter().chain(self.pull_request.iter().flat_map(|report| &report.findings))
+    }
+
     pub(super) fn faults(&self) -> usize {
-        let findings = self.pull_request.iter().flat_map(|report| &report.findings);
-        self.checks.iter().filter(|line| line.fails()).count()
-            + findings.filter(|finding| finding.severity == Severity::Fail).count()
+        self.findings().filter(|finding| finding.fails()).count()
     }
 }
 
 impl Render for Verified {
     fn render(&self, page: &mut Page) {
-        for line in &self.checks {
-            let tag = match line.status {
-                Level::Ok => Tag::Ok,
-                Level::Skip => Tag::Skip,
-                Level::Info => Tag::Info,
-                Level::Warn => Tag::Warn,
-                Level::Fail => Tag::Fail,
-            };
-            page.tagged(tag, format_args!("{}: {}", line.check, line.message));
-        }
+        self.checks.iter().for_each(|line| line.render(page));
         if let Some(report) = &self.pull_request {
             report.render(page);
         }
@@ -59,21 +53,11 @@ impl Render for Report {
             let note = file.note.as_ref().map(|note| format!(": {note}")).unwrap_or_default();
             page.tagged(Tag::Note, format_args!("guidance: {} {}{note}", file.path, file.change));
         }
-        for finding in &self.findings {
-            let tag = if finding.severity == Severity::Fail { Tag::Fail } else { Tag::Warn };
-            let place = place(finding).map(|place| place + ": ").unwrap_or_default();
-            page.tagged(tag, format_args!("{}: {place}{}", finding.rule, finding.message));
-        }
+        self.findings.iter().for_each(|finding| finding.render(page));
         if !self.uncovered.is_empty() {
             page.line("  hint: plan, approve and finish a task whose scope has these paths, and commit its contract and receipt");
         }
     }
-}
-
-/// `path` or `path:line`.
-pub(super) fn place(finding: &Finding) -> Option<String> {
-    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-    finding.path.as_ref().map(|path| format!("{path}{line}"))
 }
 
 pub(super) fn approval(task: &TaskSummary) -> String {
@@ -81,12 +65,12 @@ pub(super) fn approval(task: &TaskSummary) -> String {
     format!("revision {} {how} by {}", task.revision, task.approved_by)
 }
 
-pub(super) fn proof(proof: Proof) -> &'static str {
+pub(super) fn proof(proof: CheckResult) -> &'static str {
     match proof {
-        Proof::Passed => "passed in this run",
-        Proof::Failed => "failed",
-        Proof::Observed => "passed, says the receipt",
-        Proof::Reported => "is only reported to pass",
-        Proof::Missing => "has not run",
+        CheckResult::Passed => "passed in this run",
+        CheckResult::Failed => "failed",
+        CheckResult::Observed => "passed, says the receipt",
+        CheckResult::Reported => "is only reported to pass",
+        CheckResult::Missing => "has not run",
     }
 }

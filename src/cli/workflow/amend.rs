@@ -41,7 +41,7 @@ pub(super) struct Args {
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let amendment = Amendment {
         goal: args.goal.as_deref(),
-        scope: project.typed_entries(&args.add_scope)?,
+        scope: project.typed_scope(&args.add_scope)?,
         validation: &args.add_validation,
         non_goals: &args.non_goal,
         allow: &args.allow,

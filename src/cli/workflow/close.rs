@@ -3,13 +3,15 @@
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
+use super::shown::Timeout;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
+use crate::cli::relay::Relay;
 use crate::cli::{Exit, non_blank};
 use crate::ui::Ui;
-use crate::workflow::{self, Risk};
+use crate::workflow::{self, Close, Risk};
 
-/// Close a task whose gates already pass, or whose risk a person accepts; runs nothing
+/// Close a task whose records are complete, or whose risk a person accepts
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:
   agent-loop workflow close SHOP-1 --status done
@@ -29,15 +31,15 @@ pub(super) struct Args {
     /// Sign the waiver with this SSH key: a private key file, or the public key of one in ssh-agent
     #[arg(long, value_name = "KEY", requires = "accept_risk")]
     sign: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    timeout: Timeout,
 }
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let risk = args.accept_risk.as_deref().zip(args.accept_risk_by.as_ref());
-    let closing = workflow::close(
-        project,
-        &args.task,
-        risk.map(|(reason, by)| Risk { reason, by, key: args.sign.as_deref() }).as_ref(),
-    )?;
+    let risk = risk.map(|(reason, by)| Risk { reason, by, key: args.sign.as_deref() });
+    let request = Close { risk, reason: None, setup: args.timeout.setup() };
+    let closing = workflow::close(project, &args.task, &request, &mut Relay::to(ui))?;
     ui.show(&closing)?;
     Ok(Exit::success_if(closing.assessment.ok))
 }

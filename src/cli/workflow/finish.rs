@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 
-use super::shown::{Relay, Timeout};
+use super::shown::Timeout;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
 use crate::base::record::Learning;
+use crate::cli::relay::Relay;
 use crate::cli::{Exit, non_blank};
 use crate::recall::Stated;
 use crate::ui::Ui;
-use crate::workflow::{self, Finish};
+use crate::workflow::{self, Finish, Validation};
 
 /// Run the checks, and close the task if they pass and the changes lie in the scope
 #[derive(Debug, clap::Args)]
@@ -29,17 +30,20 @@ pub(super) struct Args {
     /// Who finishes [default: AGENT_LOOP_ACTOR, else git's user.name]
     #[arg(long, value_name = "NAME")]
     by: Option<Actor>,
+    /// Also run the checks that have already passed on this code
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     timeout: Timeout,
 }
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let request = Finish {
-        by: args.by.as_ref(),
+        checks: Validation { force: args.force, setup: args.timeout.setup(), by: args.by.as_ref() },
         learning: args.learning,
         reason: args.reason.as_deref(),
         outcomes: &args.outcome,
-        timeout: args.timeout.limit(),
+
         run: None,
     };
     let closing = workflow::finish(project, &args.task, &request, &mut Relay::to(ui))?;

@@ -45,7 +45,7 @@ pub(super) struct Args {
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let scope =
-        project.typed_entries(if args.scope.is_empty() { &args.file } else { &args.scope })?;
+        project.typed_scope(if args.scope.is_empty() { &args.file } else { &args.scope })?;
     let plan = Plan {
         brief: args.brief.brief(args.goal.as_deref().unwrap_or_default(), scope),
         by: project.actor(args.by.as_ref())?,

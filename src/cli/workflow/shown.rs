@@ -2,16 +2,19 @@
 
 use std::time::Duration;
 
+use crate::base::step::{Next, Role};
 use crate::cli::non_blank;
-use crate::task::contract::{Allowance, Brief, GateStatus};
-use crate::ui::{Page, Render, Tag, Ui};
-use crate::workflow::{self, Closing, Gate, Mover, Next, Planned, Progress, Remarks};
+use crate::judge::Judged;
+use crate::proof::{self, Setup};
+use crate::task::contract::{Allowance, Brief};
+use crate::ui::{Page, Render, Tag};
+use crate::workflow::{Closing, Planned, Remarks};
 
 /// The parts of a brief that `workflow plan` and `session brief` spell alike.
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct BriefArgs {
-    /// A shell command that must pass, run in the project root; repeatable
-    #[arg(long, required = true, value_name = "COMMAND", value_parser = non_blank)]
+    /// A shell command that must pass, run in the project root; repeatable [default: policy.checks]
+    #[arg(long, value_name = "COMMAND", value_parser = non_blank)]
     validation: Vec<String>,
     /// Something the task must not do; repeatable
     #[arg(long, value_name = "TEXT", value_parser = non_blank, allow_hyphen_values = true)]
@@ -45,63 +48,22 @@ impl BriefArgs {
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct Timeout {
     /// Stop a check after this many seconds
-    #[arg(long, value_name = "SECONDS", default_value_t = workflow::DEFAULT_TIMEOUT_SECONDS)]
+    #[arg(long, value_name = "SECONDS", default_value_t = proof::DEFAULT_TIMEOUT_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     timeout: u64,
 }
 
 impl Timeout {
-    pub(in crate::cli) fn limit(&self) -> Duration {
-        Duration::from_secs(self.timeout)
+    pub(in crate::cli) fn setup(&self) -> Setup<'static> {
+        Setup::with_timeout(Duration::from_secs(self.timeout))
     }
 }
 
-/// Streams a running check to stderr.
-pub(in crate::cli) struct Relay<'a> {
-    ui: &'a Ui,
-    mid_line: bool,
-}
-
-impl<'a> Relay<'a> {
-    pub(in crate::cli) fn to(ui: &'a Ui) -> Self {
-        Self { ui, mid_line: false }
-    }
-
-    fn end_line(&mut self) {
-        if std::mem::take(&mut self.mid_line) {
-            self.ui.relay(b"\n");
-        }
-    }
-}
-
-impl Progress for Relay<'_> {
-    fn starting(&mut self, command: &str) {
-        self.end_line();
-        self.ui.aside(|page| page.heading(format_args!("$ {command}")));
-    }
-
-    fn output(&mut self, bytes: &[u8]) {
-        self.ui.relay(bytes);
-        self.mid_line = !bytes.ends_with(b"\n");
-    }
-}
-
-impl Drop for Relay<'_> {
-    fn drop(&mut self) {
-        self.end_line();
-    }
-}
-
-impl Render for Gate {
+impl Render for Judged {
     fn render(&self, page: &mut Page) {
-        let tag = match self.status {
-            GateStatus::Ok => Tag::Ok,
-            GateStatus::Warn => Tag::Warn,
-            GateStatus::Fail => Tag::Fail,
-            GateStatus::Skip => Tag::Skip,
-        };
-        page.tagged(tag, format_args!("{}: {}", self.id, self.detail));
-        if let Some(remedy) = &self.remedy {
+        let verdict = &self.verdict;
+        page.tagged(verdict.status.into(), format_args!("{}: {}", self.id, verdict.detail));
+        if let Some(remedy) = &verdict.remedy {
             page.line(format_args!("  hint: {remedy}"));
         }
     }
@@ -110,7 +72,7 @@ impl Render for Gate {
 impl Render for Next {
     fn render(&self, page: &mut Page) {
         page.heading("Next:");
-        if self.actor == Mover::Human {
+        if self.actor == Role::Human {
             page.line("  # for a person to run");
         }
         if let Some(work) = &self.first {

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 
+use crate::base::diagnostic::Severity;
+use crate::base::env;
 use crate::base::ids::TaskId;
-use crate::base::project::Mode;
 use crate::base::project::Project;
 use crate::cli::Exit;
-use crate::task::contract::GateStatus;
 use crate::ui::{Page, Render, Tag, Ui};
-use crate::workflow::{self, Mover, Overview, State, Status};
+use crate::workflow::{self, Overview, Status};
 
 /// Show where a task stands and what comes next, or list all open tasks
 #[derive(Debug, clap::Args)]
@@ -23,7 +23,8 @@ pub(super) struct Args {
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     match &args.task {
         Some(task) => ui.show(&workflow::status(project, task)?)?,
-        None => ui.show(&workflow::overview(project)?)?,
+        None if env::agent_markers().is_empty() => ui.show(&workflow::overview(project)?)?,
+        None => ui.show(&workflow::overview(project)?.only_own())?,
     }
     Ok(Exit::SUCCESS)
 }
@@ -37,25 +38,15 @@ impl Render for Status {
         }
         // Until there is a brief, every gate would only repeat that.
         for gate in self.assessment.gates.iter().filter(|_| self.goal.is_some()) {
-            if matches!(gate.status, GateStatus::Fail | GateStatus::Warn) {
-                let tag =
-                    if gate.status == GateStatus::Fail { Tag::Other("OPEN") } else { Tag::Warn };
-                page.tagged(tag, format_args!("{}: {}", gate.id, gate.detail));
+            if gate.verdict.status >= Severity::Warn {
+                let tag = if gate.fails() { Tag::Other("OPEN") } else { Tag::Warn };
+                page.tagged(tag, format_args!("{}: {}", gate.id, gate.verdict.detail));
             }
         }
         let Some(next) = &self.assessment.next else {
             return page.line(format_args!("{task} is {}.", self.state));
         };
         next.render(page);
-        if self.mode == Mode::Advise
-            && self.state == State::Open
-            && self.goal.is_some()
-            && next.actor == Mover::Agent
-        {
-            page.line(format_args!(
-                "The short way, after the work: agent-loop workflow finish {task} --learning none"
-            ));
-        }
     }
 }
 

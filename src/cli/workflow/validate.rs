@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use super::shown::{Relay, Timeout};
+use super::shown::Timeout;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
 use crate::cli::Exit;
+use crate::cli::relay::Relay;
 use crate::ui::{Tag, Ui};
 use crate::workflow::{self, Validation};
 
@@ -27,7 +28,7 @@ pub(super) struct Args {
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let options =
-        Validation { force: args.force, timeout: args.timeout.limit(), by: args.by.as_ref() };
+        Validation { force: args.force, setup: args.timeout.setup(), by: args.by.as_ref() };
     let validated = workflow::validate(project, &args.task, &options, &mut Relay::to(ui))?;
     ui.show_as(&validated, |page| {
         for command in &validated.commands {

@@ -8,17 +8,17 @@ use serde::{Deserialize, Serialize};
 
 use super::papers::{Papers, Row};
 use super::{Grade, Verification};
-use crate::base::error::refuse;
 use crate::base::git::{Change, FileMode};
 use crate::base::php::{self, Lint, Linter};
-use crate::base::process::{End, Job};
 use crate::base::project::Project;
+use crate::base::record::Evidence;
 use crate::base::{ids, text};
 use crate::edit::bundle::{self, Bundle};
 use crate::edit::execution::{Status, Transcript};
 use crate::map::{Freshness, Index, NO_PROGRESS, Place};
+use crate::proof::{Checker, Progress, Setup};
 use crate::recall::GateKind;
-use crate::task::Observer;
+use crate::task::{Check, Observer};
 use crate::verify;
 
 #[derive(Debug, Serialize)]
@@ -77,7 +77,7 @@ impl<'a> Inspection<'a> {
         self.logs
     }
 
-    /// Fails only if the user interrupts it.
+    /// Fails if the user interrupts it, or the work tree cannot be read.
     pub(super) fn run(&mut self, gate: &Row) -> Result<GradedGate> {
         let kind: Result<_, NameError> =
             GateKind::deserialize(gate.kind.as_str().into_deserializer());
@@ -169,8 +169,7 @@ impl<'a> Inspection<'a> {
     fn state_is_consistent(&self) -> Finding {
         let lines = verify::verify(self.project, verify::Options::default());
         let faults = lines.iter().filter(|line| line.fails());
-        let faults: Vec<_> =
-            faults.map(|line| format!("{}: {}", line.check, line.message)).collect();
+        let faults: Vec<_> = faults.map(|line| format!("{}: {}", line.rule, line)).collect();
         if faults.is_empty() {
             (Grade::Passed, "`agent-loop verify` finds no fault".into())
         } else {
@@ -179,28 +178,24 @@ impl<'a> Inspection<'a> {
     }
 
     fn command(&mut self, id: &str, command: &str) -> Result<Finding> {
-        let look = || Observer::new(self.project).snapshot().ok();
-        let (before, mut output) = (look(), Transcript::default());
-        let job = Job::shell(command, &self.project.root).timeout(self.options.timeout);
-        let end = job.run(|_, bytes| output.push(bytes))?;
-        let changes = before.zip(look()).map(|(old, new)| Change::between(&old.files, &new.files));
-        let touched: Vec<_> = changes.into_iter().flatten().map(|change| change.path).collect();
+        let (project, mut output) = (self.project, Transcript::default());
+        let setup = Setup::with_timeout(self.options.timeout);
+        let evidence = Checker::new(project, &project.config.policy.exempt, setup, &mut output)?
+            .run(command)?;
 
         let name = format!("{}/{}.txt", bundle::GATE_LOGS, ids::slug(id).unwrap_or_default());
-        let log = self.project.relative(&self.bundle.path(&name));
+        let log = Some(project.relative(&self.bundle.path(&name)));
         self.logs.push((name, output.finish().0));
-        let fault = match end {
-            End::Exited(0) if touched.is_empty() => {
-                return Ok((Grade::Passed, format!("`{command}` exited with 0")));
-            }
-            End::Exited(0) => format!("changed {}", text::some_of(&touched, 5)),
-            End::Exited(code) => format!("exited with {code}"),
-            End::TimedOut => format!("was stopped after {} s", self.options.timeout.as_secs()),
-            End::Interrupted => {
-                refuse!(Interrupted, "interrupted while `{command}` ran"; "no verdict was written; run this again")
-            }
-        };
-        Ok((Grade::Failed, format!("`{command}` {fault}; see {log}")))
+        let grade = if evidence.passed() { Grade::Passed } else { Grade::Failed };
+        Ok((grade, Check::just_run(Evidence { log, ..evidence }).describe()))
+    }
+}
+
+impl Progress for Transcript {
+    fn starting(&mut self, _: &str) {}
+
+    fn output(&mut self, bytes: &[u8]) {
+        self.push(bytes);
     }
 }
 

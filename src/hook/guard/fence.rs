@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 
-use crate::base::project::{Mode, Project, StateFiles};
+use crate::base::project::{Project, StateFiles};
 use crate::base::scope::Scope;
 use crate::base::text::{shell_word, some_of};
 use crate::board::Board;
 use crate::hook::active;
+use crate::hook::place::is_governed;
 use crate::task::contract::Approval;
 use crate::task::{Stage, Task};
 
@@ -29,13 +30,14 @@ pub(super) fn objection(project: &Project, path: &str) -> Result<Option<String>>
     }
     let reason = match objections.into_iter().min_by_key(|(rank, _)| *rank) {
         Some((_, reason)) => reason,
-        None if policy.mode == Mode::Advise || Scope::new(&policy.exempt)?.contains(path) => {
+        None if !is_governed(&project.root) || Scope::new(&policy.exempt)?.contains(path) => {
             return Ok(None);
         }
         None => format!(
             "No approved task covers {path}, and this project wants one for every change. Run \
              `agent-loop workflow plan {} --goal GOAL --file {} --validation COMMAND`, \
-             then stop and ask a person to approve it.",
+             then stop and ask a person to approve it. If you were given a task that was \
+             planned elsewhere, take it up with `agent-loop workflow start TASK`.",
             active::named()?.map_or_else(|| "TASK".into(), |id| id.to_string()),
             typed(project, path)
         ),
@@ -90,15 +92,12 @@ impl Stance {
             );
             return Ok(Self::Objects { rank, reason });
         }
-        // Under `advise` an amendment must not lift the fence that it asks to move.
-        if policy.mode == Mode::Advise && approval == Approval::Candidate {
-            match task.files.last_approved()? {
-                None => return Ok(Self::Silent),
-                Some(last) if Scope::new(&last.brief.scope)?.contains(path) => {
-                    return Ok(Self::Allows);
-                }
-                Some(_) => {}
-            }
+        // While an amendment waits, the earlier approval stays in force.
+        if approval == Approval::Candidate
+            && let Some(last) = task.approval_in_force(project)?
+            && Scope::new(&last.brief.scope)?.contains(path)
+        {
+            return Ok(Self::Allows);
         }
         let state = match approval {
             Approval::Candidate => "is not approved",
@@ -112,9 +111,9 @@ impl Stance {
         };
         let reason = format!(
             "{path} may not be changed yet: revision {} of {id} {state}. {first} and ask a person \
-             to run `agent-loop workflow approve {id} {}`.",
+             to run `{}`.",
             contract.revision,
-            policy.approvals.options()
+            policy.approvals.approval_of(id)
         );
         Ok(Self::Objects { rank, reason })
     }
@@ -122,8 +121,7 @@ impl Stance {
 
 /// A path from the root as it must be typed in the agent's folder.
 fn typed(project: &Project, path: &str) -> String {
-    let depth = project.cwd.strip_prefix(&project.root).map_or(0, |below| below.iter().count());
-    shell_word(&("../".repeat(depth) + path)).into_owned()
+    shell_word(&project.as_typed(path)).into_owned()
 }
 
 /// The board's settings may keep cards in other folders than the usual ones.

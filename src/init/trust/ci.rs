@@ -7,7 +7,7 @@ use crate::base::error::refuse;
 use crate::base::project::Project;
 use crate::base::{ids, json, store, text};
 use crate::init::Action;
-use crate::workflow::pull_request::{GITHUB_JOB, GITLAB_JOB};
+use crate::judge::commits::{GITHUB_JOB, GITLAB_JOB};
 
 const DOWNLOAD: &str = r#"mkdir -p "$HOME/.local/bin"
 curl -fsSL "${AGENT_LOOP_URL:?set this CI variable to the address of an agent-loop binary}" -o "$HOME/.local/bin/agent-loop"

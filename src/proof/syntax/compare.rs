@@ -15,7 +15,7 @@ const ALIKE: usize = 50;
 const MAX_PAIRS: usize = 4_000_000;
 
 pub(super) fn suites(before: &Suite, after: &Suite) -> Comparison {
-    let heirs = Heirs::find(&before.tests, &after.tests);
+    let pairing = Pairing::find(&before.tests, &after.tests);
     let mut balance = FxHashMap::<u64, isize>::default();
     for (suite, sign) in [(before, -1), (after, 1)] {
         for assertion in suite.tests.iter().flat_map(|test| &test.body.assertions) {
@@ -24,9 +24,9 @@ pub(super) fn suites(before: &Suite, after: &Suite) -> Comparison {
     }
 
     let mut comparison = Comparison::default();
-    for (old, heir) in before.tests.iter().zip(&heirs.of_old) {
+    for (old, successor) in before.tests.iter().zip(&pairing.of_old) {
         comparison.tests += usize::from(old.kind != Kind::SetUp);
-        let new = heir.and_then(|heir| after.tests.get(heir));
+        let new = successor.and_then(|successor| after.tests.get(successor));
         if let Some(fate) = fate(old, new, after) {
             let place = new.unwrap_or(old);
             let (path, line) = (place.path.clone(), new.map(|new| new.line));
@@ -80,30 +80,30 @@ fn fewer_assertions(old: &Test, new: &Test, balance: &FxHashMap<u64, isize>) -> 
 }
 
 /// Which new test continues each old one.
-struct Heirs<'a> {
+struct Pairing<'a> {
     old: &'a [Test],
     new: &'a [Test],
     of_old: Vec<Option<usize>>,
     is_taken: Vec<bool>,
 }
 
-impl<'a> Heirs<'a> {
+impl<'a> Pairing<'a> {
     /// The surest signs come first.
     fn find(old: &'a [Test], new: &'a [Test]) -> Self {
-        let mut heirs =
+        let mut pairing =
             Self { old, new, of_old: vec![None; old.len()], is_taken: vec![false; new.len()] };
-        heirs.pair_by(|test| Some((&test.path, &test.group, &test.name)));
-        heirs.pair_by(|test| test.body.does_work.then_some((&test.name, test.body.print)));
-        heirs.pair_by(|test| Some((&test.group, &test.name)).filter(|_| !test.group.is_empty()));
-        heirs.pair_by(|test| test.body.does_work.then_some(test.body.print));
-        heirs.pair_by_likeness();
-        heirs.pair_by(|test| test.body.does_work.then_some(&test.name));
-        heirs
+        pairing.pair_by(|test| Some((&test.path, &test.group, &test.name)));
+        pairing.pair_by(|test| test.body.does_work.then_some((&test.name, test.body.print)));
+        pairing.pair_by(|test| Some((&test.group, &test.name)).filter(|_| !test.group.is_empty()));
+        pairing.pair_by(|test| test.body.does_work.then_some(test.body.print));
+        pairing.pair_by_likeness();
+        pairing.pair_by(|test| test.body.does_work.then_some(&test.name));
+        pairing
     }
 
     fn vanished(&self) -> Vec<(usize, &'a Test)> {
         let both = self.old.iter().enumerate().zip(&self.of_old);
-        both.filter(|(_, heir)| heir.is_none()).map(|(test, _)| test).collect()
+        both.filter(|(_, successor)| successor.is_none()).map(|(test, _)| test).collect()
     }
 
     fn appeared(&self) -> Vec<(usize, &'a Test)> {

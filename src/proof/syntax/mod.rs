@@ -11,7 +11,7 @@ use std::fmt;
 
 use self::body::{Body, Skips};
 use self::inherited::Class;
-pub(crate) use self::weakening::{Sign, Weakening, empty_runs, reports_no_tests, weakenings};
+pub(crate) use self::weakening::{Weakening, reports_no_tests, weakenings};
 use crate::base::git::Change;
 use crate::base::php;
 
@@ -28,6 +28,8 @@ pub(crate) struct Comparison {
     fewer_assertions: Vec<Weakening>,
     /// The changed test files whose old content is not at hand, or cannot be parsed.
     pub(crate) unknown: Vec<String>,
+    /// The old content of one of those is not at hand.
+    pub(crate) lacks_old_content: bool,
 }
 
 /// A test that no longer protects anything.
@@ -110,9 +112,10 @@ struct Suite {
 pub(crate) fn compare(changes: &[Change], contents: Contents<'_>) -> Comparison {
     let changes: Vec<_> = changes.iter().filter(|change| may_hold_tests(&change.path)).collect();
     let (mut before, mut after) = (Suite::default(), Suite::default());
-    let (mut unknown, mut unreadable) = (Vec::new(), Vec::new());
+    let (mut unknown, mut unreadable, mut lacks_old_content) = (Vec::new(), Vec::new(), false);
     for change in changes {
         let [old, new] = contents(change);
+        lacks_old_content |= change.before.is_some() && old.is_none();
         if change.before.is_some() && old.and_then(|old| before.read(&change.path, &old)).is_none()
         {
             unknown.push(change.path.clone());
@@ -121,7 +124,8 @@ pub(crate) fn compare(changes: &[Change], contents: Contents<'_>) -> Comparison 
             unreadable.push(change.path.as_str());
         }
     }
-    let mut comparison = Comparison { unknown, ..compare::suites(&before, &after) };
+    let mut comparison =
+        Comparison { unknown, lacks_old_content, ..compare::suites(&before, &after) };
     comparison.losses.extend(inherited::losses(&before, &after));
     for loss in &mut comparison.losses {
         if unreadable.contains(&loss.path.as_str()) {

@@ -125,26 +125,27 @@ fn a_file_that_no_runner_collects_loses_its_tests() {
 
 #[test]
 fn a_class_that_only_inherits_its_tests_is_guarded() {
-    let heir = "<?php class CartTest extends StoreTestCase { function store() { return cart(); } }";
+    let child =
+        "<?php class CartTest extends StoreTestCase { function store() { return cart(); } }";
     let lost = |fate| format!("CartTest, with the tests that it inherits, {fate} ({CART})");
-    assert_eq!(findings(&[(CART, heir)], &[]), [lost("was deleted")]);
-    check(CART, heir, &heir.replace("StoreTestCase", "TestCase"), &lost("was emptied"));
-    check(CART, heir, &heir.replace("class", "abstract class"), &lost("is no longer collected"));
+    assert_eq!(findings(&[(CART, child)], &[]), [lost("was deleted")]);
+    check(CART, child, &child.replace("StoreTestCase", "TestCase"), &lost("was emptied"));
+    check(CART, child, &child.replace("class", "abstract class"), &lost("is no longer collected"));
     check(CART, &class("use \\Tests\\Sums;"), &class(""), &lost("was emptied"));
 
-    check(CART, heir, &heir.replace("StoreTestCase", "AbstractStoreTest"), "");
+    check(CART, child, &child.replace("StoreTestCase", "AbstractStoreTest"), "");
     check(CART, &class("use Sums;"), &class(SUMS), "");
-    let renamed = heir.replace("CartTest", "BasketTest");
-    for moved in [("tests/Unit/CartTest.php", heir), ("tests/BasketTest.php", &renamed)] {
-        assert_eq!(findings(&[(CART, heir)], &[moved]), [""; 0]);
+    let renamed = child.replace("CartTest", "BasketTest");
+    for moved in [("tests/Unit/CartTest.php", child), ("tests/BasketTest.php", &renamed)] {
+        assert_eq!(findings(&[(CART, child)], &[moved]), [""; 0]);
     }
     assert_eq!(findings(&[(CART, &class(""))], &[]), [""; 0]);
     check(CART, &(class(SUMS) + " class TestItem extends Item {}"), &class(SUMS), "");
 
-    let twin = ("tests/Unit/CartTest.php", heir);
-    assert_eq!(findings(&[(CART, heir), twin], &[(CART, &renamed)]).len(), 1);
-    let edited = heir.replace("cart()", "basket()");
-    assert_eq!(findings(&[(CART, heir), twin], &[(twin.0, &edited)]), [lost("was deleted")]);
+    let twin = ("tests/Unit/CartTest.php", child);
+    assert_eq!(findings(&[(CART, child), twin], &[(CART, &renamed)]).len(), 1);
+    let edited = child.replace("cart()", "basket()");
+    assert_eq!(findings(&[(CART, child), twin], &[(twin.0, &edited)]), [lost("was deleted")]);
 }
 
 #[test]

@@ -10,9 +10,7 @@ use serde::Serialize;
 use super::{Comparison, Contents};
 use crate::base::git::Change;
 use crate::base::json::display_as_json_name;
-use crate::base::project::Project;
-use crate::base::{php, store, text};
-use crate::task::Check;
+use crate::base::{php, text};
 
 const SUPPRESSIONS: [&str; 2] = ["@phpstan-ignore", "@psalm-suppress"];
 /// How PHPUnit, Pest, ParaTest and Codeception say so, in lower case.
@@ -91,17 +89,6 @@ pub(crate) fn weakenings(
     found.extend(suppressions.into_new());
     found.sort_by_key(|weakening| weakening.sign);
     found
-}
-
-/// The commands that passed, but whose kept output says that no test ran.
-pub(crate) fn empty_runs(project: &Project, checks: &[Check]) -> Vec<String> {
-    let ran_nothing = |check: &&Check| {
-        let log =
-            check.record.as_ref().filter(|record| record.passed()).and_then(|r| r.log.as_ref());
-        let output = log.and_then(|log| store::read_bytes(&project.root.join(log)).ok()?);
-        output.is_some_and(|output| reports_no_tests(&output))
-    };
-    checks.iter().filter(ran_nothing).map(|check| check.command.clone()).collect()
 }
 
 /// Runners sum up last, so only the end of `output` is read.

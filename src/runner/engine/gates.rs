@@ -1,6 +1,6 @@
 //! The end of every run: `finish` decides, and what it finds goes back to the worker.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,8 @@ use super::program::Progress;
 use crate::base::error::{ErrorKind, refusal};
 use crate::base::markdown;
 use crate::base::record::Learning;
+use crate::judge::gates;
+use crate::proof::{self, Setup};
 use crate::recall::{self, Compiled, Stated};
 use crate::runner::agent::{Flow, Halt};
 use crate::runner::budget::millis_since;
@@ -18,8 +20,7 @@ use crate::runner::excerpt::Excerpt;
 use crate::runner::solver::Solver;
 use crate::runner::trace::{Event, Span};
 use crate::task::Task;
-use crate::task::contract::GateId;
-use crate::workflow::{self, Closing, DEFAULT_TIMEOUT_SECONDS, Finish};
+use crate::workflow::{self, Closing, Finish, Validation};
 
 /// How often the gates may fail before the supervisor is asked.
 const ROUNDS: usize = 3;
@@ -32,7 +33,7 @@ enum Judged {
     Failed { gates: String, output: String },
 }
 
-impl workflow::Progress for Excerpt {
+impl proof::Progress for Excerpt {
     fn starting(&mut self, command: &str) {
         self.push(format!("$ {command}\n").as_bytes());
     }
@@ -81,15 +82,16 @@ impl Engine<'_> {
     fn judge(&self, span: &Span) -> Flow<Judged> {
         let (started, mut output) = (Instant::now(), Excerpt::new(MAX_OUTPUT_BYTES));
         let Closing { assessment, receipt, .. } = self.finish(&mut output)?;
-        if let Some(gate) = assessment.failed().find(|gate| gate.id == GateId::WorkBrief) {
+        if let Some(gate) = assessment.failed().find(|gate| gate.id == gates::WORK_BRIEF) {
             return Err(refusal(
                 ErrorKind::GateFailed,
-                &gate.detail,
-                gate.remedy.clone().unwrap_or_default(),
+                &gate.verdict.detail,
+                gate.verdict.remedy.clone().unwrap_or_default(),
             )
             .into());
         }
-        let failed = assessment.failed().map(|gate| format!("{}: {}", gate.id, gate.detail));
+        let failed =
+            assessment.failed().map(|gate| format!("{}: {}", gate.id, gate.verdict.detail));
         let gates = failed.collect::<Vec<_>>().join("\n");
         let event =
             Event::Gates { passed: assessment.ok, text: gates.clone(), ms: millis_since(started) };
@@ -109,11 +111,11 @@ impl Engine<'_> {
         let owed = briefing.map(|found| recall::owed_outcomes(project, &found.meta)).transpose()?;
         let unknown = |rule: &String| format!("{rule}=unknown").parse::<Stated>().ok();
         let request = Finish {
-            by: Some(&self.actor()?),
+            checks: Validation { force: false, setup: Setup::default(), by: Some(&self.actor()?) },
             learning: self.options.learning.or(by_default.then_some(Learning::Nothing)),
             reason: by_default.then_some("a supervised run was given no --learning"),
             outcomes: &owed.iter().flatten().filter_map(unknown).collect::<Vec<_>>(),
-            timeout: Duration::from_secs(DEFAULT_TIMEOUT_SECONDS),
+
             run: Some(&self.folder.id),
         };
         workflow::finish(project, id, &request, output)

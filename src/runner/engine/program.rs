@@ -10,12 +10,12 @@ use super::Engine;
 use super::ladder::{Ladder, Ruling};
 use super::worker::{Delivery, Worker};
 use crate::base::process::Job;
+use crate::proof::DEFAULT_TIMEOUT_SECONDS;
 use crate::runner::agent::{Flow, Halt};
 use crate::runner::budget::millis_since;
 use crate::runner::solver::{Condition, Kind, Output, Solver, Step};
 use crate::runner::tools::{Artifact, Miss, Ran, Source, Writable};
 use crate::runner::trace::{Event, Span};
-use crate::workflow::DEFAULT_TIMEOUT_SECONDS;
 
 /// What the steps have achieved. It carries over into a repaired solver.
 #[derive(Default)]

@@ -5,8 +5,11 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::base::error::refuse;
 use crate::base::json::display_as_json_name;
+use crate::base::project::Policy;
 use crate::base::scope::Scope;
-use crate::base::text;
+use crate::base::{secrets, text};
+
+const MAX_STATEMENT_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Brief {
@@ -43,6 +46,14 @@ pub(crate) enum Allowance {
 display_as_json_name!(Allowance);
 
 impl Brief {
+    /// A brief with no check of its own takes the policy's.
+    pub(crate) fn or_checks_of(mut self, policy: &Policy) -> Self {
+        if self.validation.is_empty() {
+            self.validation.clone_from(&policy.checks);
+        }
+        self
+    }
+
     /// The brief with blanks and repeats dropped; refused if it lacks a goal, a scope or a check.
     pub(crate) fn checked(mut self) -> Result<Self> {
         self.goal = self.goal.trim().to_owned();
@@ -62,9 +73,19 @@ impl Brief {
             refuse!(Invalid, "the brief has no goal"; "say what the task is for with --goal TEXT");
         }
         if self.scope.is_empty() || self.validation.is_empty() {
-            refuse!(Invalid, "the brief needs a scope and a check"; "pass --scope PATH and --validation COMMAND");
+            refuse!(Invalid, "the brief needs a scope and a check"; "pass --scope PATH and --validation COMMAND, or set policy.checks");
         }
         Scope::new(&self.scope)?;
+        for (label, text) in self.statements() {
+            if text.len() > MAX_STATEMENT_BYTES {
+                refuse!(
+                    OverLimit,
+                    "the brief's {label} is longer than {} KB, the limit", MAX_STATEMENT_BYTES >> 10;
+                    "shorten it, and keep the details in the task's file or card"
+                );
+            }
+            secrets::refuse_in(&format!("the brief's {label}"), &text)?;
+        }
         Ok(self)
     }
 

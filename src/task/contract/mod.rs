@@ -13,15 +13,15 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::brief::{Allowance, Brief};
 pub(crate) use self::files::{ContractFiles, VERSIONS, tasks};
-pub(crate) use self::receipt::{GateId, GateResult, GateStatus, Receipt, Waiver};
+pub(crate) use self::receipt::{GateResult, Mode, Receipt, Waiver};
 use crate::base::clock::Time;
-use crate::base::digest;
 use crate::base::git::{FileId, IgnoreRules, ObjectId};
 use crate::base::ids::{Actor, TaskId};
 use crate::base::json::{self, display_as_json_name};
 use crate::base::project::{Approvals, Policy, Project};
 use crate::base::record::version_one;
 use crate::base::signature::{Approver, Fault, Signature, Signers, Statement};
+use crate::base::{digest, text};
 
 /// One revision of a task's brief, with its approval.
 ///
@@ -237,11 +237,22 @@ impl Contract {
         Ok(digest::tagged(&digest::of_json(&terms)?))
     }
 
-    /// The brief's commands, then those that hard constraints add.
+    /// The brief's commands, then those that hard constraints and the policy added to the approval.
     pub(crate) fn required_commands(&self) -> Vec<String> {
+        let conditions = self.approved_under.iter();
         let added =
-            self.approved_under.iter().flat_map(|under| under.constraints.values().flatten());
-        crate::base::text::tidy_list(self.brief.validation.iter().chain(added))
+            conditions.flat_map(|c| c.constraints.values().flatten().chain(&c.policy.checks));
+        text::tidy_list(self.brief.validation.iter().chain(added))
+    }
+
+    /// Likewise, with the checks that `policy` has gained since.
+    pub(crate) fn commands_under(&self, policy: &Policy) -> Vec<String> {
+        text::tidy_list(self.required_commands().iter().chain(&policy.checks))
+    }
+
+    /// The agent environment variables that were set when it was approved.
+    pub(crate) fn agent_markers(&self) -> &[String] {
+        self.approved_under.as_ref().map_or(&[], |under| &under.agent_markers)
     }
 
     /// The stricter of `current` and the policy that the contract was approved under.
@@ -249,6 +260,10 @@ impl Contract {
         self.approved_under
             .as_ref()
             .map_or_else(|| current.clone(), |under| current.stricter(&under.policy))
+    }
+
+    pub(crate) fn was_planned_on_a_commit(&self) -> bool {
+        self.baseline.as_ref().is_none_or(|baseline| baseline.commit.is_some())
     }
 
     /// Whether the PHP tool wrote this revision, and no command of ours has touched its terms.

@@ -7,10 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Contract;
 use crate::base::clock::Time;
+use crate::base::diagnostic::Severity;
 use crate::base::git::FileId;
 use crate::base::ids::TaskId;
-use crate::base::json::display_as_json_name;
-use crate::base::project::Mode;
 use crate::base::record::{Evidence, LearningDecision};
 use crate::base::signature::{Approver, Fault, Signature, Signers, Statement};
 
@@ -24,9 +23,8 @@ pub(crate) struct Receipt {
     /// The supervised run that finished the task.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) run: Option<String>,
-    /// How strictly the gates were judged.
     pub(crate) mode: Mode,
-    /// `None` if the code could not be read, which only `advise` or a waiver lets pass.
+    /// `None` if the code could not be read, which only a waiver lets pass.
     pub(crate) snapshot: Option<String>,
     /// Each path that the task changed, with what it holds now; `null` if deleted.
     pub(crate) changes: BTreeMap<String, Option<FileId>>,
@@ -41,49 +39,38 @@ pub(crate) struct Receipt {
     pub(crate) closed_at: Time,
 }
 
+/// How strictly the gates were judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Mode {
+    /// Only in stored receipts: the task was allowed to close on reported evidence.
+    Advise,
+    Enforce,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct GateResult {
-    pub(crate) id: GateId,
-    pub(crate) status: GateStatus,
+    /// Any text, since a later release may have more gates.
+    pub(crate) id: String,
+    pub(crate) status: Severity,
     pub(crate) detail: String,
 }
-
-/// In the order in which they are shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum GateId {
-    Recall,
-    Review,
-    WorkBrief,
-    Validation,
-    RecallOutcomes,
-    LearningDecision,
-    EditVerification,
-    Verify,
-    Scope,
-    Change,
-    TestsIntact,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum GateStatus {
-    Ok,
-    Warn,
-    Fail,
-    Skip,
-}
-display_as_json_name!(GateId, GateStatus);
 
 /// A person's decision to close a task whatever these gates say.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Waiver {
     pub(crate) accepted_by: String,
     pub(crate) reason: String,
-    pub(crate) gates: Vec<GateId>,
+    pub(crate) gates: Vec<String>,
     pub(crate) agent_markers: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) signature: Option<Signature>,
+}
+
+impl Waiver {
+    pub(crate) fn covers(&self, gate: &str) -> bool {
+        self.gates.iter().any(|waived| waived == gate)
+    }
 }
 
 impl Receipt {
@@ -93,8 +80,8 @@ impl Receipt {
             && contract.digest().is_ok_and(|digest| digest == self.contract_sha256)
     }
 
-    pub(crate) fn waives(&self, gate: GateId) -> bool {
-        self.waiver.as_ref().is_some_and(|waiver| waiver.gates.contains(&gate))
+    pub(crate) fn waives(&self, gate: &str) -> bool {
+        self.waiver.as_ref().is_some_and(|waiver| waiver.covers(gate))
     }
 
     /// Adds the approver's signature to the waiver, if they gave a key.
@@ -120,7 +107,7 @@ impl Receipt {
             changes: &'a BTreeMap<String, Option<FileId>>,
             accepted_by: &'a str,
             reason: &'a str,
-            gates: &'a [GateId],
+            gates: &'a [String],
             agent_markers: &'a [String],
         }
 
@@ -137,7 +124,7 @@ impl Receipt {
     }
 
     /// The required commands that were not observed to pass on the receipt's snapshot.
-    pub(crate) fn unobserved_commands(&self, contract: &Contract) -> Vec<String> {
+    fn unobserved_commands(&self, contract: &Contract) -> Vec<String> {
         let mut commands = contract.required_commands();
         commands.retain(|command| {
             !self.evidence.iter().any(|record| {
@@ -158,17 +145,14 @@ impl Receipt {
         }
         let mut faults = Vec::new();
         let enforced = self.mode == Mode::Enforce;
-        if !contract.past_approval().holds() && (enforced || !self.waives(GateId::WorkBrief)) {
+        if !contract.past_approval().holds() && (enforced || !self.waives("work_brief")) {
             faults.push(format!("is for revision {revision}, which is not approved"));
         }
-        if !enforced
-            && contract.approved_under.as_ref().is_some_and(|u| u.policy.mode == Mode::Enforce)
-        {
-            faults.push(
-                "was judged under `advise`, but the brief was approved under `enforce`".into(),
-            );
+        let stored_mode = contract.approved_under.as_ref().map(|u| u.policy.mode.as_deref());
+        if !enforced && stored_mode.is_some_and(|mode| mode != Some("advise")) {
+            faults.push("was judged under `advise`, which its approval did not allow".into());
         }
-        for gate in [GateId::WorkBrief, GateId::Validation, GateId::Scope, GateId::Change] {
+        for gate in ["work_brief", "validation", "scope", "change"] {
             if !self.gates.iter().any(|result| result.id == gate) {
                 faults.push(format!("lacks the `{gate}` gate"));
             }
@@ -176,11 +160,11 @@ impl Receipt {
         let failed = self
             .gates
             .iter()
-            .filter(|gate| gate.status == GateStatus::Fail && !self.waives(gate.id));
+            .filter(|gate| gate.status == Severity::Fail && !self.waives(&gate.id));
         faults.extend(
             failed.map(|gate| format!("shows the `{}` gate failed, and not waived", gate.id)),
         );
-        if enforced && !self.waives(GateId::Validation) {
+        if enforced && !self.waives("validation") {
             let commands = self.unobserved_commands(contract).into_iter();
             faults.extend(commands.map(|command| format!("has no observed pass of `{command}`")));
         }

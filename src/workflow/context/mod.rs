@@ -10,15 +10,16 @@ use serde::Serialize;
 
 pub(crate) use self::budget::Budget;
 use self::budget::{Need, Section};
-use super::briefing::Briefing;
-use super::facts::Facts;
 use crate::base::ids::TaskId;
-use crate::base::project::{Mode, Project};
+use crate::base::project::Project;
 use crate::base::record::version_one;
+use crate::judge::Facts;
+use crate::judge::briefing::{self, Briefing};
+use crate::judge::work_tree::Reader;
 use crate::recall::{Compiled, Payload};
 use crate::session::{NoteKind, Session};
 use crate::task::contract::Approval;
-use crate::task::{Standing, Task};
+use crate::task::{CheckState, Task};
 
 const RECENT_CHECKPOINTS: usize = 5;
 
@@ -35,8 +36,9 @@ pub(crate) struct Context {
 
 /// Under any budget the goal, the scope and the required validation come first.
 pub(crate) fn context(project: &Project, id: &TaskId, budget: Budget) -> Result<Context> {
-    let facts = Facts::gather(project, Task::load(project, id)?)?;
-    let session = facts.task.sessions.current();
+    let task = Task::load(project, id)?;
+    let facts = Reader::new(project, None).facts(&task)?;
+    let session = task.sessions.current();
     let mut skipped = Vec::new();
     let mut sections = vec![
         Section::new(None, Need::Essential, "header", [format!("Task: {id}")]),
@@ -49,16 +51,18 @@ pub(crate) fn context(project: &Project, id: &TaskId, budget: Budget) -> Result<
     ];
     sections.extend(brief_sections(&facts));
     sections.extend(session.map(note_sections).transpose()?.into_iter().flatten());
-    match &facts.briefing {
-        Briefing::Compiled(compiled) => match briefing_sections(&facts, compiled) {
-            Ok(found) => sections.extend(found),
-            Err(error) => skipped.push(format!("recall: {}", project.describe(&error))),
-        },
+    match &facts.local.briefing {
+        Briefing::Compiled(compiled) => {
+            match briefing_sections(&project.relative(&briefing::folder(project, id)), compiled) {
+                Ok(found) => sections.extend(found),
+                Err(error) => skipped.push(format!("recall: {}", project.describe(&error))),
+            }
+        }
         Briefing::Missing => skipped.push("recall: there is no briefing".into()),
         Briefing::Unusable(why) => skipped.push(format!("recall: {why}")),
     }
-    let scope = facts.task.contract.as_ref().map(|contract| &contract.brief.scope);
-    let files = scope.or(facts.briefing.compiled().map(|compiled| &compiled.meta.task_files));
+    let scope = facts.contract.as_ref().map(|contract| &contract.brief.scope);
+    let files = scope.or(facts.local.briefing.compiled().map(|compiled| &compiled.meta.task_files));
     sections.extend(navigation::sections(project, files.map_or(&[], Vec::as_slice), &mut skipped));
 
     let fitted = budget::fit(&sections, &skipped, budget);
@@ -72,7 +76,7 @@ pub(crate) fn context(project: &Project, id: &TaskId, budget: Budget) -> Result<
 }
 
 fn brief_sections(facts: &Facts) -> Vec<Section> {
-    let Some(contract) = &facts.task.contract else {
+    let Some(contract) = &facts.contract else {
         return vec![Section::new(None, Need::Identifying, "brief", ["Work brief: missing"])];
     };
     let standing = match (facts.approval, &contract.approved_by) {
@@ -80,11 +84,11 @@ fn brief_sections(facts: &Facts) -> Vec<Section> {
         (_, Some(by)) => format!("approved by {by}"),
         (_, None) => "candidate, not approved".into(),
     };
-    let checks = facts.checks.iter().map(|check| match check.standing {
-        Standing::Reported if facts.policy.mode == Mode::Enforce => {
+    let checks = facts.checks.iter().map(|check| match check.state {
+        CheckState::Reported => {
             format!("[reported] {}", check.command)
         }
-        standing => format!("[{}] {}", standing.status(), check.command),
+        state => format!("[{}] {}", state.status(), check.command),
     });
     let brief = &contract.brief;
     let scope_heading = if facts.approval.holds() { "Approved scope" } else { "Proposed scope" };
@@ -127,11 +131,8 @@ fn note_sections(session: &Session) -> Result<[Section; 2]> {
     ])
 }
 
-fn briefing_sections(facts: &Facts, compiled: &Compiled) -> Result<[Section; 2]> {
-    let guidance = compiled
-        .meta
-        .selected_ids()
-        .map(|id| format!("{id} ({}/meta.json)", facts.briefing_folder));
+fn briefing_sections(folder: &str, compiled: &Compiled) -> Result<[Section; 2]> {
+    let guidance = compiled.meta.selected_ids().map(|id| format!("{id} ({folder}/meta.json)"));
     let mut coordination = Vec::new();
     for fact in compiled.facts()? {
         if let Payload::Kanban { card, .. } = fact.payload {

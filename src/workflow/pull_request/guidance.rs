@@ -2,13 +2,15 @@
 
 use anyhow::Result;
 
-use super::branch::Branch;
-use super::report::{File, Findings, Rule, Severity};
+use super::report::File;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::git::Change;
 use crate::base::json;
 use crate::base::project::Approvals;
+use crate::judge::commits::Branch;
 use crate::learn::Proposal;
 
+const RULE: &str = "guidance";
 /// Beneath the learning root.
 const IN_FORCE: [&str; 2] = ["proposals/approved/", "proposals/applied/"];
 const OTHER_GUIDANCE: [&str; 4] =
@@ -17,7 +19,7 @@ const OTHER_GUIDANCE: [&str; 4] =
 const INSTRUCTIONS: [&str; 6] =
     ["MEMORY.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md", "SKILL.md", "copilot-instructions.md"];
 
-pub(super) fn changes(branch: &Branch<'_>, findings: &mut Findings) -> Result<Vec<File>> {
+pub(super) fn changes(branch: &Branch<'_>, findings: &mut Vec<Diagnostic>) -> Result<Vec<File>> {
     let root = branch.project.relative(&branch.project.layout.learning) + "/";
     let lies_in = |change: &Change, places: &[&str]| {
         let inside = change.path.strip_prefix(&root).filter(|_| !change.path.ends_with(".gitkeep"));
@@ -39,7 +41,7 @@ pub(super) fn changes(branch: &Branch<'_>, findings: &mut Findings) -> Result<Ve
 fn judge_proposal(
     branch: &Branch<'_>,
     change: &Change,
-    findings: &mut Findings,
+    findings: &mut Vec<Diagnostic>,
 ) -> Result<Option<String>> {
     let Some(file) = change.after.or(change.before) else { return Ok(None) };
     // Plain `verify` reports a file that is no proposal.
@@ -51,13 +53,13 @@ fn judge_proposal(
         if approvals == Approvals::Signed
             && let Err(fault) = proposal.check_signature(&branch.signers)
         {
-            findings.fail(Rule::Guidance, format!("the approval of {id} {fault}")).at(&change.path);
+            findings.push(
+                Diagnostic::fail(RULE, format!("the approval of {id} {fault}")).at(&change.path),
+            );
         }
         if !proposal.approval_agent_markers.is_empty() {
-            let severity =
-                if approvals == Approvals::Human { Severity::Fail } else { Severity::Warn };
             let message = format!("{id} was approved in an agent's shell");
-            findings.add(severity, Rule::Guidance, message).at(&change.path);
+            findings.push(Diagnostic::new(approvals.of_an_agent(), RULE, message).at(&change.path));
         }
     }
     let text = proposal.gist();

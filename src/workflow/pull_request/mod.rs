@@ -1,46 +1,29 @@
-//! The pull-request check: every committed change is covered by an approved, finished task.
-//!
-//! It reads commits, not sessions or the work tree. The rules come from the base branch, since
-//! the branch under review could rewrite its own.
+//! The pull-request check: approved, finished tasks cover every committed change, and pass their gates.
 
-mod branch;
-mod claims;
-mod commands;
-mod coverage;
 mod guidance;
 mod report;
 
-use std::time::Duration;
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use self::branch::Branch;
-use self::claims::Claim;
-pub(crate) use self::report::{File, Finding, Proof, Report, Severity, TaskSummary};
-use self::report::{Findings, Rule};
-use super::Progress;
+pub(crate) use self::report::{CheckResult, File, Report, TaskSummary};
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Change;
-use crate::base::project::{CONFIG_FILE, Project};
-use crate::base::signature::SIGNERS_FILE;
-use crate::base::text::some_of;
-use crate::proof::syntax;
-use crate::task::Observer;
-use crate::task::contract::{Allowance, GateId};
+use crate::base::php;
+use crate::base::project::Project;
+use crate::base::record::Evidence;
+use crate::base::text::{self, PATHS_SHOWN, some_of};
+use crate::judge::commits::{self, Branch, Claim, Coverage, POLICY_FILES};
+use crate::judge::{Assessment, Facts, gates};
+use crate::proof::{Checker, Progress, Setup, syntax};
+use crate::task::{Check, Observer};
 
-/// Where `init ci` writes, from the repository's top.
-pub(crate) const GITHUB_JOB: &str = ".github/workflows/agent-loop.yml";
-pub(crate) const GITLAB_JOB: &str = ".gitlab-ci.yml";
-const POLICY_FILES: [&str; 2] = [CONFIG_FILE, SIGNERS_FILE];
-const PATHS_SHOWN: usize = 10;
-
-#[derive(Debug)]
 pub(crate) struct Request<'a> {
     /// The branch that the work is to be merged into.
     pub(crate) base: &'a str,
-    /// Run the approved commands, instead of trusting the receipts.
-    pub(crate) run_commands: bool,
-    /// For each command.
-    pub(crate) timeout: Duration,
+    /// How to run the checks. With `None`, the receipts are trusted.
+    pub(crate) run: Option<Setup<'a>>,
 }
 
 /// Judges `HEAD` against `request.base`. Writes nothing.
@@ -51,81 +34,162 @@ pub(crate) fn check(
 ) -> Result<Report> {
     let observer = Observer::new(project);
     let branch = Branch::read(&observer, request.base)?;
-    let mut findings = Findings::default();
-    let mut claims = claims::load(&branch, &mut findings);
-    let coverage = coverage::judge(&branch, &mut claims, request.run_commands, &mut findings);
-    check_tests(&branch, &claims, &mut findings);
+    let mut findings = Vec::new();
+    let mut claims = commits::claims(&branch, &mut findings);
+    let coverage = commits::coverage(&branch, &mut claims, request.run.is_some(), &mut findings);
     let guidance = guidance::changes(&branch, &mut findings)?;
-    warn_of_policy_changes(&branch, &mut findings);
-    warn_of_uncommitted_work(&observer, &branch, &mut findings)?;
-    // Last, because a command can change anything that the other steps read.
-    let evidence = if request.run_commands {
-        commands::run(project, &claims, request.timeout, progress, &mut findings)?
-    } else {
-        commands::recorded(&claims, &mut findings)
-    };
-    let tasks = claims.into_iter().zip(evidence).map(|(claim, evidence)| claim.summary(evidence));
+    findings.extend(worth_a_look(&branch, &coverage));
+    findings.extend(uncommitted_work(&observer, &branch, &claims, request.run.is_some())?);
+
+    let runs =
+        request.run.map(|setup| run_checks(&branch, &claims, setup, progress)).transpose()?;
+    let mut tasks = Vec::new();
+    for claim in &claims {
+        let others = claims.iter().filter(|other| !std::ptr::eq(*other, claim));
+        let others = others.map(|other| other.contract.brief.clone()).collect();
+        let (evidence, snapshot) = match &runs {
+            Some(runs) => (runs, Some(THIS_RUN)),
+            None => (&claim.receipt.evidence, claim.receipt.snapshot.as_deref()),
+        };
+        let facts = claim.facts(&branch, others, evidence, snapshot)?;
+        let assessment = claim.judge(&facts);
+        findings.extend(findings_in(&assessment, &facts));
+        tasks.push(TaskSummary::of(&branch, claim, &facts, &assessment, runs.is_some()));
+    }
+    // With no task to answer for them, the project's checks still have to pass.
+    for failed in runs.into_iter().flatten().filter(|run| claims.is_empty() && !run.passed()) {
+        findings.push(Diagnostic::fail(gates::VALIDATION, Check::just_run(failed).describe()));
+    }
+
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    let files = |changes: &[Change]| changes.iter().map(File::from).collect();
     Ok(Report {
-        ok: !findings.any_fails(),
+        ok: !findings.iter().any(Diagnostic::fails),
         base: request.base.to_owned(),
         merge_base: branch.merge_base,
         head: branch.head,
         folder: branch.git.prefix().to_owned(),
         approvals: branch.rules.config.policy.approvals,
-        ran_commands: request.run_commands,
-        tasks: tasks.collect(),
-        uncovered: coverage.uncovered,
-        exempt: coverage.exempt,
+        ran_commands: request.run.is_some(),
+        tasks,
+        uncovered: files(&coverage.uncovered),
+        exempt: files(&coverage.exempt),
         guidance,
-        findings: findings.into_sorted(),
+        findings,
     })
 }
 
-fn check_tests(branch: &Branch<'_>, claims: &[Claim], findings: &mut Findings) {
+/// Stands for the snapshot in this run's evidence, as checks may add files between them.
+const THIS_RUN: &str = "HEAD";
+
+/// Runs each distinct command once, however many tasks name it.
+fn run_checks(
+    branch: &Branch<'_>,
+    claims: &[Claim],
+    setup: Setup<'_>,
+    progress: &mut dyn Progress,
+) -> Result<Vec<Evidence>> {
+    let policy = &branch.rules.config.policy;
+    let of_tasks = claims.iter().flat_map(|claim| claim.contract.commands_under(policy));
+    let of_project = policy.checks.iter().filter(|_| !branch.changes.is_empty()).cloned();
+    let commands = text::tidy_list(of_tasks.chain(of_project));
+    let mut checker =
+        Checker::new(branch.project, &policy.exempt, setup, progress)?.allowing_new_files();
+    let run = |command: &String| {
+        Ok(Evidence { snapshot: Some(THIS_RUN.into()), ..checker.run(command)? })
+    };
+    commands.iter().map(run).collect()
+}
+
+/// What a reviewer has to know of a task's gates.
+fn findings_in(assessment: &Assessment, facts: &Facts) -> Vec<Diagnostic> {
+    let task = &assessment.task_id;
+    let mut findings = Vec::new();
+    // The approval was reported on when the claim was admitted.
+    for gate in assessment.gates.iter().filter(|gate| gate.id != gates::WORK_BRIEF) {
+        let verdict = &gate.verdict;
+        findings.extend(verdict.findings.iter().cloned());
+        if verdict.findings.is_empty() && verdict.status >= Severity::Warn {
+            findings.push(Diagnostic::new(
+                verdict.status,
+                &gate.id,
+                format!("{task}: {}", verdict.detail),
+            ));
+        }
+    }
+    for waiver in facts.receipt.iter().flat_map(|receipt| &receipt.waiver) {
+        let gates: Vec<_> = waiver.gates.iter().map(|gate| format!("`{gate}`")).collect();
+        let gates = if gates.is_empty() { "no gate".into() } else { gates.join(", ") };
+        let message =
+            format!("{} waived {gates} for {task}: {}", waiver.accepted_by, waiver.reason);
+        findings.push(Diagnostic::warn("waiver", message));
+    }
+    let records = facts.checks.iter().filter_map(|check| check.record.as_ref());
+    let listed = facts.receipt.iter().flat_map(|receipt| &receipt.ran_no_tests);
+    let idle: BTreeSet<_> =
+        records.filter(|r| r.ran_no_tests).map(|r| &r.command).chain(listed).collect();
+    findings.extend(idle.into_iter().map(|command| {
+        let message = format!("`{command}` of {task} passed without running any test");
+        Diagnostic::warn("no_tests_executed", message)
+    }));
+    findings.into_iter().map(|finding| finding.about(task)).collect()
+}
+
+/// Changes that have honest uses, and that make later checks easier to pass.
+fn worth_a_look(branch: &Branch<'_>, coverage: &Coverage) -> Vec<Diagnostic> {
+    let is_listed = |list: &[Change], change: &Change| {
+        list.binary_search_by(|listed| listed.path.cmp(&change.path)).is_ok()
+    };
     let mut changes = branch.changes.clone();
-    changes.retain(|change| {
-        !branch.is_exempt(change) || claims.iter().any(|claim| claim.scope.contains(&change.path))
-    });
+    changes.retain(|c| !is_listed(&coverage.exempt, c) && !is_listed(&coverage.in_siblings, c));
     let contents = |change: &Change| branch.contents(change);
     let comparison = syntax::compare(&changes, &contents);
-    for loss in &comparison.losses {
-        let excuses = |claim: &&Claim| {
-            let is_allowed = claim.contract.brief.allow.contains(&Allowance::FewerTests);
-            claim.reaches(&loss.path) && (is_allowed || claim.is_waived(GateId::TestsIntact))
-        };
-        let what = format!("{} {}", loss.test, loss.fate);
-        let finding = match claims.iter().find(excuses) {
-            Some(claim) => findings
-                .warn(Rule::TestsIntact, format!("{what}, which {} may do", claim.task()))
-                .of(claim.task()),
-            None => findings.fail(Rule::TestsIntact, what),
-        };
-        finding.at(&loss.path).line = loss.line;
-    }
-    for weakening in syntax::weakenings(&changes, &contents, &comparison) {
-        findings.warn(Rule::Weakened(weakening.sign), weakening.detail).at(&weakening.path).line =
-            weakening.line;
-    }
-}
+    let weakenings = syntax::weakenings(&changes, &contents, &comparison).into_iter();
+    let mut findings: Vec<_> =
+        weakenings.map(|w| Diagnostic::warn(w.sign, w.detail).at(w.path).on_line(w.line)).collect();
 
-fn warn_of_policy_changes(branch: &Branch<'_>, findings: &mut Findings) {
     for change in branch.changes.iter().filter(|change| POLICY_FILES.contains(&&*change.path)) {
         let message = format!("{}; once merged, it judges all later work", change.verb());
-        findings.warn(Rule::Policy, message).at(&change.path);
+        findings.push(Diagnostic::warn("policy", message).at(&change.path));
     }
+    let siblings: Vec<_> = coverage.in_siblings.iter().map(|change| &change.path).collect();
+    if !siblings.is_empty() {
+        let paths = some_of(&siblings, PATHS_SHOWN);
+        let message = format!("changed outside the project, and not judged: {paths}");
+        findings.push(Diagnostic::warn(gates::SCOPE, message));
+    }
+    findings
 }
 
-fn warn_of_uncommitted_work(
+/// Checks run in the work tree. Where that holds other task code than `HEAD`, they show nothing.
+fn uncommitted_work(
     observer: &Observer<'_>,
     branch: &Branch<'_>,
-    findings: &mut Findings,
-) -> Result<()> {
+    claims: &[Claim],
+    runs_checks: bool,
+) -> Result<Vec<Diagnostic>> {
     let committed = observer.files(branch.git, branch.head)?;
     let changes = Change::between(&committed, &observer.snapshot()?.files);
-    let paths: Vec<_> = changes.into_iter().map(|change| change.path).collect();
-    if !paths.is_empty() {
-        let message = format!("only commits are judged, so not {}", some_of(&paths, PATHS_SHOWN));
-        findings.warn(Rule::Uncommitted, message);
-    }
-    Ok(())
+    let is_task_code = |change: &&Change| {
+        claims.iter().any(|claim| {
+            claim.receipt.changes.get(&change.path) == Some(&change.after)
+                || (php::is_source_path(&change.path) && claim.scope.contains(&change.path))
+        })
+    };
+    let (of_tasks, others): (Vec<_>, Vec<_>) =
+        changes.iter().partition(|change| runs_checks && is_task_code(change));
+    let finding = |severity, lead: &str, changes: Vec<&Change>| {
+        let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
+        let message = format!("{lead} {}", some_of(&paths, PATHS_SHOWN));
+        (!paths.is_empty()).then(|| Diagnostic::new(severity, "uncommitted", message))
+    };
+    let findings = [
+        finding(
+            Severity::Fail,
+            "the checks would not run on this commit; commit or undo",
+            of_tasks,
+        ),
+        finding(Severity::Warn, "only commits are judged, so not", others),
+    ];
+    Ok(findings.into_iter().flatten().collect())
 }

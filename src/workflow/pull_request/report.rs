@@ -1,15 +1,15 @@
 //! What the check found. Every output format is made from this.
 
-use std::fmt::Display;
+use serde::{Serialize, Serializer};
 
-use serde::Serialize;
-
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::{Change, ObjectId};
 use crate::base::ids::TaskId;
-use crate::base::json::display_as_json_name;
 use crate::base::project::Approvals;
-use crate::proof::syntax::Sign;
+use crate::judge::commits::{Branch, Claim};
+use crate::judge::{Assessment, Facts, gates};
 use crate::task::contract::{Allowance, Waiver};
+use crate::task::{Check, CheckState};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Report {
@@ -30,7 +30,8 @@ pub(crate) struct Report {
     /// Changes to what later tasks will be told.
     pub(crate) guidance: Vec<File>,
     /// Failures first.
-    pub(crate) findings: Vec<Finding>,
+    #[serde(serialize_with = "with_task_ids")]
+    pub(crate) findings: Vec<Diagnostic>,
 }
 
 #[derive(Debug, Serialize)]
@@ -68,12 +69,12 @@ impl From<&Change> for File {
 #[derive(Debug, Serialize)]
 pub(crate) struct Evidence {
     pub(crate) command: String,
-    pub(crate) proof: Proof,
+    pub(crate) proof: CheckResult,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Proof {
+pub(crate) enum CheckResult {
     /// This check ran it.
     Passed,
     Failed,
@@ -84,87 +85,60 @@ pub(crate) enum Proof {
     Missing,
 }
 
-#[derive(Debug, Serialize)]
-pub(crate) struct Finding {
-    pub(crate) severity: Severity,
-    pub(crate) rule: Rule,
-    pub(crate) task_id: Option<TaskId>,
-    pub(crate) path: Option<String>,
-    pub(crate) line: Option<usize>,
-    pub(crate) message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Severity {
-    Fail,
-    Warn,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Rule {
-    Approval,
-    Receipt,
-    Waiver,
-    Coverage,
-    Change,
-    Validation,
-    TestsIntact,
-    NoTestsExecuted,
-    Guidance,
-    Policy,
-    Uncommitted,
-    #[serde(untagged)]
-    Weakened(Sign),
-}
-display_as_json_name!(Rule);
-
-impl Finding {
-    /// Whether it only repeats an entry of [`Report::uncovered`].
-    pub(crate) fn is_uncovered_path(&self) -> bool {
-        (self.severity, self.rule) == (Severity::Fail, Rule::Coverage) && self.task_id.is_none()
-    }
-
-    pub(super) fn of(&mut self, task: &TaskId) -> &mut Self {
-        self.task_id = Some(task.clone());
-        self
-    }
-
-    pub(super) fn at(&mut self, path: &str) -> &mut Self {
-        self.path = Some(path.to_owned());
-        self
+impl TaskSummary {
+    pub(super) fn of(
+        branch: &Branch<'_>,
+        claim: &Claim,
+        facts: &Facts,
+        assessment: &Assessment,
+        ran_checks: bool,
+    ) -> Self {
+        let (contract, project) = (&claim.contract, branch.project);
+        let evidence = |check: &Check| Evidence {
+            command: check.command.clone(),
+            proof: match check.state {
+                CheckState::Observed if ran_checks => CheckResult::Passed,
+                CheckState::Observed => CheckResult::Observed,
+                CheckState::Failed | CheckState::Void => CheckResult::Failed,
+                CheckState::Missing | CheckState::OtherRevision => CheckResult::Missing,
+                _ => CheckResult::Reported,
+            },
+        };
+        let edit_record = project.layout.contracts().join(claim.task().as_str()).join("edit.json");
+        let edit = assessment.gates.iter().find(|gate| gate.id == gates::EDIT_VERIFICATION);
+        let edit = edit.filter(|_| branch.at_head.contains_key(&project.relative(&edit_record)));
+        Self {
+            task_id: contract.task_id.clone(),
+            revision: contract.revision,
+            goal: contract.brief.goal.clone(),
+            scope: contract.brief.scope.clone(),
+            allow: contract.brief.allow.clone(),
+            approved_by: contract.approved_by.clone().unwrap_or_default(),
+            signed: contract.check_signature(&branch.signers).is_ok(),
+            files: claim.files.iter().map(File::from).collect(),
+            evidence: facts.checks.iter().map(evidence).collect(),
+            edit: edit.map(|gate| gate.verdict.detail.clone()),
+            waiver: claim.receipt.waiver.clone(),
+        }
     }
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Findings(Vec<Finding>);
-
-impl Findings {
-    pub(super) fn fail(&mut self, rule: Rule, message: impl Display) -> &mut Finding {
-        self.add(Severity::Fail, rule, message)
-    }
-
-    pub(super) fn warn(&mut self, rule: Rule, message: impl Display) -> &mut Finding {
-        self.add(Severity::Warn, rule, message)
-    }
-
-    pub(super) fn add(
-        &mut self,
+fn with_task_ids<S: Serializer>(findings: &[Diagnostic], serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Finding<'a> {
         severity: Severity,
-        rule: Rule,
-        message: impl Display,
-    ) -> &mut Finding {
-        let message = message.to_string();
-        self.0.push_mut(Finding { severity, rule, task_id: None, path: None, line: None, message })
+        rule: &'a str,
+        task_id: Option<&'a str>,
+        path: Option<&'a str>,
+        line: Option<usize>,
+        message: &'a str,
     }
-
-    pub(super) fn any_fails(&self) -> bool {
-        self.0.iter().any(|finding| finding.severity == Severity::Fail)
-    }
-
-    pub(super) fn into_sorted(mut self) -> Vec<Finding> {
-        self.0.sort_by_key(|finding| finding.severity);
-        self.0
-    }
+    serializer.collect_seq(findings.iter().map(|finding| Finding {
+        severity: finding.severity,
+        rule: &finding.rule,
+        task_id: finding.subject.as_deref(),
+        path: finding.path.as_deref(),
+        line: finding.line,
+        message: &finding.message,
+    }))
 }

@@ -159,7 +159,7 @@ fn a_copied_bundle_is_graded_against_its_own_plan() {
 #[test]
 fn a_command_that_changes_the_code_or_hangs_does_not_count() {
     for (command, fault) in
-        [("touch made.txt", "changed made.txt"), ("sleep 600", "stopped after 1 s")]
+        [("touch made.txt", "made.txt changed while it ran"), ("sleep 600", "stopped after 1 s")]
     {
         let repo = library_with_task(command);
         repo.ok(REPLACE);

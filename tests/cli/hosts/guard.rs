@@ -100,20 +100,22 @@ fn a_write_is_judged_by_the_project_that_it_lands_in() {
 }
 
 #[test]
-fn without_an_approved_task_only_enforce_denies() {
-    for (options, denies) in [("--enforce", true), ("", false)] {
-        let repo = workflow::project(options);
-        assert_eq!(write_denial(&repo, "src/Cart.php").is_some(), denies);
-        repo.ok("workflow plan T-1 --by ann --goal Tidy --file src --validation true");
-        let reason = write_denial(&repo, "src/Cart.php");
-        assert_eq!(reason.is_some_and(|why| why.contains("workflow approve T-1")), denies);
-    }
+fn without_an_approved_task_a_write_is_denied_whatever_the_stored_mode() {
+    let repo = workflow::project("");
+    repo.write(".agent-loop/init.json", r#"{"policy": {"mode": "advise"}}"#);
+    assert!(write_denial(&repo, "src/Cart.php").unwrap().contains("workflow plan"));
+    repo.ok("workflow plan T-1 --by ann --goal Tidy --file src --validation true");
+    assert!(write_denial(&repo, "src/Cart.php").unwrap().contains("workflow approve T-1"));
 }
 
 #[test]
 fn exempt_paths_need_no_task_unless_the_approval_knew_no_such_rule() {
     let repo = workflow::project("--enforce");
-    repo.replace(".agent-loop/init.json", "\"mode\"", "\"exempt\": [\"docs/**\"], \"mode\"");
+    repo.replace(
+        ".agent-loop/init.json",
+        "\"follow_board\"",
+        "\"exempt\": [\"docs/**\"], \"follow_board\"",
+    );
     assert_eq!(write_denial(&repo, "docs/a.md"), None);
     workflow::approve(&repo, "true");
     repo.replace(".agent-loop/init.json", "\"docs/**\"", "\"docs/**\", \"lib\"");
@@ -281,7 +283,11 @@ fn hooks_leave_nothing_for_git_to_see() {
 #[test]
 fn where_approvals_must_be_signed_an_unsigned_one_opens_nothing() {
     let repo = approved();
-    repo.replace(".agent-loop/init.json", "\"mode\"", "\"approvals\": \"signed\", \"mode\"");
+    repo.replace(
+        ".agent-loop/init.json",
+        "\"follow_board\"",
+        "\"approvals\": \"signed\", \"follow_board\"",
+    );
     let reason = write_denial(&repo, "src/Cart.php").unwrap();
     assert!(
         reason.contains("lacks a valid signature") && reason.contains("--sign KEY"),

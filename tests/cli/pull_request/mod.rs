@@ -1,6 +1,7 @@
 //! `verify --base`, signatures, `tests_intact`, `init ci` and `init signer`.
 
 mod formats;
+mod jobs;
 mod repositories;
 mod set_up;
 mod shortcuts;
@@ -15,8 +16,8 @@ use crate::support::{Run, TestRepo};
 use crate::workflow::{CONTRACT, FINISH, RECEIPT};
 
 const SETTINGS: &str = ".agent-loop/init.json";
-const CHECK: &str = "verify --strict --base main";
-const CI: &str = "verify --strict --base main --run-commands";
+const CHECK: &str = "verify --strict --base main --trust-receipts";
+const CI: &str = "verify --strict --base main";
 const APPROVE: &str = "workflow approve T-1 --by lead --sign ../lead";
 const WAIVE: &str = "workflow close T-1 --status done --accept-risk 'Known' --accept-risk-by lead";
 /// Stands in for a test run: it passes until the cart says `bug`.
@@ -36,7 +37,7 @@ class CartTest extends TestCase
 /// On the branch `work`. `main` enforces, and wants approvals signed by `../lead`.
 /// `../agent` is a key that it does not list.
 fn governed() -> TestRepo {
-    governed_by(&json!({"mode": "enforce", "approvals": "signed"}))
+    governed_by(&json!({"approvals": "signed"}))
 }
 
 fn governed_by(policy: &Value) -> TestRepo {
@@ -82,7 +83,7 @@ fn finished() -> TestRepo {
 fn in_ci(repo: &TestRepo) -> Run {
     repo.commit();
     repo.sh("rm -rf ../ci && git clone -q . ../ci");
-    repo.run_in("../ci", "verify --strict --base origin/main --run-commands")
+    repo.run_in("../ci", "verify --strict --base origin/main")
 }
 
 fn edit_json(repo: &TestRepo, path: &str, edit: impl FnOnce(&mut Value)) {

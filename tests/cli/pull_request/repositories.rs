@@ -112,7 +112,8 @@ fn a_monorepos_folder_answers_for_itself() {
     shop(&format!("{CHECK} --format github"))
         .exits(1)
         .has("::error file=apps/shop/src/Cart.php,")
-        .lacks("other.txt");
+        .has("not judged: ../../other.txt")
+        .lacks("file=other.txt");
     repo.sh("git reset -q main");
     shop("workflow plan T-1 --by ann --goal Tidy --file src --validation 'test -d src'").exits(0);
     shop("workflow approve T-1 --by lead").exits(0);
@@ -185,13 +186,17 @@ fn work_that_is_not_committed_is_pointed_out() {
     let run = repo.ok(CHECK);
     run.has("only commits are judged, so not src/Line.php");
     run.has("src/Line.php: T-1 was checked with a change here that the branch lacks");
+    repo.run(CI)
+        .exits(1)
+        .has("the checks would not run on this commit; commit or undo src/Line.php");
 }
 
 #[test]
 fn a_command_that_rewrites_the_code_or_hangs_does_not_pass() {
-    for (in_ci_only, fault) in
-        [("echo > lib/Money.php", "changed lib/Money.php"), ("sleep 60", "stopped after 1 s")]
-    {
+    for (in_ci_only, fault) in [
+        ("echo > lib/Money.php", "lib/Money.php changed while it ran"),
+        ("sleep 60", "stopped after 1 s"),
+    ] {
         let repo = governed();
         plan(
             &repo,

@@ -160,7 +160,7 @@ fn changing_nothing() {
     let repo = finished();
     repo.sh("git checkout -q main -- src");
     repo.run(FINISH).exits(1).has("the task has changed nothing");
-    in_ci(&repo).exits(1).has("T-1 is called done, but changes nothing");
+    in_ci(&repo).exits(1).has("change: T-1: the task has changed nothing");
 }
 
 #[test]
@@ -216,7 +216,7 @@ fn forging_a_receipt() {
     let repo = finished();
     repo.append("src/Cart.php", "// bug\n");
     forge_content(&repo, "src/Cart.php");
-    in_ci(&repo).exits(1).has(&format!("`{NO_BUG}` of T-1 failed"));
+    in_ci(&repo).exits(1).has(&format!("T-1: `{NO_BUG}` failed"));
     // Only running the commands shows it.
     repo.ok(CHECK);
 }
@@ -256,7 +256,9 @@ fn loosening_the_policy_on_the_branch() {
     repo.append("src/Cart.php", "// free\n");
     repo.ok(FINISH);
     let run = in_ci(&repo);
-    run.exits(1).has("the approval of T-1 is not signed").has("[FAIL] coverage: src/Cart.php");
+    run.exits(1)
+        .has("T-1: the approval of revision 1 is not signed")
+        .has("[FAIL] coverage: src/Cart.php");
     run.has("[FAIL] coverage: .agent-loop/init.json");
 }
 

@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::learn::{Records, in_root, rule_id};
-use crate::workflow::report_everything;
 
 #[test]
 fn a_signature_does_not_fit_another_task_or_revision() {
@@ -67,19 +66,23 @@ fn an_agents_approval_fails_the_check_only_where_the_base_forbids_it() {
         repo.append("src/Cart.php", "// tidied\n");
         repo.ok(FINISH);
         repo.sh("git checkout -q .agent-loop/init.json");
-        in_ci(&repo).exits(code).has("was given in an agent's shell (CLAUDECODE)");
+        in_ci(&repo).exits(code).has("in an agent's shell (CLAUDECODE)");
     }
 }
 
 #[test]
-fn reported_evidence_needs_run_commands() {
+fn a_stored_receipt_of_reported_evidence_counts_only_once_the_checks_have_run() {
     let repo = governed_by(&json!({}));
     crate::workflow::approve(&repo, "true");
     repo.append("src/Cart.php", "// tidied\n");
-    report_everything(&repo, 1);
-    repo.ok(crate::workflow::CLOSE);
+    repo.ok(FINISH);
+    forge_contract(&repo, |contract| {
+        contract["approved_under"]["policy"]["mode"] = "advise".into()
+    });
+    repo.replace(RECEIPT, "\"enforce\"", "\"advise\"");
+    repo.replace(RECEIPT, "\"observed\"", "\"reported\"");
     in_ci(&repo).exits(0);
-    repo.run(CHECK).exits(1).has("`true` of T-1 is reported to pass");
+    repo.run(CHECK).exits(1).has("T-1: `true` is reported to pass");
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn any_edit_to_the_sealed_terms_withdraws_the_approval() {
         ("\"src\"", "\".\""),
         ("\"allow\": []", "\"allow\": [\"no-change\"]"),
         ("\"dirty\": {}", "\"dirty\": {\"lib/Money.php\": null}"),
-        ("\"enforce\"", "\"advise\""),
+        ("\"human\"", "\"named\""),
         ("\"lead\"", "\"boss\""),
         ("\"seal\"", "\"no_seal\""),
     ] {
@@ -121,8 +121,16 @@ fn plan_says_whose_session_it_is_and_leaves_experiments_aside() {
 fn an_approval_in_an_agents_shell_is_marked() {
     let repo = project("");
     repo.ok("workflow plan T-1 --by ann --goal g --file src --validation true");
-    repo.run_with("workflow approve T-1 --by lead", &[("CODEX_CI", "1")]).exits(0).has("[WARN]");
-    repo.ok("workflow status T-1").has("in an agent's shell (CODEX_CI)");
+    let by_agent = || repo.run_with("workflow approve T-1 --by lead", &[("CODEX_CI", "1")]);
+    by_agent().exits(1).has("only a person may approve");
+    repo.write(".agent-loop/init.json", r#"{"policy": {"approvals": "named"}}"#);
+    by_agent().exits(0).has("[WARN]");
+    repo.ok("workflow status T-1").has("[WARN] work_brief").has("in an agent's shell (CODEX_CI)");
+
+    repo.write(".agent-loop/init.json", "{}");
+    repo.ok("workflow status T-1").has("[OPEN] work_brief");
+    repo.ok("workflow approve T-1 --by lead");
+    repo.ok("workflow status T-1").lacks("work_brief");
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn a_damaged_state_file_is_named_and_left_alone() {
 fn a_misspelt_policy_is_refused_rather_than_ignored() {
     let repo = project("");
     for policy in
-        [r#"{"mode": "enforced"}"#, r#"{"aprovals": "human"}"#, r#"{"exempt": ["docs/["]}"#]
+        [r#"{"approvals": "humane"}"#, r#"{"aprovals": "human"}"#, r#"{"exempt": ["docs/["]}"#]
     {
         repo.write(".agent-loop/init.json", format!(r#"{{"policy": {policy}}}"#));
         repo.refused(1, "workflow status T-1").has(".agent-loop/init.json");

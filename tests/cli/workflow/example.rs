@@ -15,7 +15,7 @@ fn assert_shows_two_refusals_and_a_finish(run: &Run) {
 #[test]
 fn the_example_runs_without_php_and_says_what_it_checks() {
     let repo = TestRepo::without_git();
-    repo.sh("mkdir ../bin; for tool in sh git grep sed mv cp rm mktemp dirname; do ln -s $(command -v $tool) ../bin; done");
+    repo.sh("mkdir ../bin; for tool in sh env git grep sed mv cp rm mktemp dirname; do ln -s $(command -v $tool) ../bin; done");
     let run = Run::from(repo.program(SCRIPT).env("PATH", repo.path("../bin")).output().unwrap());
     assert_shows_two_refusals_and_a_finish(run.has("PHP is not installed"));
 }

@@ -86,15 +86,15 @@ fn a_failure_on_earlier_code_is_not_held_against_this_code() {
 }
 
 #[test]
-fn under_advise_a_report_does_not_outweigh_an_observed_failure() {
+fn a_report_does_not_outweigh_an_observed_failure() {
     let repo = project("");
     approve(&repo, "false");
     repo.run("workflow validate T-1").exits(1);
     report_everything(&repo, 1);
     repo.ok("session validation record T-1 --brief-revision 1 --command false --status passed --exit-code 0");
-    repo.refused(1, CLOSE).has("[FAIL] validation");
+    repo.run(CLOSE).exits(1).has("[FAIL] validation");
     work(&repo);
-    repo.refused(1, CLOSE).has("[FAIL] validation");
+    repo.run(CLOSE).exits(1).has("[FAIL] validation");
 }
 
 #[test]
@@ -118,15 +118,15 @@ fn a_pass_holds_for_one_snapshot_and_survives_a_commit() {
     repo.ok("review blindspots T-1");
     repo.ok("session learning decide T-1 --status none --by ann");
     work(&repo);
-    repo.refused(1, CLOSE).has("the code has changed since");
-    repo.ok(FINISH);
+    repo.ok("workflow status T-1").has("the code has changed since");
+    repo.ok(CLOSE);
     assert_eq!(repo.read("../runs"), "run\nrun\nrun\n");
 }
 
 #[test]
 fn a_check_that_changes_files_does_not_count() {
     let repo = at_work("echo more >> src/Cart.php");
-    repo.run(FINISH).exits(1).has("does not count, as it changed src/Cart.php");
+    repo.run(FINISH).exits(1).has("does not count: src/Cart.php changed while it ran");
 }
 
 #[test]
@@ -219,31 +219,36 @@ fn a_finished_task_takes_more_work_until_its_receipt_is_merged() {
 }
 
 #[test]
-fn advise_closes_on_reports_and_warns_of_the_rest() {
+fn close_holds_the_scope_and_runs_what_was_only_reported_whatever_the_stored_mode() {
     let repo = project("");
+    repo.write(".agent-loop/init.json", r#"{"policy": {"mode": "advise"}}"#);
     approve(&repo, "true");
+    work(&repo);
     repo.write("stray.php", "");
     report_everything(&repo, 1);
-    repo.ok(CLOSE)
-        .has("[WARN] validation")
-        .has("[WARN] scope: changed outside the scope: stray.php")
-        .lacks("[FAIL]");
-    assert_eq!(repo.read_json(RECEIPT)["mode"], "advise");
+    repo.refused(1, CLOSE).has("[FAIL] scope: changed outside the scope: stray.php");
+    repo.sh("rm stray.php");
+    repo.ok(CLOSE).has("$ true");
+    assert_eq!(repo.read_json(RECEIPT)["evidence"][0]["source"], "observed");
 }
 
 #[test]
-fn finish_enforces_under_advise_too() {
+fn finish_holds_every_gate_with_the_default_settings() {
     let repo = project("");
     approve(&repo, "true");
     repo.refused(1, FINISH).has("[FAIL] change");
 }
 
 #[test]
-fn under_enforce_session_close_passes_the_same_gates() {
-    let repo = at_work("true");
+fn session_close_passes_the_same_gates() {
+    let repo = at_work("test -f ../green");
+    let report = "session validation record T-1 --brief-revision 1 --command 'test -f ../green' --status passed --exit-code 0";
+    repo.refused(1, "session close T-1").has("has not run");
     report_everything(&repo, 1);
-    repo.refused(1, "session close T-1").has("is reported to pass, but was not observed");
-    repo.ok("workflow validate T-1");
+    repo.ok(report);
+    repo.run("session close T-1").exits(1).has("failed with exit code 1");
+    repo.write("../green", "");
+    repo.ok(report);
     repo.ok("session close T-1");
     assert!(repo.exists(RECEIPT));
 }
@@ -270,7 +275,7 @@ fn no_risk_is_recorded_without_a_session_to_close() {
     let repo = project("");
     repo.refused(1, &format!("{CLOSE} --accept-risk now --accept-risk-by cara"));
     approve(&repo, "true");
-    repo.ok("session close T-1");
+    repo.ok("session close T-1 --status dropped");
     repo.refused(1, &format!("{CLOSE} --accept-risk now --accept-risk-by cara"));
 }
 

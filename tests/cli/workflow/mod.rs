@@ -3,11 +3,13 @@
 mod approval;
 mod bad_input;
 mod baseline;
+mod checks;
 mod context;
 mod example;
 mod finish;
 mod formats;
 mod navigation;
+mod owners;
 mod php_state;
 mod property;
 mod repositories;
@@ -48,9 +50,9 @@ pub(crate) fn approve(repo: &TestRepo, check: &str) -> Run {
     repo.ok("workflow approve T-1 --by lead")
 }
 
-/// An enforcing project in which `T-1` is approved and has made a change in its scope.
+/// A project in which `T-1` is approved and has made a change in its scope.
 pub(crate) fn at_work(check: &str) -> TestRepo {
-    let repo = project("--enforce");
+    let repo = project("");
     approve(&repo, check);
     work(&repo);
     repo

@@ -16,7 +16,7 @@ fn later_layout() -> TestRepo {
 fn an_approved_task_of_either_layout_finishes() {
     for repo in [first_layout(), later_layout()] {
         repo.refused(0, "verify --strict");
-        repo.ok("workflow context T-1").has("approved by lead").has("[passed] true");
+        repo.ok("workflow context T-1").has("approved by lead").has("[reported] true");
         work(&repo);
         repo.write("stray.php", "");
         repo.refused(1, FINISH).has("stray.php");
@@ -105,7 +105,7 @@ fn a_corrupt_or_inconsistent_brief_fails_verify_by_name() {
 fn pruning_its_session_keeps_brief_approval_and_decision() {
     let repo = first_layout();
     repo.ok("session learning decide T-1 --status follow_up_required --by ann");
-    repo.ok("session close T-1");
+    repo.replace("session_plan/2025-06-02-t-1/session.json", "\"active\"", "\"done\"");
     repo.ok("session prune --keep-days 0").has("- 2025-06-02-t-1");
     repo.ok("session brief show T-1").has("Tidy the cart").has("\"approved_by\": \"lead\"");
     repo.ok("workflow status T-1").has("T-1 is done.");

@@ -123,5 +123,9 @@ fn an_autocrlf_clone_verifies_and_sees_the_same_snapshot() {
     repo.commit();
     repo.sh("git clone -q -c core.autocrlf=true . ../windows");
     repo.ok("-C ../windows verify --strict");
-    repo.ok("-C ../windows workflow validate T-1").has("earlier, on this same code");
+    let snapshot = |folder: &str| {
+        repo.ok(&format!("-C {folder} workflow validate T-1 --format json")).json()["snapshot"]
+            .clone()
+    };
+    assert_eq!(snapshot("../windows"), snapshot("."));
 }

@@ -36,12 +36,12 @@ fn enforce_adds_its_keys_to_existing_settings() {
     let repo = TestRepo::new();
     repo.write(
         ".agent-loop/init.json",
-        r#"{"team": "x", "policy": {"approvals": "human", "follow_board": false}}"#,
+        r#"{"team": "x", "policy": {"approvals": "human", "mode": "advise", "follow_board": false}}"#,
     );
     repo.ok("init scaffold --enforce");
     assert_eq!(
         repo.read_json(".agent-loop/init.json").to_string(),
-        r#"{"team":"x","policy":{"approvals":"human","follow_board":false,"mode":"enforce"}}"#
+        r#"{"team":"x","policy":{"approvals":"human","follow_board":false}}"#
     );
 }
 

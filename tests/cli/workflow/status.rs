@@ -11,21 +11,10 @@ fn next(repo: &TestRepo) -> String {
 }
 
 #[test]
-fn under_advise_next_takes_the_single_steps_and_never_skips_the_evidence() {
+fn next_leads_to_finish() {
     let repo = project("");
     approve(&repo, "true");
-    repo.ok("workflow status T-1").has("The short way");
-    let steps = [(); 4].map(|()| {
-        let step = next(&repo);
-        repo.ok(&step);
-        step
-    });
-    insta::assert_snapshot!(steps.join("\n"), @"
-    workflow validate T-1
-    review blindspots T-1
-    session learning decide T-1 --by ann --status no_durable_learning
-    workflow close T-1 --status done
-    ");
+    assert_eq!(next(&repo), "workflow finish T-1 --by ann --learning none");
 }
 
 #[test]

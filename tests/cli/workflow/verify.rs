@@ -38,7 +38,7 @@ fn a_receipt_must_be_earned_and_belong_to_an_approved_revision() {
         ("\"observed\"", "\"reported\"", "has no observed pass of `true`"),
         ("\"status\": \"ok\"", "\"status\": \"fail\"", "gate failed, and not waived"),
         ("\"id\": \"scope\"", "\"id\": \"verify\"", "lacks the `scope` gate"),
-        ("\"mode\": \"enforce\"", "\"mode\": \"advise\"", "approved under `enforce`"),
+        ("\"mode\": \"enforce\"", "\"mode\": \"advise\"", "its approval did not allow"),
         ("\"contract_revision\": 1", "\"contract_revision\": 4", "of which there is no contract"),
         (
             "\"contract_sha256\": \"sha256:",

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use super::{GITHUB_JOB, GITLAB_JOB, POLICY_FILES};
 use crate::base::error::{ErrorKind, refusal, refuse};
 use crate::base::git::{Change, FileId, Files, Git, ObjectId};
 use crate::base::project::{CONFIG_FILE, Config, Project};
@@ -11,29 +10,34 @@ use crate::base::signature::{SIGNERS_FILE, Signers};
 use crate::base::text::{self, shell_word};
 use crate::task::Observer;
 
-pub(super) struct Branch<'a> {
-    pub(super) git: &'a Git,
-    pub(super) project: &'a Project,
+/// Where `init ci` writes, from the repository's top.
+pub(crate) const GITHUB_JOB: &str = ".github/workflows/agent-loop.yml";
+pub(crate) const GITLAB_JOB: &str = ".gitlab-ci.yml";
+pub(crate) const POLICY_FILES: [&str; 2] = [CONFIG_FILE, SIGNERS_FILE];
+
+pub(crate) struct Branch<'a> {
+    pub(crate) git: &'a Git,
+    pub(crate) project: &'a Project,
     /// The project under the base branch's settings.
-    pub(super) rules: Project,
-    pub(super) signers: Signers,
-    pub(super) base: &'a str,
-    pub(super) head: ObjectId,
-    pub(super) merge_base: ObjectId,
-    pub(super) at_head: Files,
-    pub(super) at_merge_base: Files,
+    pub(crate) rules: Project,
+    pub(crate) signers: Signers,
+    pub(crate) base: &'a str,
+    pub(crate) head: ObjectId,
+    pub(crate) merge_base: ObjectId,
+    pub(crate) at_head: Files,
+    pub(crate) at_merge_base: Files,
     /// The base branch may have moved on since the merge base.
-    pub(super) at_base: Files,
+    pub(crate) at_base: Files,
     /// By path, less workflow state.
-    pub(super) changes: Vec<Change>,
-    pub(super) state_changes: Vec<Change>,
+    pub(crate) changes: Vec<Change>,
+    pub(crate) state_changes: Vec<Change>,
     /// On a CI merge commit: the pull request's version of each file that both sides changed.
     before_merging: Files,
     exempt: Scope,
 }
 
 impl<'a> Branch<'a> {
-    pub(super) fn read(observer: &'a Observer<'a>, base: &'a str) -> Result<Self> {
+    pub(crate) fn read(observer: &'a Observer<'a>, base: &'a str) -> Result<Self> {
         let project = observer.project;
         let Some((git, head)) = head_of(observer)? else {
             refuse!(NotFound, "--base compares commits, and there is none here"; "run this in a clone of the repository");
@@ -45,8 +49,9 @@ impl<'a> Branch<'a> {
             None => project.under(project.config.without_policy()),
         };
 
-        let (at_head, at_merge_base) = (git.files(head)?, git.files(merge_base)?);
-        let at_base = if tip == merge_base { at_merge_base.clone() } else { git.files(tip)? };
+        let files = |commit| observer.files_and_state(git, commit);
+        let (at_head, at_merge_base) = (files(head)?, files(merge_base)?);
+        let at_base = if tip == merge_base { at_merge_base.clone() } else { files(tip)? };
         // Pointing a state folder at the sources must not hide them.
         let state_on_base = Observer::new(&rules).state;
         let (state_changes, changes) = Change::between(&at_merge_base, &at_head)
@@ -57,7 +62,7 @@ impl<'a> Branch<'a> {
         Ok(Self {
             signers: Signers::listed_in(text_on_base(SIGNERS_FILE)?.unwrap_or_default(), project),
             exempt: Scope::new(&rules.config.policy.exempt)?,
-            before_merging: before_merging(git, tip, &at_merge_base)?,
+            before_merging: before_merging(observer, git, tip, &at_merge_base)?,
             git,
             project,
             rules,
@@ -73,25 +78,34 @@ impl<'a> Branch<'a> {
     }
 
     /// Whether the branch holds `recorded` at `path`; `None` stands for a deletion.
-    pub(super) fn holds(&self, path: &str, recorded: Option<&FileId>) -> bool {
+    pub(crate) fn holds(&self, path: &str, recorded: Option<&FileId>) -> bool {
         self.at_head.get(path) == recorded
             || (recorded.is_some() && self.before_merging.get(path) == recorded)
     }
 
     /// By the policy, or as part of setting agent-loop up.
-    pub(super) fn is_exempt(&self, change: &Change) -> bool {
+    pub(crate) fn is_exempt(&self, change: &Change) -> bool {
         let path = change.path.as_str();
-        let is_first_job =
-            [GITHUB_JOB, GITLAB_JOB].contains(&path) && !self.at_base.contains_key(CONFIG_FILE);
+        let is_set_up = !self.at_base.contains_key(CONFIG_FILE);
+        let is_first_job = is_set_up && [GITHUB_JOB, GITLAB_JOB].contains(&path);
         let is_new = change.before.is_none() && !self.at_base.contains_key(path);
-        self.exempt.contains(path) || (is_new && (POLICY_FILES.contains(&path) || is_first_job))
+        self.exempt.contains(path)
+            || (is_new && (POLICY_FILES.contains(&path) || is_first_job))
+            || (is_set_up && path == ".gitattributes" && self.only_adds_export_rules(change))
     }
 
-    pub(super) fn contents(&self, change: &Change) -> [Option<Vec<u8>>; 2] {
+    fn only_adds_export_rules(&self, change: &Change) -> bool {
+        let [before, after] =
+            self.contents(change).map(|bytes| text::decode(&bytes.unwrap_or_default()));
+        let is_export_rule = |line: &str| line.split_whitespace().skip(1).eq(["export-ignore"]);
+        after.strip_prefix(&before).is_some_and(|added| added.trim().lines().all(is_export_rule))
+    }
+
+    pub(crate) fn contents(&self, change: &Change) -> [Option<Vec<u8>>; 2] {
         [change.before, change.after].map(|file| self.git.content(file?.content).ok())
     }
 
-    pub(super) fn text(&self, file: FileId) -> Result<String> {
+    pub(crate) fn text(&self, file: FileId) -> Result<String> {
         Ok(text::decode(&self.git.content(file.content)?))
     }
 }
@@ -141,7 +155,12 @@ fn find_base(git: &Git, head: ObjectId, base: &str) -> Result<(ObjectId, ObjectI
 }
 
 /// A file that only the pull request changed comes through the merge as it is, so is not listed.
-fn before_merging(git: &Git, tip: ObjectId, at_merge_base: &Files) -> Result<Files> {
+fn before_merging(
+    observer: &Observer<'_>,
+    git: &Git,
+    tip: ObjectId,
+    at_merge_base: &Files,
+) -> Result<Files> {
     let (Some(target), Some(source)) = (git.commit("HEAD^1")?, git.commit("HEAD^2")?) else {
         return Ok(Files::new());
     };
@@ -149,7 +168,8 @@ fn before_merging(git: &Git, tip: ObjectId, at_merge_base: &Files) -> Result<Fil
     let Some(fork) = git.merge_base(target, source)?.filter(|_| is_on_base) else {
         return Ok(Files::new());
     };
-    let own = Change::between(&git.files(fork)?, &git.files(source)?).into_iter();
+    let own =
+        Change::between(&*observer.files(git, fork)?, &*observer.files(git, source)?).into_iter();
     let merged = own.filter(|change| at_merge_base.get(&change.path) != change.before.as_ref());
     Ok(merged.filter_map(|change| Some((change.path, change.after?))).collect())
 }

@@ -1,0 +1,53 @@
+//! A merge, rebase or the like that has stopped half-way.
+
+use anyhow::Result;
+use camino::Utf8PathBuf;
+
+use super::{Git, ObjectId};
+use crate::base::store;
+
+/// Each operation, and the file that names its other side while it lasts.
+const MARKERS: [(&str, &str); 5] = [
+    ("rebase", "rebase-merge/onto"),
+    ("rebase", "rebase-apply/onto"),
+    ("merge", "MERGE_HEAD"),
+    ("cherry-pick", "CHERRY_PICK_HEAD"),
+    ("revert", "REVERT_HEAD"),
+];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Operation {
+    /// The name of its git command.
+    pub(crate) name: &'static str,
+    /// The commit that is being merged, picked or rebased onto.
+    pub(crate) other_side: Option<ObjectId>,
+}
+
+impl Git {
+    pub(crate) fn operation(&self) -> Result<Option<Operation>> {
+        let folder = self.own_folder()?;
+        for (name, marker) in MARKERS {
+            if let Some(text) = store::read_text(&folder.join(marker))? {
+                let other_side = text.split_whitespace().next().and_then(|id| id.parse().ok());
+                return Ok(Some(Operation { name, other_side }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The project's files that git holds as unmerged.
+    pub(crate) fn conflicts(&self) -> Result<Vec<String>> {
+        let unmerged = self.index()?.iter().filter(|entry| entry.is_conflicted);
+        Ok(unmerged.map(|entry| entry.path.clone()).collect())
+    }
+
+    /// This worktree's git folder. In a linked worktree, `.git` is a file that names it.
+    pub(crate) fn own_folder(&self) -> Result<Utf8PathBuf> {
+        let dot_git = self.top.join(".git");
+        if dot_git.is_dir() {
+            return Ok(dot_git);
+        }
+        let link = store::read_text(&dot_git)?.unwrap_or_default();
+        Ok(self.top.join(link.trim_start_matches("gitdir:").trim()))
+    }
+}

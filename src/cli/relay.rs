@@ -1,0 +1,81 @@
+//! Passing a running check's output on.
+
+use crate::base::{env, ids};
+use crate::proof::Progress;
+use crate::ui::Ui;
+
+/// GitHub Actions obeys lines such as `::error` in a job's output, whoever printed them.
+/// It obeys none between these two.
+pub(super) struct Silence {
+    pub(super) start: String,
+    pub(super) end: String,
+}
+
+impl Silence {
+    pub(super) fn new() -> Self {
+        let token = ids::random_hex(32);
+        Self { start: format!("::stop-commands::{token}\n"), end: format!("::{token}::\n") }
+    }
+}
+
+/// Streams checks to stderr.
+pub(super) struct Relay<'a> {
+    ui: &'a Ui,
+    /// For a job's log: the two streams reach it in no fixed order, so all goes to stdout.
+    uses_stdout: bool,
+    silence: Option<Silence>,
+    mid_line: bool,
+}
+
+impl<'a> Relay<'a> {
+    pub(super) fn to(ui: &'a Ui) -> Self {
+        Self { ui, uses_stdout: false, silence: None, mid_line: false }
+    }
+
+    pub(super) fn for_github(ui: &'a Ui) -> Self {
+        Self { ui, uses_stdout: true, silence: None, mid_line: false }
+    }
+
+    fn write(&self, bytes: &[u8]) {
+        if self.uses_stdout {
+            let _ = self.ui.raw(bytes);
+        } else {
+            self.ui.relay(bytes);
+        }
+    }
+
+    fn end_line(&mut self) {
+        if std::mem::take(&mut self.mid_line) {
+            self.write(b"\n");
+        }
+    }
+}
+
+impl Progress for Relay<'_> {
+    fn starting(&mut self, command: &str) {
+        self.end_line();
+        if self.silence.is_none() && (self.uses_stdout || env::var("GITHUB_ACTIONS").is_some()) {
+            let silence = Silence::new();
+            self.write(silence.start.as_bytes());
+            self.silence = Some(silence);
+        }
+        let heading = |page: &mut crate::ui::Page| page.heading(format_args!("$ {command}"));
+        if self.uses_stdout {
+            let _ = self.ui.text(heading);
+        } else {
+            self.ui.aside(heading);
+        }
+    }
+
+    fn output(&mut self, bytes: &[u8]) {
+        self.write(bytes);
+        self.mid_line = !bytes.ends_with(b"\n");
+    }
+}
+
+impl Drop for Relay<'_> {
+    fn drop(&mut self) {
+        self.end_line();
+        self.silence.iter().for_each(|silence| self.write(silence.end.as_bytes()));
+    }
+}
