@@ -25,6 +25,12 @@ pub(crate) fn var(name: &str) -> Option<String> {
     (!value.trim().is_empty()).then_some(value)
 }
 
+/// Every variable whose name and value are text.
+pub(crate) fn all() -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+}
+
 /// The names of the agent markers that are set.
 pub(crate) fn agent_markers() -> Vec<String> {
     AGENT_MARKERS.into_iter().filter(|name| var(name).is_some()).map(String::from).collect()

@@ -8,10 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::backend::{Backend, Call, Fault, Message, Reply, Request, ToolSpec};
+use super::backend::{Backend, Call, Fault, Listener, Message, Reply, Request, ToolSpec, Usage};
 use super::budget::{Exhausted, Meter, millis_since};
 use super::conversation::Conversation;
 use super::journal::Journal;
+use super::secrets::{self, HiddenFiles, Secrets};
 use super::settings::Settings;
 use super::solver::Proposal;
 use super::tools::{Conclusion, Product, Shell, Toolbox};
@@ -30,7 +31,7 @@ const TURNS_UNSUPERVISED: usize = 50;
 const QUESTION_MARK: &str = "[question]";
 
 /// Where a run is watched, and where its person is asked. `None` means that nobody answers now.
-pub(crate) trait Front {
+pub(crate) trait Frontend {
     fn show(&self, row: &Row);
     /// A piece of the reply that is being written.
     fn stream(&self, _text: &str) {}
@@ -59,7 +60,7 @@ pub(super) enum Halt {
     /// The solver cannot go on as it is written.
     Broken(String),
     Failed(String),
-    /// Of the provider or this machine, never of the solver.
+    /// An error of the provider or this machine, never a fault of the solver.
     Error(anyhow::Error),
 }
 
@@ -83,7 +84,10 @@ pub(super) enum Ending {
 pub(super) struct Agent<'a> {
     pub(super) project: &'a Project,
     pub(super) settings: &'a Settings,
-    pub(super) front: &'a dyn Front,
+    pub(super) frontend: &'a dyn Frontend,
+    pub(super) hidden: HiddenFiles,
+    /// The keys in the settings, and the other secrets that were there when this start or turn began.
+    pub(super) secrets: Secrets,
     pub(super) shell: Shell,
     pub(super) meter: Meter,
     pub(super) signals: SignalWatch,
@@ -103,13 +107,30 @@ impl<'a> Agent<'a> {
     pub(super) fn new(
         project: &'a Project,
         settings: &'a Settings,
-        front: &'a dyn Front,
+        frontend: &'a dyn Frontend,
         shell: Shell,
         meter: Meter,
-        (journal, trace): (Journal, Trace),
+        (mut journal, trace): (Journal, Trace),
     ) -> Result<Self> {
-        let (backend, signals) = (Backend::new(project, settings)?, SignalWatch::begin());
-        Ok(Self { project, settings, front, shell, meter, signals, backend, journal, trace })
+        if let Some(file) = journal.spent_file.take() {
+            meter.save_to(file);
+        }
+        let (hidden, secrets) = secrets::find(project, settings)?;
+        let backend = Backend::new(project, settings, secrets.clone())?;
+        let signals = SignalWatch::begin();
+        Ok(Self {
+            project,
+            settings,
+            frontend,
+            hidden,
+            secrets,
+            shell,
+            meter,
+            signals,
+            backend,
+            journal,
+            trace,
+        })
     }
 
     /// The result of `effect`, which only runs if no earlier start has finished it.
@@ -124,7 +145,7 @@ impl<'a> Agent<'a> {
             return Ok(result);
         }
         self.check_signals()?;
-        let result = self.settings.secrets.masked(effect.await?)?;
+        let result = self.secrets.masked(effect.await?)?;
         let masked = T::deserialize(&result).map_err(anyhow::Error::new)?;
         self.journal.record(key, result, self.meter.spent())?;
         Ok(masked)
@@ -138,11 +159,11 @@ impl<'a> Agent<'a> {
         Ok(begun)
     }
 
-    /// For use inside [`Self::once`]; elsewhere, each resume would say it again.
+    /// Traces and shows an event. Outside [`Self::once`], each resume would repeat it.
     pub(super) fn emit(&self, span: &Span, event: Event) {
-        let masked = self.settings.secrets.masked(event);
+        let masked = self.secrets.masked(event);
         if let Some(event) = masked.ok().and_then(|masked| Event::deserialize(masked).ok()) {
-            self.front.show(&self.trace.add(self.project.now(), span, event));
+            self.frontend.show(&self.trace.add(self.project.now(), span, event));
         }
     }
 
@@ -156,11 +177,11 @@ impl<'a> Agent<'a> {
 
     /// The person's answer. With nobody there the run parks, and `workflow answer` records it.
     pub(super) async fn ask(&self, span: &Span, text: &str, tool: Option<&str>) -> Flow<String> {
-        let text = self.settings.secrets.mask(text);
+        let text = self.secrets.mask(text);
         self.note(span, "question", Event::Question { text: text.clone() }).await?;
         let question = Question { text, tool: tool.map(String::from), span: span.clone() };
         let ask = async {
-            let answer = self.meter.pause(|| self.front.answer(&question));
+            let answer = self.meter.pause(|| self.frontend.answer(&question));
             let text = answer.ok_or(Halt::NeedsAnswer(question))?;
             self.emit(span, Event::Answer { by: "person".into(), text: text.clone() });
             Ok(text)
@@ -262,7 +283,7 @@ impl<'a> Agent<'a> {
         let (role, model) = (asked.role.as_str(), self.settings.model(&asked.role));
         self.emit(
             span,
-            Event::Prompt { role: role.into(), model: model.into(), text: asked.news() },
+            Event::Prompt { role: role.into(), model: model.into(), text: asked.latest_prompt() },
         );
         let mut conversation = std::borrow::Cow::Borrowed(asked);
         let (started, mut attempt, mut compactions) = (Instant::now(), 1, 0);
@@ -270,11 +291,8 @@ impl<'a> Agent<'a> {
             let (system, messages) = (&conversation.system, &conversation.messages);
             let max_tokens = self.settings.project.reply_tokens;
             let request = Request { role, model, system, messages, tools, max_tokens };
-            let stream = |text: &str| self.front.stream(text);
-            let reply = self.backend.complete(&request, self.meter.time_left(), &stream);
-            let (cause, wait) = match watched(reply, || self.check_limits()).await? {
+            let (cause, wait) = match self.attempt(&request).await? {
                 Ok(reply) => {
-                    self.meter.book_turn(reply.usage.total());
                     let (text, usage, ms) =
                         (reply.text.clone(), reply.usage, millis_since(started));
                     self.emit(span, Event::Reply { text, usage, ms });
@@ -294,23 +312,43 @@ impl<'a> Agent<'a> {
                     ("the context is full, so the history is shortened".into(), Duration::ZERO)
                 }
                 Err(Fault::Final { cause, hint }) => {
-                    self.check_limits()?;
+                    self.check_time()?;
                     return Err(refusal(ErrorKind::External, cause, hint).into());
                 }
-                Err(Fault::Passing { cause, wait }) => {
+                Err(Fault::Transient { cause, wait }) => {
                     let wait = pause_before_retry(&cause, attempt, wait)?;
                     attempt += 1;
                     (cause, wait)
                 }
             };
+            self.check_limits()?;
             let wait_ms = wait.as_millis().try_into().unwrap_or(u64::MAX);
             self.emit(span, Event::Retry { cause, wait_ms });
-            watched(tokio::time::sleep(wait), || self.check_limits()).await?;
+            watched(tokio::time::sleep(wait), || self.check_time()).await?;
         }
+    }
+
+    /// Sends the request once, and books its cost however it ends.
+    async fn attempt(&self, request: &Request<'_>) -> Flow<Result<Reply, Fault>> {
+        let listener = Listener {
+            text: &|text| self.frontend.stream(text),
+            cost: &|usage: Usage| self.meter.set_pending(usage.total()),
+        };
+        let reply = self.backend.complete(request, self.meter.time_left(), &listener);
+        let ended = watched(reply, || self.check_time()).await;
+        let reply = ended.as_ref().ok().and_then(|reply| reply.as_ref().ok());
+        self.meter.book_request(reply.map(|reply| reply.usage.total()));
+        ended
     }
 
     pub(super) fn check_signals(&self) -> Flow<()> {
         if self.signals.raised() { Err(Halt::Interrupted) } else { Ok(()) }
+    }
+
+    /// Checks the time alone, before work that costs no more tokens.
+    pub(super) fn check_time(&self) -> Flow<()> {
+        self.check_signals()?;
+        self.meter.out_of_time().map_or(Ok(()), |limit| Err(Halt::Spent(limit)))
     }
 
     pub(super) fn check_limits(&self) -> Flow<()> {

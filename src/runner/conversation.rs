@@ -35,12 +35,12 @@ impl Conversation {
     }
 
     /// What the model has been told since its last reply or tool result.
-    pub(super) fn news(&self) -> String {
-        let unheard = self.messages.iter().rev().map_while(|message| match message {
+    pub(super) fn latest_prompt(&self) -> String {
+        let latest = self.messages.iter().rev().map_while(|message| match message {
             Message::User { text } => Some(text.as_str()),
             _ => None,
         });
-        unheard.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join("\n\n")
+        latest.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join("\n\n")
     }
 
     /// Drops the older half of the earlier turns. With none left, replaces all but the opening with
@@ -49,15 +49,15 @@ impl Conversation {
         if !self.earlier.is_empty() {
             let dropped: usize = self.earlier.drain(..self.earlier.len().div_ceil(2)).sum();
             self.messages.drain(..dropped.min(self.messages.len()));
-            self.messages.iter_mut().for_each(Message::unbind);
+            self.messages.iter_mut().for_each(Message::drop_signed_thinking);
             return true;
         }
         let later = self.messages.get(1..).unwrap_or_default();
-        let size: usize = later.iter().map(|message| retold(message, usize::MAX).len()).sum();
+        let size: usize = later.iter().map(|message| as_text(message, usize::MAX).len()).sum();
         if size / 2 < SHORTEST_DIGEST {
             return false;
         }
-        let entries: Vec<_> = later.iter().map(|message| retold(message, ENTRY_BYTES)).collect();
+        let entries: Vec<_> = later.iter().map(|message| as_text(message, ENTRY_BYTES)).collect();
         let digest = Excerpt::of(&entries.join("\n"), DIGEST_BYTES.min(size / 2));
         self.messages.truncate(1);
         self.tell(format!("The history was shortened to fit. Read again what you need.\n{digest}"));
@@ -65,7 +65,7 @@ impl Conversation {
     }
 }
 
-fn retold(message: &Message, max_bytes: usize) -> String {
+fn as_text(message: &Message, max_bytes: usize) -> String {
     let text = match message {
         Message::User { text } => text.clone(),
         Message::Tool { text, .. } => format!("Result: {text}"),

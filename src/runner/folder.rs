@@ -43,9 +43,12 @@ pub(crate) struct State {
     pub(crate) hint: Option<String>,
     pub(crate) question: Option<Question>,
     /// The solver that was asked for, or taken over from the run before. Otherwise one is drafted.
-    pub(super) given: Option<Given>,
+    pub(super) given: Option<ChosenSolver>,
     pub(super) objection: Option<String>,
     pub(crate) receipt: Option<String>,
+    /// The folders with copies of uncommitted work, the oldest first.
+    #[serde(default)]
+    pub(crate) saved: Vec<String>,
     pub(crate) spent: Amount,
     contract_revision: u32,
     pub(super) contract_sha256: String,
@@ -54,7 +57,7 @@ pub(crate) struct State {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Given {
+pub(super) struct ChosenSolver {
     pub(super) name: SolverName,
     /// A model wrote it, so a model may repair it.
     pub(super) generated: bool,
@@ -63,11 +66,11 @@ pub(super) struct Given {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
-    /// Or killed.
+    /// The run is at work, or was killed.
     Running,
     WaitingForApproval,
     WaitingForAnswer,
-    /// By a signal, a spent budget or an error. It resumes.
+    /// A signal, a spent budget or an error stopped the run, and it can be resumed.
     Paused,
     Failed,
     Done,
@@ -98,7 +101,7 @@ pub(crate) fn log(project: &Project, task: Option<&TaskId>) -> Result<Log> {
         let written = |run: &RunFolder| run.trace_file().metadata().and_then(|m| m.modified()).ok();
         let Some(latest) = RunFolder::latest_of_each(project)?.into_iter().max_by_key(written)
         else {
-            refuse!(NotFound, "this project has no run"; "start one with `agent-loop workflow run TASK`");
+            refuse!(NotFound, "this project has no run"; "start one with `{}`", Step::Run(None));
         };
         latest
     };
@@ -119,7 +122,7 @@ pub(crate) fn answer(
     let _lock = lock(project, id)?;
     let mut state = folder.state()?;
     let Some(Question { span, .. }) = state.question.take() else {
-        refuse!(Conflict, "the run of {id} waits for no answer"; "see `agent-loop workflow log {id}`");
+        refuse!(Conflict, "the run of {id} waits for no answer"; "see `{}`", Step::RunLog(id.clone()));
     };
     let (journal, trace) = folder.records()?;
     journal.record(span.key(Question::ANSWER), text.into(), state.spent)?;
@@ -133,7 +136,7 @@ pub(crate) fn answer(
 /// Held for as long as a run of the task goes on. The system releases it if the holder dies.
 pub(super) fn lock(project: &Project, task: &TaskId) -> Result<File> {
     let Some(lock) = try_lock(project, &format!("run-{task}"))? else {
-        refuse!(Conflict, "{task} is already being run"; "follow it with `agent-loop workflow log {task}`, or stop it first");
+        refuse!(Conflict, "{task} is already being run"; "follow it with `{}`, or stop it first", Step::RunLog(task.clone()));
     };
     Ok(lock)
 }
@@ -163,7 +166,7 @@ impl RunFolder {
 
     pub(super) fn latest_of(project: &Project, task: &TaskId) -> Result<Self> {
         let Some(folder) = Self::latest(project, task)? else {
-            refuse!(NotFound, "{task} has no run"; "start one with `agent-loop workflow run {task}`");
+            refuse!(NotFound, "{task} has no run"; "start one with `{}`", Step::Run(Some(task.clone())));
         };
         Ok(folder)
     }
@@ -179,7 +182,7 @@ impl RunFolder {
         project: &Project,
         contract: &Contract,
         previous: Option<&Self>,
-        given: Option<(Given, &Solver)>,
+        given: Option<(ChosenSolver, &Solver)>,
     ) -> Result<Self> {
         let task = contract.task_id.clone();
         let number = previous.map_or(0, Self::number).saturating_add(1);
@@ -206,6 +209,7 @@ impl RunFolder {
             given: given.map(|(given, _)| given),
             objection: None,
             receipt: None,
+            saved: Vec::new(),
             spent: Amount::default(),
             contract_revision: contract.revision,
             contract_sha256: contract.digest()?,
@@ -246,7 +250,7 @@ impl RunFolder {
         tx.commit()
     }
 
-    /// Only for the holder of the [`lock`].
+    /// Opens the journal and the trace. The caller must hold the [`lock`].
     pub(super) fn records(&self) -> Result<(Journal, Trace)> {
         Ok((Journal::open(&self.path.join("journal.jsonl"))?, Trace::open(&self.trace_file())))
     }
@@ -257,6 +261,10 @@ impl RunFolder {
 
     pub(super) fn approvals_file(&self) -> Utf8PathBuf {
         self.path.join("approvals.jsonl")
+    }
+
+    pub(super) fn saved_folder(&self) -> Utf8PathBuf {
+        self.path.join("saved")
     }
 
     pub(super) fn trace_file(&self) -> Utf8PathBuf {

@@ -14,17 +14,17 @@ use serde_json::Value;
 
 use super::budget::Amount;
 use crate::base::error::{Hint, refuse};
-use crate::base::store;
-
-const START_OVER: &str = "start over with `agent-loop workflow run TASK --restart`";
+use crate::base::step::Step;
 
 /// The default one remembers nothing.
 #[derive(Default)]
 pub(super) struct Journal {
     file: Option<Lines>,
     results: FxHashMap<String, Value>,
-    /// At the last entry.
+    /// What the earlier starts have spent.
     pub(super) spent: Amount,
+    /// Where the meter notes what is spent between entries.
+    pub(super) spent_file: Option<fs_err::File>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,17 +41,20 @@ impl Journal {
         for (line, number) in text.lines().zip(1..) {
             let entry: Entry = serde_json::from_str(line)
                 .with_context(|| format!("{path}:{number} is damaged"))
-                .hint(START_OVER)?;
+                .hint(start_over())?;
             journal.spent = entry.spent;
             journal.results.insert(entry.key, entry.result);
         }
-        Ok(journal)
+        let path = path.with_file_name("spent.json");
+        let file = open_private(&path, false)?;
+        let noted = serde_json::from_slice(&fs_err::read(&path)?).unwrap_or_default();
+        Ok(Self { spent: journal.spent.max(noted), spent_file: Some(file), ..journal })
     }
 
     /// What an earlier start recorded.
     pub(super) fn recall<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
         let result = self.results.get(key).map(T::deserialize).transpose();
-        result.with_context(|| format!("the run's record of `{key}` is damaged")).hint(START_OVER)
+        result.with_context(|| format!("the run's record of `{key}` is damaged")).hint(start_over())
     }
 
     /// Returns once the result is on disk.
@@ -63,20 +66,43 @@ impl Journal {
     }
 }
 
+fn start_over() -> String {
+    format!("start over with `{}`", Step::RestartRun(None))
+}
+
+fn open_private(path: &Utf8Path, appends: bool) -> Result<fs_err::File> {
+    if path.is_symlink() {
+        refuse!(Forbidden, "{path} is a symbolic link"; "remove it");
+    }
+    let file = fs_err::OpenOptions::new().create(true).write(true).append(appends).open(path)?;
+    path.parent().inspect(|folder| make_private(folder));
+    Ok(file)
+}
+
+/// Closes the folder of a run or chat, and the files in it, to other users: they quote code, output
+/// and conversations. Some shared folders of virtual machines have no modes, which is no error.
+pub(super) fn make_private(folder: &Utf8Path) {
+    #[cfg(unix)]
+    for entry in walkdir::WalkDir::new(folder).max_depth(1).into_iter().flatten() {
+        let mode = if entry.file_type().is_dir() { 0o700 } else { 0o600 };
+        if !entry.path_is_symlink() {
+            let mode = std::os::unix::fs::PermissionsExt::from_mode(mode);
+            let _ = fs_err::set_permissions(entry.path(), mode);
+        }
+    }
+}
+
 /// A JSON Lines file that only the holder of the run's lock appends to.
 ///
 /// A transaction would rewrite all of it for each line, under the whole project's lock.
 pub(super) struct Lines(RefCell<fs_err::File>);
 
 impl Lines {
-    /// Also gives the file's text. A last line that a kill cut short is dropped.
+    /// Opens the file, and gives its text. A last line that a kill cut short is dropped.
     pub(super) fn open(path: &Utf8Path) -> Result<(Self, String)> {
-        if path.is_symlink() {
-            refuse!(Forbidden, "{path} is a symbolic link"; "remove it");
-        }
-        let mut bytes = store::if_exists(fs_err::read(path))?.unwrap_or_default();
+        let file = open_private(path, true)?;
+        let mut bytes = fs_err::read(path)?;
         bytes.truncate(memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1));
-        let file = fs_err::OpenOptions::new().create(true).append(true).open(path)?;
         file.set_len(bytes.len().try_into()?)?;
         Ok((Self(file.into()), String::from_utf8_lossy(&bytes).into_owned()))
     }

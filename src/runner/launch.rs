@@ -3,17 +3,19 @@
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::agent::{Agent, Front, Halt, block_on};
+use super::agent::{Agent, Frontend, Halt, block_on};
 use super::budget::{Amount, Exhausted, Meter};
-use super::engine;
-use super::folder::{self, Given, Report, RunFolder, State, Status};
+use super::folder::{self, ChosenSolver, Report, RunFolder, State, Status};
 use super::settings::{Limits, Settings};
 use super::solver::{self, Proposal, Solver, SolverName};
 use super::tools::{Isolation, Shell};
+use super::trace::{Event, Span};
+use super::{backup, engine};
 use crate::base::error::{ErrorKind, hint_of, refusal, refuse};
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::{Approvals, Project, shorten_paths};
 use crate::base::record::Learning;
+use crate::base::scope::Scope;
 use crate::task::Task;
 use crate::task::contract::Contract;
 use crate::workflow::{self, Opening};
@@ -35,7 +37,7 @@ pub(crate) fn run(
     project: &Project,
     id: &TaskId,
     options: &Options<'_>,
-    front: &dyn Front,
+    frontend: &dyn Frontend,
 ) -> Result<Report> {
     let task = Task::load(project, id)?;
     workflow::ensure_approved(project, &task)?;
@@ -68,7 +70,14 @@ pub(crate) fn run(
     // The journal is ahead after a kill, and the state after a pause.
     let spent = std::cmp::max_by_key(journal.spent, state.spent, |spent| (spent.turns, spent.ms));
     let (shell, meter) = (Shell::new(options.isolation)?, Meter::new(limit, spent));
-    let agent = Agent::new(project, &settings, front, shell, meter, (journal, trace))?;
+    let agent = Agent::new(project, &settings, frontend, shell, meter, (journal, trace))?;
+    let scope = Scope::new(&contract.brief.scope)?;
+    if let Some(copy) = backup::save(project, &scope, &agent.hidden, &folder.saved_folder())? {
+        let copy = project.relative(&copy);
+        agent.emit(&Span::default(), Event::Saved { folder: copy.clone() });
+        state.saved.push(copy);
+        folder.save(project, &mut state)?;
+    }
     let end = block_on(engine::run(&agent, &folder, contract, options, state.given))?;
 
     let mut state = folder.state()?;
@@ -139,13 +148,13 @@ fn choose(
     let chosen = asked_for.or_else(approved);
     let given = chosen.as_ref().map(|solver| {
         let generated = !solver::find(project, &solver.name).is_ok_and(|kept| kept == *solver);
-        (Given { name: solver.name.clone(), generated }, solver)
+        (ChosenSolver { name: solver.name.clone(), generated }, solver)
     });
     RunFolder::create(project, contract, previous.as_ref(), given)
 }
 
 fn stop(agent: &Agent<'_>, state: &mut State, halt: Halt) {
-    let shown = |text: &str| agent.settings.secrets.mask(&shorten_paths(text, &agent.project.root));
+    let shown = |text: &str| agent.secrets.mask(&shorten_paths(text, &agent.project.root));
     match halt {
         Halt::Interrupted => state.set(Status::Paused, Some("it was interrupted".into())),
         Halt::Spent(Exhausted { unit, limit }) => {

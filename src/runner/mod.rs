@@ -5,6 +5,7 @@
 
 mod agent;
 mod backend;
+mod backup;
 mod budget;
 pub(crate) mod chat;
 mod conversation;
@@ -19,11 +20,11 @@ mod solver;
 mod tools;
 mod trace;
 
-pub(crate) use self::agent::{Front, Question};
+pub(crate) use self::agent::{Frontend, Question};
 pub(crate) use self::budget::Amount;
 pub(crate) use self::folder::{Report, Status, answer, log};
 pub(crate) use self::launch::{Options, run};
 pub(crate) use self::settings::Limits;
 pub(crate) use self::solver::{Listed, Proposal, SolverName, approve, list, proposal};
 pub(crate) use self::tools::Isolation;
-pub(crate) use self::trace::{Event, Row, Span, Standing};
+pub(crate) use self::trace::{CallStatus, Event, Row, Span};

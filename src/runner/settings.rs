@@ -70,7 +70,7 @@ enum Kind {
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct ProjectSettings {
-    /// By role.
+    /// Each role's model.
     models: BTreeMap<String, String>,
     pub(super) budget: Limits,
     pub(super) reply_tokens: u32,

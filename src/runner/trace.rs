@@ -63,7 +63,7 @@ pub(crate) enum Event {
     ToolResult {
         tool: String,
         subject: String,
-        outcome: Standing,
+        outcome: CallStatus,
         text: String,
         ms: u64,
     },
@@ -92,6 +92,10 @@ pub(crate) enum Event {
         by: String,
         text: String,
     },
+    /// Uncommitted work was copied to this folder.
+    Saved {
+        folder: String,
+    },
     Note {
         text: String,
     },
@@ -99,7 +103,7 @@ pub(crate) enum Event {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Standing {
+pub(crate) enum CallStatus {
     Ok,
     Failed,
     /// The permission chain did not let it run.

@@ -64,7 +64,6 @@ pub(crate) fn in_json(value: &Value) -> bool {
 }
 
 /// `text` with each credential replaced. The names before them stay.
-#[allow(dead_code)]
 pub(crate) fn mask(text: &str) -> Cow<'_, str> {
     let (mut masked, mut copied) = (String::new(), 0);
     for found in credentials(text) {
@@ -72,6 +71,11 @@ pub(crate) fn mask(text: &str) -> Cow<'_, str> {
         copied = found.end;
     }
     if masked.is_empty() { text.into() } else { (masked + &text[copied..]).into() }
+}
+
+/// Each credential in `text`.
+pub(crate) fn values_in(text: &str) -> impl Iterator<Item = &str> {
+    credentials(text).map(|found| &text[found])
 }
 
 /// Whether a variable, option or key of this name holds a credential: `APP_SECRET` or `apiKey`,

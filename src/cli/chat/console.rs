@@ -13,8 +13,8 @@ use super::{NEWS_INTERVAL, flag_for, stoppable};
 use crate::base::process::SignalWatch;
 use crate::base::text;
 use crate::cli::Exit;
-use crate::runner::chat::{Chat, Choice, Name, Partner, Waiting};
-use crate::runner::{Event, Row, Standing};
+use crate::runner::chat::{Chat, ChatFrontend, Choice, Name, Waiting};
+use crate::runner::{CallStatus, Event, Row};
 use crate::ui::{Tag, Ui};
 
 struct Console<'a> {
@@ -23,7 +23,7 @@ struct Console<'a> {
     name: &'a Name,
     keyboard: Mutex<Keyboard>,
     /// Held during a turn, so that no notice cuts into a reply.
-    news: Mutex<News>,
+    message: Mutex<News>,
     is_mid_line: AtomicBool,
 }
 
@@ -46,9 +46,9 @@ pub(super) fn run(ui: &Ui, chat: &Chat<'_>, name: &Name, is_new: bool) -> Result
             page.line(format_args!("Conversation `{name}`. /help lists commands; Ctrl-D leaves."))
         });
     }
-    let news = Mutex::new(News { printer, announced: Vec::new(), has_warned: false });
+    let message = Mutex::new(News { printer, announced: Vec::new(), has_warned: false });
     let console =
-        &Console { ui, chat, name, keyboard: keyboard.into(), news, is_mid_line: false.into() };
+        &Console { ui, chat, name, keyboard: keyboard.into(), message, is_mid_line: false.into() };
     let is_ended = flag_for(&[SIGTERM])?;
     console.tell_news();
     let mut is_flawless = true;
@@ -76,10 +76,11 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Console<'_> {
-    /// Says whether it went without an error.
+    /// Says whether the line was handled without an error.
     fn take(&self, line: &str) -> bool {
-        let news = locked(&self.news);
-        let speaker = Speaker { conversation: self.name, name: None, announced: &news.announced };
+        let message = locked(&self.message);
+        let speaker =
+            Speaker { conversation: self.name, name: None, announced: &message.announced };
         let result = match commands::obey(self.chat, &speaker, line) {
             Some(output) => output.and_then(|output| self.ui.text(|page| page.block(&output))),
             None => self.converse(line),
@@ -101,7 +102,7 @@ impl Console<'_> {
     }
 
     fn tell_news(&self) {
-        let News { printer, announced, has_warned } = &mut *locked(&self.news);
+        let News { printer, announced, has_warned } = &mut *locked(&self.message);
         let mut say = |text: &str| match printer {
             Some(printer) => Ok(printer.print(format!("{}\n", text::printable(text.trim_end())))?),
             None => self.ui.text(|page| page.block(text)),
@@ -128,11 +129,11 @@ impl Console<'_> {
     }
 }
 
-impl Partner for Console<'_> {
+impl ChatFrontend for Console<'_> {
     fn show(&self, row: &Row) {
         self.end_line();
         let note = match &row.event {
-            Event::ToolResult { tool, subject, outcome: Standing::Ok, .. } => {
+            Event::ToolResult { tool, subject, outcome: CallStatus::Ok, .. } => {
                 format!("{tool} {subject}")
             }
             Event::ToolResult { tool, text, .. } => {

@@ -16,8 +16,8 @@ use crate::base::process::SignalWatch;
 use crate::cli::Exit;
 use crate::runner::Row;
 use crate::runner::chat::{
-    Bot, Button, Chat, Choice, Letter, Mailbox, Name, Need, Outgoing, Partner, Press, Trouble,
-    Waiting,
+    Bot, BotError, Button, Chat, ChatFrontend, Choice, Incoming, Mailbox, Name, Need, Outgoing,
+    Press, Waiting,
 };
 use crate::ui::Ui;
 
@@ -35,7 +35,7 @@ struct Line {
 
 enum Heard {
     Press(Press),
-    Trouble(String),
+    BotError(String),
     End(anyhow::Error),
 }
 
@@ -73,18 +73,19 @@ pub(super) fn run(ui: &Ui, chat: &Chat<'_>, is_new: bool) -> Result<Exit> {
         if let Some(press) = desk.next_press()? {
             desk.approve(&press)?;
         }
-        let Some(letter) = desk.line.mailbox.look(|mail| mail.inbox.front().cloned()) else {
+        let Some(incoming) = desk.line.mailbox.look(|mail| mail.inbox.front().cloned()) else {
             continue;
         };
-        let reply =
-            desk.take(&letter).unwrap_or_else(|error| format!("Error: {}", chat.describe(&error)));
+        let reply = desk
+            .take(&incoming)
+            .unwrap_or_else(|error| format!("Error: {}", chat.describe(&error)));
         if is_ended.load(Ordering::SeqCst) {
-            // The letter stays for the next start.
+            // The incoming stays for the next start.
             return Ok(Exit::SUCCESS);
         }
         desk.line.mailbox.change(|mail| {
             mail.inbox.pop_front();
-            mail.outbox.extend(Outgoing::split(letter.user, &reply, Vec::new()));
+            mail.outbox.extend(Outgoing::split(incoming.user, &reply, Vec::new()));
         })?;
     }
 }
@@ -102,12 +103,12 @@ impl Line {
         loop {
             let updates = match self.bot.poll(self.mailbox.look(|mail| mail.offset)) {
                 Ok(updates) => updates,
-                Err(Trouble { cause, wait: Some(wait) }) => {
-                    let _ = tell.send(Heard::Trouble(cause));
+                Err(BotError { cause, wait: Some(wait) }) => {
+                    let _ = tell.send(Heard::BotError(cause));
                     std::thread::sleep(wait);
                     continue;
                 }
-                Err(Trouble { cause, wait: None }) => {
+                Err(BotError { cause, wait: None }) => {
                     return Err(refusal(
                         ErrorKind::External,
                         cause,
@@ -125,10 +126,10 @@ impl Line {
                     text.trim() == STOP
                         && self.speaking.compare_exchange(*user, 0, order, order).is_ok()
                 };
-                let letter = self.bot.text_of(&update).filter(|letter| !stops_turn(letter));
+                let incoming = self.bot.text_of(&update).filter(|incoming| !stops_turn(incoming));
                 self.mailbox.receive(
                     &update,
-                    letter.map(|(user, text)| (user, self.bot.mask(text.trim()))),
+                    incoming.map(|(user, text)| (user, self.bot.mask(text.trim()))),
                 )?;
                 if let Some(press) = self.bot.press_of(&update) {
                     let _ = tell.send(Heard::Press(press));
@@ -139,17 +140,20 @@ impl Line {
 }
 
 impl Desk<'_> {
-    fn take(&self, letter: &Letter) -> Result<String> {
-        let (name, speaking) = (conversation(letter.user)?, &self.line.speaking);
+    fn take(&self, incoming: &Incoming) -> Result<String> {
+        let (name, speaking) = (conversation(incoming.user)?, &self.line.speaking);
         let announced = self.line.mailbox.look(|mail| mail.announced.clone());
-        let speaker =
-            Speaker { conversation: &name, name: Some(actor(letter.user)?), announced: &announced };
-        if let Some(output) = commands::obey(self.chat, &speaker, &letter.text) {
+        let speaker = Speaker {
+            conversation: &name,
+            name: Some(actor(incoming.user)?),
+            announced: &announced,
+        };
+        if let Some(output) = commands::obey(self.chat, &speaker, &incoming.text) {
             return output;
         }
-        speaking.store(letter.user, Ordering::SeqCst);
-        let partner = User { desk: self, id: letter.user };
-        let turn = || self.chat.turn(&name, (Some(letter.id), &letter.text), &partner);
+        speaking.store(incoming.user, Ordering::SeqCst);
+        let frontend = User { desk: self, id: incoming.user };
+        let turn = || self.chat.turn(&name, (Some(incoming.id), &incoming.text), &frontend);
         let reply = stoppable(|| speaking.load(Ordering::SeqCst) == 0, turn);
         speaking.store(0, Ordering::SeqCst);
         Ok(match reply? {
@@ -164,7 +168,7 @@ impl Desk<'_> {
         match self.heard.recv_timeout(TICK) {
             Ok(Heard::Press(press)) => return Ok(Some(press)),
             Ok(Heard::End(error)) => return Err(error),
-            Ok(Heard::Trouble(cause)) => self.ui.warn(cause),
+            Ok(Heard::BotError(cause)) => self.ui.warn(cause),
             Err(_) => {}
         }
         Ok(None)
@@ -219,7 +223,7 @@ impl Desk<'_> {
     fn flush(&self) -> Result<()> {
         let Line { bot, mailbox, .. } = &*self.line;
         while let Some(message) = mailbox.look(|mail| mail.outbox.front().cloned()) {
-            if let Err(Trouble { cause, wait }) = bot.send(&message) {
+            if let Err(BotError { cause, wait }) = bot.send(&message) {
                 self.ui.warn(cause);
                 if let Some(wait) = wait {
                     std::thread::sleep(wait);
@@ -269,7 +273,7 @@ impl User<'_> {
 }
 
 /// Telegram gets the reply whole, and no account of the tools.
-impl Partner for User<'_> {
+impl ChatFrontend for User<'_> {
     fn show(&self, _: &Row) {}
 
     fn stream(&self, _: &str) {}

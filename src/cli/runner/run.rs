@@ -12,7 +12,7 @@ use crate::base::project::Project;
 use crate::base::record::Learning;
 use crate::cli::Exit;
 use crate::runner::{
-    self, Front, Isolation, Limits, Options, Proposal, Question, Row, SolverName, Status,
+    self, Frontend, Isolation, Limits, Options, Proposal, Question, Row, SolverName, Status,
 };
 use crate::ui::{Render, Ui};
 
@@ -24,6 +24,8 @@ use crate::ui::{Render, Ui};
   AGENT_LOOP_API_KEY   or ANTHROPIC_API_KEY, OPENAI_API_KEY, DEEPSEEK_API_KEY
   AGENT_LOOP_BASE_URL  the server's address; openai-compatible needs it
   AGENT_LOOP_COMMAND   for `command`: an agent that reads a prompt from standard input
+  AGENT_LOOP_PASS_ENV, AGENT_LOOP_PASS_FILES
+                       variables and hidden files that checks need, separated by commas
 
 Example:
   agent-loop workflow run SHOP-1
@@ -74,7 +76,7 @@ pub(in crate::cli) struct Setup {
     /// Run the model's commands outside the sandbox, asking before each
     #[arg(long, conflicts_with = "no_sandbox")]
     confirm_commands: bool,
-    /// Run the model's commands outside the sandbox
+    /// Run the model's commands and the checks outside the sandbox
     #[arg(long)]
     no_sandbox: bool,
 }
@@ -139,7 +141,7 @@ impl Terminal<'_> {
     }
 }
 
-impl Front for Terminal<'_> {
+impl Frontend for Terminal<'_> {
     fn show(&self, row: &Row) {
         self.ui.aside(|page| self.tree.borrow_mut().add(page, row));
     }

@@ -6,7 +6,7 @@ use crate::ui::{Page, Render, Tag};
 impl Render for Report {
     fn render(&self, page: &mut Page) {
         let state = &self.state;
-        let (tag, standing) = match state.status {
+        let (tag, words) = match state.status {
             Status::Done => (Tag::Ok, "is done"),
             Status::Running => (Tag::Info, "is running, or was killed"),
             Status::WaitingForApproval => {
@@ -17,12 +17,15 @@ impl Render for Report {
             Status::Failed => (Tag::Fail, "has failed"),
         };
         let detail = state.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
-        page.tagged(tag, format_args!("{}: run {} {standing}{detail}", state.task_id, state.run));
+        page.tagged(tag, format_args!("{}: run {} {words}{detail}", state.task_id, state.run));
         state.question.iter().for_each(|question| question.render(page));
         for (label, text) in [("hint", &state.hint), ("receipt", &state.receipt)] {
             if let Some(text) = text {
                 page.line(format_args!("  {label}: {text}"));
             }
+        }
+        for folder in &state.saved {
+            page.line(format_args!("  uncommitted work is saved in {folder}"));
         }
         if state.status != Status::Running {
             page.line(format_args!("  spent: {}", state.spent));
@@ -57,9 +60,8 @@ impl Render for Proposal {
             page.tagged(Tag::Warn, format_args!("the critic objects: {objection}"));
         }
         let Some(approval) = &self.approval else {
-            let standing =
-                if self.needs_approval { "is not approved" } else { "needs no approval" };
-            return page.tagged(Tag::Info, format_args!("it {standing}"));
+            let words = if self.needs_approval { "is not approved" } else { "needs no approval" };
+            return page.tagged(Tag::Info, format_args!("it {words}"));
         };
         let (by, revision) = (&approval.approved_by, approval.contract_revision);
         let how = if approval.automatic { ", with --auto-approve" } else { "" };

@@ -7,7 +7,7 @@ use anstyle::AnsiColor::{Cyan, Green, Magenta, Red, Yellow};
 use anstyle::Style;
 
 use crate::base::text;
-use crate::runner::{Amount, Event, Row, Span, Standing};
+use crate::runner::{Amount, CallStatus, Event, Row, Span};
 use crate::ui::Page;
 
 const BRIEF_BYTES: usize = 100;
@@ -61,9 +61,16 @@ impl Tree {
         }
         let Some(line) = line_of(&row.event, self.verbose) else { return };
         let indent = "│ ".repeat(branch.len());
+        let is_note = matches!(row.event, Event::Note { .. } | Event::Saved { .. });
         let spaced =
             |gap: &str, part: String| if part.is_empty() { part } else { format!("{gap}{part}") };
-        let (text, aside) = (spaced(" ", brief(&line.text)), spaced("  ", line.aside));
+        let (text, aside) = (
+            spaced(
+                " ",
+                if is_note { text::one_line(&line.text).into() } else { brief(&line.text) },
+            ),
+            spaced("  ", line.aside),
+        );
         page.styled(&[
             (DIM, &indent),
             (line.style, line.word),
@@ -113,7 +120,7 @@ fn line_of(event: &Event, verbose: bool) -> Option<Line<'_>> {
             aside: format!("in {:.1} s", Duration::from_millis(*wait_ms).as_secs_f64()),
             ..line(Yellow, "retry", cause, cause)
         },
-        Event::ToolResult { tool, subject, outcome: Standing::Ok, text, .. } => {
+        Event::ToolResult { tool, subject, outcome: CallStatus::Ok, text, .. } => {
             timed(line(Green, tool, subject, text))
         }
         Event::ToolResult { tool, subject, text, .. } => {
@@ -141,6 +148,7 @@ fn line_of(event: &Event, verbose: bool) -> Option<Line<'_>> {
         Event::Handoff { text } => line(Magenta, "handoff", text, text),
         Event::Question { text } => line(Yellow, "question", text, text),
         Event::Answer { by, text } => line(Yellow, "answer", &format!("{by}: {text}"), text),
+        Event::Saved { folder } => line(Magenta, "saved uncommitted work in", folder, folder),
         Event::Note { text } => line(Magenta, "note", text, text),
     })
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::http::{Decoder, error_event, parse};
-use super::{Call, Fault, Message, Native, Reply, Request, Usage};
+use super::http::{Decoder, parse};
+use super::{Call, Fault, Message, ProviderState, Reply, Request, Usage, errors};
 
 pub(super) fn body(request: &Request<'_>) -> Value {
     // The roles must alternate, so tool results and what follows them share one message.
@@ -48,11 +48,11 @@ fn blocks(message: &Message) -> Vec<Value> {
                 json!({"type": "tool_result", "tool_use_id": id, "content": text, "is_error": is_error}),
             ]
         }
-        Message::Model(Reply { native: Some(Native::Blocks(blocks)), .. }) => blocks.clone(),
+        Message::Model(Reply { native: Some(ProviderState::Blocks(blocks)), .. }) => blocks.clone(),
         Message::Model(reply) => {
             let speaks = reply.calls.is_empty() || !reply.text.trim().is_empty();
             let uses = reply.calls.iter().map(|call| {
-                json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.sound_arguments()})
+                json!({"type": "tool_use", "id": call.id, "name": call.name, "input": call.valid_arguments()})
             });
             speaks.then(|| text_block(reply.text_or_filler())).into_iter().chain(uses).collect()
         }
@@ -137,7 +137,9 @@ impl Stream {
         match self.stop_reason.as_deref() {
             Some("refusal") => Err(Fault::declined()),
             Some("model_context_window_exceeded") => Err(Fault::Overflow),
-            Some("schema_enforcement_failed") => Err(Fault::passing("the reply broke its schema")),
+            Some("schema_enforcement_failed") => {
+                Err(Fault::transient("the reply broke its schema"))
+            }
             _ => Ok(()),
         }
     }
@@ -179,24 +181,27 @@ impl Decoder for Stream {
                 self.blocks = whole.content.into_iter().map(block_of).enumerate().collect();
                 return Ok(self.blocks.values().map(|block| block.get("text")).collect());
             }
-            Event::Error => return Err(error_event(data)),
+            Event::Error => return Err(errors::of_event(data)),
             Event::Other => {}
         }
         Ok(String::new())
     }
 
-    fn finish(self: Box<Self>) -> Option<Reply> {
-        let (stop_reason, counts) = (self.stop_reason?, self.counts);
+    fn usage(&self) -> Usage {
+        let counts = &self.counts;
         let inputs = [
             counts.input_tokens,
             counts.cache_creation_input_tokens,
             counts.cache_read_input_tokens,
         ];
-        let usage = Usage {
+        Usage {
             input_tokens: inputs.into_iter().flatten().fold(0, u64::saturating_add),
             output_tokens: counts.output_tokens.unwrap_or_default(),
-        };
-        let mut reply = Reply { usage, ..Reply::default() };
+        }
+    }
+
+    fn finish(self: Box<Self>) -> Option<Reply> {
+        let (stop_reason, mut reply) = (self.stop_reason?, Reply::default());
         let mut kept = Vec::new();
         for mut block in self.blocks.into_values() {
             match block.get("type") {
@@ -211,8 +216,9 @@ impl Decoder for Stream {
                         id: block.get("id").into(),
                         name: block.get("name").into(),
                         arguments,
+                        ..Call::default()
                     };
-                    block.fields.insert("input".into(), call.sound_arguments());
+                    block.fields.insert("input".into(), call.valid_arguments());
                     reply.calls.push(call);
                 }
                 _ => {}
@@ -220,7 +226,7 @@ impl Decoder for Stream {
             kept.push(Value::Object(block.fields));
         }
         let says_something = !reply.text.is_empty() || !reply.calls.is_empty();
-        reply.native = says_something.then_some(Native::Blocks(kept));
+        reply.native = says_something.then_some(ProviderState::Blocks(kept));
         let is_cut = matches!(stop_reason.as_str(), "max_tokens" | "pause_turn");
         Some(if is_cut { reply.cut() } else { reply })
     }

@@ -6,7 +6,7 @@ use camino::Utf8Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Call, Fault, Message, Reply, Request, Usage};
+use super::{Call, Fault, Listener, Message, Reply, Request, Usage};
 use crate::base::ids;
 use crate::base::process::{End, Job, Stream};
 use crate::runner::excerpt::Excerpt;
@@ -19,13 +19,19 @@ const MAX_BRACES: usize = 1000;
 pub(in crate::runner) struct AgentCommand<'a> {
     pub(super) line: &'a str,
     pub(super) root: &'a Utf8Path,
-    pub(super) secrets: &'a Secrets,
+    pub(super) secrets: Secrets,
 }
 
 impl AgentCommand<'_> {
-    pub(super) fn complete(&self, request: &Request<'_>, limit: Duration) -> Result<Reply, Fault> {
+    pub(super) fn complete(
+        &self,
+        request: &Request<'_>,
+        limit: Duration,
+        listener: &Listener<'_>,
+    ) -> Result<Reply, Fault> {
         let prompt = self.secrets.mask(&prompt(request));
         let prompt_bytes = prompt.len();
+        (listener.cost)(Usage::estimated(prompt_bytes, 0));
         let (mut stdout, mut stderr) = (Excerpt::new(MAX_REPLY_BYTES), Excerpt::new(1000));
         let job = Job::new("sh", self.root)
             .args(["-c", self.line])
@@ -40,9 +46,10 @@ impl AgentCommand<'_> {
         let cause = match end {
             Ok(End::Exited(0)) => {
                 let text = stdout.into_text();
+                (listener.text)(&text);
                 let calls = concluding_call(&text, request).into_iter().collect();
                 let reply = Reply { text, calls, ..Reply::default() };
-                return Ok(Reply { usage: Usage::estimated(prompt_bytes, &reply), ..reply });
+                return Ok(Reply { usage: Usage::estimated(prompt_bytes, reply.bytes()), ..reply });
             }
             Ok(End::Exited(code)) => {
                 format!("exited with code {code}: {}", stderr.into_text().trim())
@@ -90,6 +97,7 @@ fn concluding_call(text: &str, request: &Request<'_>) -> Option<Call> {
             id: format!("call_{}", ids::random_hex(12)),
             name,
             arguments: arguments.to_string(),
+            ..Call::default()
         })
     })
 }

@@ -1,8 +1,9 @@
-//! Asking a model for one reply, whichever maker's protocol it speaks.
+//! ConsentPrompt a model for one reply, whichever maker's protocol it speaks.
 
 mod anthropic;
 mod chat_completions;
 mod command;
+mod errors;
 mod http;
 mod responses;
 
@@ -10,11 +11,23 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-pub(super) use self::http::client_for;
+pub(super) use self::http::{MAX_REPLY_BYTES, client_for, read_up_to};
+use super::secrets::Secrets;
 use super::settings::{Settings, Target};
 use crate::base::project::Project;
+
+/// The most tool calls in one reply. Models make a few dozen at most, unless they are stuck repeating themselves.
+const MAX_CALLS: usize = 128;
+
+/// Follows a reply while it is being written.
+pub(super) struct Listener<'a> {
+    /// Gets each piece of the text.
+    pub(super) text: &'a dyn Fn(&str),
+    /// Gets what the request will have cost in all if it breaks off now.
+    pub(super) cost: &'a dyn Fn(Usage),
+}
 
 pub(super) struct Request<'a> {
     pub(super) role: &'a str,
@@ -48,13 +61,16 @@ pub(super) struct Reply {
     pub(super) usage: Usage,
     /// It ran into the output limit. Its calls are dropped, as the last may be half-written.
     pub(super) is_cut: bool,
-    native: Option<Native>,
+    native: Option<ProviderState>,
+    /// Fields of a chat completion's message that go back as they came, such as `reasoning_details`.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    signed_fields: Map<String, Value>,
 }
 
 /// What a maker wants back untouched, such as signed thinking.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Native {
+enum ProviderState {
     Blocks(Vec<Value>),
     Items(Vec<Value>),
     Reasoning(String),
@@ -64,29 +80,37 @@ enum Native {
 pub(super) struct Call {
     pub(super) id: String,
     pub(super) name: String,
-    /// As the model wrote them, which may not be JSON.
+    /// The arguments as the model wrote them, which may not be JSON.
     pub(super) arguments: String,
+    /// Holds Gemini's thought signature, without which it refuses the history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    extra_content: Option<Value>,
 }
 
 impl Message {
     /// Signed thinking is bound to all that came before it, so it cannot outlive a change of that.
-    pub(super) fn unbind(&mut self) {
+    pub(super) fn drop_signed_thinking(&mut self) {
         if let Self::Model(reply) = self {
-            reply.native.take_if(|native| !matches!(native, Native::Reasoning(_)));
+            reply.native.take_if(|native| !matches!(native, ProviderState::Reasoning(_)));
+            reply.signed_fields.clear();
         }
     }
 }
 
 impl Call {
     /// Servers refuse a history that holds anything but an object here.
-    fn sound_arguments(&self) -> Value {
+    fn valid_arguments(&self) -> Value {
         Value::Object(serde_json::from_str(&self.arguments).unwrap_or_default())
     }
 }
 
 impl Reply {
     fn cut(self) -> Self {
-        Self { is_cut: true, calls: Vec::new(), native: None, ..self }
+        Self { is_cut: true, calls: Vec::new(), native: None, signed_fields: Map::new(), ..self }
+    }
+
+    fn bytes(&self) -> usize {
+        self.text.len() + self.calls.iter().map(|call| call.arguments.len()).sum::<usize>()
     }
 
     /// Servers refuse an empty turn in the history.
@@ -97,7 +121,7 @@ impl Reply {
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Usage {
-    /// With the cached ones.
+    /// All input tokens, cached ones included.
     pub(crate) input_tokens: u64,
     pub(crate) output_tokens: u64,
 }
@@ -107,11 +131,10 @@ impl Usage {
         self.input_tokens.saturating_add(self.output_tokens)
     }
 
-    /// For a backend that reports none, so that the budget still holds.
-    fn estimated(prompt_bytes: usize, reply: &Reply) -> Self {
-        let calls = reply.calls.iter().map(|call| call.arguments.len()).sum::<usize>();
+    /// Estimates the usage where a backend reports none, so that the budget still holds.
+    fn estimated(prompt_bytes: usize, reply_bytes: usize) -> Self {
         let tokens = |bytes: usize| bytes.div_ceil(4).try_into().unwrap_or(u64::MAX);
-        Self { input_tokens: tokens(prompt_bytes), output_tokens: tokens(reply.text.len() + calls) }
+        Self { input_tokens: tokens(prompt_bytes), output_tokens: tokens(reply_bytes) }
     }
 }
 
@@ -119,7 +142,7 @@ impl Usage {
 #[derive(Debug)]
 pub(super) enum Fault {
     /// The same request may succeed later.
-    Passing {
+    Transient {
         cause: String,
         wait: Option<Duration>,
     },
@@ -132,8 +155,13 @@ pub(super) enum Fault {
 }
 
 impl Fault {
-    fn passing(cause: impl Into<String>) -> Self {
-        Self::Passing { cause: cause.into(), wait: None }
+    fn transient(cause: impl Into<String>) -> Self {
+        Self::Transient { cause: cause.into(), wait: None }
+    }
+
+    fn too_many_calls() -> Self {
+        let cause = format!("the reply has more than {MAX_CALLS} tool calls, the limit; none ran");
+        Self::Final { cause, hint: "run this again, or choose another model" }
     }
 
     fn declined() -> Self {
@@ -148,8 +176,11 @@ pub(super) enum Backend<'a> {
 }
 
 impl<'a> Backend<'a> {
-    pub(super) fn new(project: &'a Project, settings: &'a Settings) -> Result<Self> {
-        let secrets = &settings.secrets;
+    pub(super) fn new(
+        project: &'a Project,
+        settings: &'a Settings,
+        secrets: Secrets,
+    ) -> Result<Self> {
         Ok(match &settings.target {
             Target::Http(endpoint) => Self::Http(http::Server::new(endpoint, secrets)?),
             Target::Command(line) => {
@@ -158,16 +189,16 @@ impl<'a> Backend<'a> {
         })
     }
 
-    /// One attempt, of at most `limit` for a command. The reply's text goes to `stream` as it comes.
+    /// One attempt, of at most `limit` for a command.
     pub(super) async fn complete(
         &self,
         request: &Request<'_>,
         limit: Duration,
-        stream: &dyn Fn(&str),
+        listener: &Listener<'_>,
     ) -> Result<Reply, Fault> {
         match self {
-            Self::Http(server) => server.complete(request, stream).await,
-            Self::Command(command) => command.complete(request, limit).inspect(|r| stream(&r.text)),
+            Self::Http(server) => server.complete(request, listener).await,
+            Self::Command(command) => command.complete(request, limit, listener),
         }
     }
 }

@@ -12,7 +12,7 @@ use super::Chat;
 use crate::base::digest;
 use crate::base::error::refuse;
 use crate::runner::agent::block_on;
-use crate::runner::backend::client_for;
+use crate::runner::backend::{MAX_REPLY_BYTES, client_for, read_up_to};
 use crate::runner::secrets::Secrets;
 use crate::runner::settings::BOT_TOKEN;
 
@@ -20,7 +20,7 @@ const USERS: &str = "AGENT_LOOP_TELEGRAM_USERS";
 const BASE_URL: &str = "AGENT_LOOP_TELEGRAM_URL";
 const POLL_SECONDS: u64 = 25;
 const PAUSE: Duration = Duration::from_secs(2);
-/// In UTF-16 units.
+/// Telegram's limit for one message, in UTF-16 units.
 const MAX_MESSAGE: usize = 4096;
 
 pub(crate) struct Bot {
@@ -33,7 +33,7 @@ pub(crate) struct Bot {
 
 /// Why a call failed.
 #[derive(Debug)]
-pub(crate) struct Trouble {
+pub(crate) struct BotError {
     pub(crate) cause: String,
     /// When to try again; `None` if that is useless.
     pub(crate) wait: Option<Duration>,
@@ -49,7 +49,7 @@ pub(crate) struct Outgoing {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Button {
     pub(crate) text: String,
-    /// At most 64 bytes.
+    /// What a press sends back. Telegram allows 64 bytes.
     pub(crate) callback_data: String,
 }
 
@@ -70,7 +70,7 @@ pub(crate) struct Update {
 #[derive(Deserialize)]
 struct Message {
     from: Option<User>,
-    chat: Room,
+    chat: TelegramChat,
     text: Option<String>,
 }
 
@@ -80,7 +80,7 @@ struct User {
 }
 
 #[derive(Deserialize)]
-struct Room {
+struct TelegramChat {
     id: i64,
     #[serde(rename = "type")]
     kind: String,
@@ -98,11 +98,11 @@ struct Callback {
 struct Envelope<T> {
     result: Option<T>,
     description: Option<String>,
-    parameters: Option<Advice>,
+    parameters: Option<RetryAfter>,
 }
 
 #[derive(Deserialize)]
-struct Advice {
+struct RetryAfter {
     retry_after: Option<u64>,
 }
 
@@ -130,7 +130,7 @@ impl Bot {
     }
 
     /// Waits for updates, and thereby confirms those before `offset`.
-    pub(crate) fn poll(&self, offset: i64) -> Result<Vec<Update>, Trouble> {
+    pub(crate) fn poll(&self, offset: i64) -> Result<Vec<Update>, BotError> {
         let kinds = ["message", "callback_query"];
         self.call(
             "getUpdates",
@@ -138,7 +138,7 @@ impl Bot {
         )
     }
 
-    pub(crate) fn send(&self, message: &Outgoing) -> Result<(), Trouble> {
+    pub(crate) fn send(&self, message: &Outgoing) -> Result<(), BotError> {
         let mut body = json!({"chat_id": message.chat, "text": self.mask(&message.text)});
         // A preview would have Telegram fetch an address that the model wrote.
         body["link_preview_options"] = json!({"is_disabled": true});
@@ -171,11 +171,11 @@ impl Bot {
         self.secrets.mask(text)
     }
 
-    fn admits(&self, user: i64, room: &Room) -> bool {
+    fn admits(&self, user: i64, room: &TelegramChat) -> bool {
         self.users.contains(&user) && room.kind == "private" && room.id == user
     }
 
-    fn call<T: DeserializeOwned + Send>(&self, method: &str, body: &Value) -> Result<T, Trouble> {
+    fn call<T: DeserializeOwned + Send>(&self, method: &str, body: &Value) -> Result<T, BotError> {
         let mut url = self.base.clone();
         url.set_path(&format!(
             "{}/bot{}/{method}",
@@ -187,9 +187,10 @@ impl Bot {
             let sent = request.timeout(Duration::from_secs(POLL_SECONDS * 2)).send().await;
             let response = sent.map_err(reqwest::Error::without_url)?;
             let status = response.status().as_u16();
-            anyhow::Ok((status, response.json::<Envelope<T>>().await.ok()))
+            let body = read_up_to(response, MAX_REPLY_BYTES).await.unwrap_or_default();
+            anyhow::Ok((status, serde_json::from_slice::<Envelope<T>>(&body).ok()))
         };
-        let trouble = |cause: String, wait| Trouble {
+        let trouble = |cause: String, wait| BotError {
             cause: self.mask(&format!("Telegram's {method}: {cause}")),
             wait,
         };

@@ -16,7 +16,7 @@ const MAX_BYTES: usize = 120_000;
 #[serde(default)]
 pub(super) struct History {
     turns: Vec<Vec<Message>>,
-    /// Of the message that began the last turn.
+    /// The id of the message that began the last turn.
     last_id: Option<i64>,
     /// What needs no more asking.
     pub(super) always: Vec<String>,
@@ -44,14 +44,14 @@ impl History {
     }
 
     /// Puts the earlier turns before the conversation's opening.
-    pub(super) fn lend_to(&self, conversation: &mut Conversation) {
+    pub(super) fn prepend_to(&self, conversation: &mut Conversation) {
         conversation.earlier = self.turns.iter().map(Vec::len).collect();
         conversation.messages.splice(..0, self.turns.concat());
     }
 
     /// Keeps the newest turns that fit, and the last one in any case.
     pub(super) fn take_from(&mut self, mut conversation: Conversation, id: Option<i64>) {
-        conversation.messages.iter_mut().for_each(Message::unbind);
+        conversation.messages.iter_mut().for_each(Message::drop_signed_thinking);
         let mut messages = conversation.messages.into_iter();
         self.turns = conversation
             .earlier

@@ -23,14 +23,14 @@ pub(crate) struct Mailbox {
 pub(crate) struct Mail {
     /// The first update that has not been stored.
     pub(crate) offset: i64,
-    pub(crate) inbox: VecDeque<Letter>,
+    pub(crate) inbox: VecDeque<Incoming>,
     pub(crate) outbox: VecDeque<Outgoing>,
     /// The tokens of the waiting runs that the users have been told of.
     pub(crate) announced: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Letter {
+pub(crate) struct Incoming {
     pub(crate) id: i64,
     pub(crate) user: i64,
     pub(crate) text: String,
@@ -41,7 +41,7 @@ impl Mailbox {
     pub(crate) fn open(chat: &Chat<'_>, bot: &Bot) -> Result<Self> {
         let path = chat.file(&format!("bot.{}.json", bot.name()));
         let mut mail: Mail = json::read_versioned(&path, &["1.0"])?.unwrap_or_default();
-        mail.inbox.retain(|letter| bot.users.contains(&letter.user));
+        mail.inbox.retain(|incoming| bot.users.contains(&incoming.user));
         mail.outbox.retain(|message| bot.users.contains(&message.chat));
         Ok(Self { project: chat.project.clone(), path, mail: mail.into() })
     }
@@ -62,12 +62,12 @@ impl Mailbox {
         Ok(())
     }
 
-    /// Moves the offset past `update`, in one write with its letter, if it has one.
-    pub(crate) fn receive(&self, update: &Update, letter: Option<(i64, String)>) -> Result<()> {
+    /// Moves the offset past `update`, in one write with its incoming, if it has one.
+    pub(crate) fn receive(&self, update: &Update, incoming: Option<(i64, String)>) -> Result<()> {
         let id = update.update_id;
         self.change(|mail| {
             mail.offset = id.saturating_add(1);
-            mail.inbox.extend(letter.map(|(user, text)| Letter { id, user, text }));
+            mail.inbox.extend(incoming.map(|(user, text)| Incoming { id, user, text }));
         })
     }
 }

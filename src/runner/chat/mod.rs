@@ -11,16 +11,16 @@ use std::fs::File;
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
-pub(crate) use self::bot::{Bot, Button, Outgoing, Press, Trouble};
+pub(crate) use self::bot::{Bot, BotError, Button, Outgoing, Press};
 use self::history::History;
-pub(crate) use self::mailbox::{Letter, Mailbox};
+pub(crate) use self::mailbox::{Incoming, Mailbox};
 pub(crate) use self::waiting::{Need, Waiting};
-use super::agent::{Agent, Ending, Front, Halt, Question, block_on};
+use super::agent::{Agent, Ending, Frontend, Halt, Question, block_on};
 use super::budget::{Amount, Exhausted, Meter};
 use super::conversation::Conversation;
-use super::journal::Journal;
+use super::journal::{Journal, make_private};
 use super::settings::{Settings, Target};
-use super::tools::{self, Isolation, Memory, Shell, Tool, Toolbox, Writable};
+use super::tools::{self, Isolation, RunContext, Shell, Tool, Toolbox, Writable};
 use super::trace::{Row, Span, Trace};
 use super::{SolverName, engine, folder};
 use crate::base::error::{ErrorKind, refusal, refuse};
@@ -46,7 +46,7 @@ pub(crate) struct Chat<'a> {
 }
 
 /// The person in a chat.
-pub(crate) trait Partner {
+pub(crate) trait ChatFrontend {
     fn show(&self, row: &Row);
     fn stream(&self, text: &str);
     /// `None` cancels the turn.
@@ -87,6 +87,7 @@ impl<'a> Chat<'a> {
         let mut tx = self.project.transaction()?;
         tx.create(&self.file(".gitignore"), IGNORE_ALL)?;
         tx.commit()?;
+        make_private(&self.folder());
         Ok(lock)
     }
 
@@ -102,24 +103,26 @@ impl<'a> Chat<'a> {
         &self,
         name: &Name,
         (id, text): (Option<i64>, &str),
-        partner: &dyn Partner,
+        frontend: &dyn ChatFrontend,
     ) -> Result<Option<String>> {
         let (project, path) = (self.project, self.file(&format!("{name}.json")));
         let mut history = History::read(&path)?;
         if let Some(reply) = history.reply_to(id) {
             return Ok(Some(reply.into()));
         }
-        let memory = Memory { reminders_file: self.reminders_file(name), ..Memory::default() };
-        let (system, toolbox) = self.equipment(&memory)?;
+        let memory =
+            RunContext { reminders_file: self.reminders_file(name), ..RunContext::default() };
+        let (system, toolbox) = self.prompt_and_tools(&memory)?;
         let mut conversation = Conversation::new(Span::default(), "chat", system, self.mask(text));
-        history.lend_to(&mut conversation);
+        history.prepend_to(&mut conversation);
 
         let limit = self.settings.project.budget.over(Amount::DEFAULT_LIMIT);
         let (shell, meter) = (Shell::new(self.isolation)?, Meter::new(limit, Amount::default()));
         let always = std::mem::take(&mut history.always).into();
-        let front = Asking { partner, task: self.task, isolation: shell.isolation, always };
+        let frontend =
+            ConsentPrompt { frontend, task: self.task, isolation: shell.isolation, always };
         let records = (Journal::default(), self.trace(name)?);
-        let agent = Agent::new(project, &self.settings, &front, shell, meter, records)?;
+        let agent = Agent::new(project, &self.settings, &frontend, shell, meter, records)?;
         let ending = block_on(agent.exchange(&mut conversation, &toolbox))?;
         let reply = match ending {
             Ok(Ending::Said(reply) | Ending::Asked(reply)) => Ok(Some(reply)),
@@ -139,13 +142,14 @@ impl<'a> Chat<'a> {
         if let Ok(Some(_)) = reply {
             history.take_from(conversation, id);
         }
-        history.always = front.always.take();
+        history.always = frontend.always.take();
         history.save(project, &path)?;
+        make_private(&self.folder());
         reply
     }
 
     /// Judged anew for each turn, as the task may be approved, amended or finished meanwhile.
-    fn equipment<'m>(&self, memory: &'m Memory) -> Result<(String, Toolbox<'m>)> {
+    fn prompt_and_tools<'m>(&self, memory: &'m RunContext) -> Result<(String, Toolbox<'m>)> {
         let tools = [
             Tool::ReadFile,
             Tool::ListFiles,
@@ -203,23 +207,27 @@ impl<'a> Chat<'a> {
         self.file(&format!("{name}.reminders.json"))
     }
 
-    /// No task's id starts with `_`.
     fn file(&self, name: &str) -> Utf8PathBuf {
-        self.project.layout.runs().join("_chat").join(name)
+        self.folder().join(name)
+    }
+
+    /// No task's id starts with `_`.
+    fn folder(&self) -> Utf8PathBuf {
+        self.project.layout.runs().join("_chat")
     }
 }
 
 /// Turns the chain's yes-or-no into "no, once, always".
-struct Asking<'a> {
-    partner: &'a dyn Partner,
+struct ConsentPrompt<'a> {
+    frontend: &'a dyn ChatFrontend,
     task: Option<&'a TaskId>,
     isolation: Isolation,
     always: RefCell<Vec<String>>,
 }
 
-impl Asking<'_> {
+impl ConsentPrompt<'_> {
     /// What "always" would allow, if it may be said. It never carries over to wider rights.
-    fn standing_leave(&self, question: &Question) -> Option<String> {
+    fn lasting_permission(&self, question: &Question) -> Option<String> {
         let (tool, task) = (question.tool.as_ref()?, self.task?);
         let is = |known: Tool| *tool == known.to_string();
         match self.isolation {
@@ -231,25 +239,25 @@ impl Asking<'_> {
     }
 }
 
-impl Front for Asking<'_> {
+impl Frontend for ConsentPrompt<'_> {
     fn show(&self, row: &Row) {
-        self.partner.show(row);
+        self.frontend.show(row);
     }
 
     fn stream(&self, text: &str) {
-        self.partner.stream(text);
+        self.frontend.stream(text);
     }
 
     fn answer(&self, question: &Question) -> Option<String> {
-        let leave = self.standing_leave(question);
-        if leave.as_ref().is_some_and(|leave| self.always.borrow().contains(leave)) {
+        let permission = self.lasting_permission(question);
+        if permission.as_ref().is_some_and(|permission| self.always.borrow().contains(permission)) {
             return Some("yes".into());
         }
         let mut choices = vec![Choice::No, Choice::Once];
-        choices.extend(leave.is_some().then_some(Choice::Always));
-        let choice = self.partner.allow(&question.text, &choices)?;
+        choices.extend(permission.is_some().then_some(Choice::Always));
+        let choice = self.frontend.allow(&question.text, &choices)?;
         if choice == Choice::Always {
-            self.always.borrow_mut().extend(leave);
+            self.always.borrow_mut().extend(permission);
         }
         Some(if choice == Choice::No { "no" } else { "yes" }.into())
     }

@@ -47,12 +47,12 @@ impl Waiting {
         Some(Self { task: folder.task.clone(), token, need, folder })
     }
 
-    /// As `workflow answer`.
+    /// Records the answer, as `workflow answer` does.
     pub(crate) fn answer(&self, project: &Project, text: &str, by: Option<&Actor>) -> Result<()> {
         folder::answer(project, &self.task, text, by).map(drop)
     }
 
-    /// As `workflow solver approve`, for the solver that was shown.
+    /// Approves the solver that was shown, as `workflow solver approve` does.
     pub(crate) fn approve(&self, project: &Project, by: &Actor) -> Result<()> {
         let task = &self.task;
         let Need::Approval(proposal) = &self.need else {

@@ -9,6 +9,7 @@ use crate::base::text;
 use crate::runner::agent::{Ending, Flow};
 use crate::runner::conversation::Conversation;
 use crate::runner::excerpt::Excerpt;
+use crate::runner::secrets::is_for_credentials;
 use crate::runner::tools::{Artifact, Conclusion, Judgement, Source, Tool, Toolbox};
 use crate::runner::trace::Span;
 use crate::task::{Observer, Task, Work};
@@ -70,7 +71,8 @@ impl Engine<'_> {
             diff.push(format!("=== {} ({})\n", change.path, change.verb()).as_bytes());
             let [before, after] = Work::contents(project, observer.git.as_ref(), change)
                 .map(|bytes| text::decode(&bytes.unwrap_or_default()));
-            let is_secret = crate::runner::tools::holds_secrets(change.path.as_str().into());
+            let path = project.root.join(&change.path);
+            let is_secret = self.agent.hidden.contains(&path) || is_for_credentials(&path);
             if !is_secret && !before.contains('\0') && !after.contains('\0') {
                 let mut differ = TextDiff::configure();
                 let lines =

@@ -25,14 +25,14 @@ impl Engine<'_> {
             Ending::Said(text) | Ending::Asked(text) => text,
             Ending::Concluded(_) | Ending::Stuck(_) => String::new(),
         };
-        let size =
-            stated(&plan, "size").filter(|size| ["simple", "complex"].contains(&size.as_str()));
+        let size = labelled_word(&plan, "size")
+            .filter(|size| ["simple", "complex"].contains(&size.as_str()));
         let size = size.unwrap_or_else(|| "moderate".into());
         self.is_complex = size == "complex";
         agent.note(&span, "size", Event::Note { text: format!("the task is {size}") }).await?;
 
         let from_library = async {
-            let name = stated(&plan, "solver").and_then(|name| name.parse().ok());
+            let name = labelled_word(&plan, "solver").and_then(|name| name.parse().ok());
             let found = name.and_then(|name| solver::find(agent.project, &name).ok());
             Ok(found
                 .filter(|found| !found.is_built_in() && found.check(&self.contract.brief).is_ok()))
@@ -103,7 +103,7 @@ impl Engine<'_> {
 }
 
 /// The word after the last `label:` that starts a line, whatever Markdown is around it.
-fn stated(text: &str, label: &str) -> Option<String> {
+fn labelled_word(text: &str, label: &str) -> Option<String> {
     text.lines().rev().find_map(|line| {
         let (name, value) = line.split_once(':')?;
         let bare = |part: &str| part.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();

@@ -6,13 +6,14 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
-use super::ladder::{Ladder, Ruling};
+use super::checks::MAX_OUTPUT_BYTES;
+use super::escalation::{Decision, Escalation};
 use super::program::Progress;
 use crate::base::error::{ErrorKind, refusal};
 use crate::base::markdown;
 use crate::base::record::Learning;
 use crate::judge::gates;
-use crate::proof::{self, Setup};
+use crate::proof::Setup;
 use crate::recall::{self, Compiled, Stated};
 use crate::runner::agent::{Flow, Halt};
 use crate::runner::budget::millis_since;
@@ -24,23 +25,12 @@ use crate::workflow::{self, Closing, Finish, Validation};
 
 /// How often the gates may fail before the supervisor is asked.
 const ROUNDS: usize = 3;
-const MAX_OUTPUT_BYTES: usize = 12_000;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Judged {
     Passed { receipt: String },
     Failed { gates: String, output: String },
-}
-
-impl proof::Progress for Excerpt {
-    fn starting(&mut self, command: &str) {
-        self.push(format!("$ {command}\n").as_bytes());
-    }
-
-    fn output(&mut self, bytes: &[u8]) {
-        self.push(bytes);
-    }
 }
 
 impl Engine<'_> {
@@ -50,22 +40,22 @@ impl Engine<'_> {
         solver: &Solver,
         progress: &mut Progress,
     ) -> Flow<String> {
-        let (mut ladder, mut round) = (Ladder::at(span), 0);
+        let (mut escalation, mut round) = (Escalation::at(span), 0);
         loop {
             round += 1;
-            let judge = async { self.judge(span) };
+            let judge = self.judge(span, round);
             let (gates, output) =
                 match self.agent.once(span, &format!("gates {round}"), judge).await? {
                     Judged::Passed { receipt } => return Ok(receipt),
                     Judged::Failed { gates, output } => (gates, output),
                 };
             let output = if output.is_empty() { output } else { markdown::fenced("", &output) };
-            let mut news = format!("The task is not done. These gates fail:\n{gates}\n{output}");
+            let mut message = format!("The task is not done. These gates fail:\n{gates}\n{output}");
             if round >= ROUNDS {
-                match self.appeal(&mut ladder, &news).await? {
+                match self.escalate(&mut escalation, &message).await? {
                     // Nobody's word passes a gate, but a person may have mended the cause.
-                    Ruling::Accept => continue,
-                    Ruling::Retry(guidance) => news = format!("{news}Guidance: {guidance}"),
+                    Decision::Accept => continue,
+                    Decision::Retry(guidance) => message = format!("{message}Guidance: {guidance}"),
                 }
             }
             let Some(worker) = &mut progress.worker else {
@@ -74,14 +64,17 @@ impl Engine<'_> {
                     "`{name}` skipped each step that can write, and {gates}"
                 )));
             };
-            worker.conversation.tell(news);
+            worker.conversation.tell(message);
             self.deliver(worker).await?;
         }
     }
 
-    fn judge(&self, span: &Span) -> Flow<Judged> {
+    async fn judge(&self, span: &Span, round: usize) -> Flow<Judged> {
         let (started, mut output) = (Instant::now(), Excerpt::new(MAX_OUTPUT_BYTES));
-        let Closing { assessment, receipt, .. } = self.finish(&mut output)?;
+        let asked_at = span.child(format_args!("gates {round}"));
+        let commands = self.contract.required_commands().join("\n");
+        let Closing { assessment, receipt, .. } =
+            self.with_checks(&asked_at, &commands, |setup| self.finish(setup, &mut output)).await?;
         if let Some(gate) = assessment.failed().find(|gate| gate.id == gates::WORK_BRIEF) {
             return Err(refusal(
                 ErrorKind::GateFailed,
@@ -96,14 +89,18 @@ impl Engine<'_> {
         let event =
             Event::Gates { passed: assessment.ok, text: gates.clone(), ms: millis_since(started) };
         self.agent.emit(span, event);
+        let output = self.agent.secrets.mask_output(&output.into_text());
+        if round == 1 && assessment.failed().any(|gate| gate.id == gates::VALIDATION) {
+            self.mention_hidden_files(span);
+        }
         Ok(match receipt.filter(|_| assessment.ok) {
             Some(receipt) => Judged::Passed { receipt },
-            None => Judged::Failed { gates, output: output.into_text() },
+            None => Judged::Failed { gates, output },
         })
     }
 
     /// The run records no finding and judges no rule, so that is what it says unless told otherwise.
-    fn finish(&self, output: &mut Excerpt) -> Result<Closing> {
+    fn finish(&self, setup: Setup<'_>, output: &mut Excerpt) -> Result<Closing> {
         let (project, id) = (self.agent.project, &self.folder.task);
         let is_undecided = Task::load(project, id)?.learning_decision()?.is_none();
         let by_default = self.options.learning.is_none() && is_undecided;
@@ -111,7 +108,7 @@ impl Engine<'_> {
         let owed = briefing.map(|found| recall::owed_outcomes(project, &found.meta)).transpose()?;
         let unknown = |rule: &String| format!("{rule}=unknown").parse::<Stated>().ok();
         let request = Finish {
-            checks: Validation { force: false, setup: Setup::default(), by: Some(&self.actor()?) },
+            checks: Validation { force: false, setup, by: Some(&self.actor()?) },
             learning: self.options.learning.or(by_default.then_some(Learning::Nothing)),
             reason: by_default.then_some("a supervised run was given no --learning"),
             outcomes: &owed.iter().flatten().filter_map(unknown).collect::<Vec<_>>(),

@@ -1,9 +1,10 @@
 //! From a task to its receipt: get a solver, have it approved, run it, and repair it if it breaks.
 
+mod checks;
 mod critic;
 mod drafting;
+mod escalation;
 mod gates;
-mod ladder;
 mod program;
 mod prompts;
 mod worker;
@@ -13,10 +14,10 @@ use anyhow::Result;
 use self::program::Progress;
 use super::agent::{Agent, Flow, Halt};
 use super::excerpt::Excerpt;
-use super::folder::{Given, RunFolder};
+use super::folder::{ChosenSolver, RunFolder};
 use super::launch::Options;
 use super::solver::{self, Consent, Proposal, Solver};
-use super::tools::Memory;
+use super::tools::RunContext;
 use super::trace::{Event, Span};
 use crate::base::error::{ErrorKind, refusal};
 use crate::base::ids::{Actor, TaskId};
@@ -34,7 +35,7 @@ struct Engine<'a> {
     folder: &'a RunFolder,
     contract: &'a Contract,
     options: &'a Options<'a>,
-    memory: Memory,
+    memory: RunContext,
     /// The task was sized as complex, so each role takes its `-smart` model.
     is_complex: bool,
 }
@@ -45,16 +46,16 @@ pub(super) async fn run(
     folder: &RunFolder,
     contract: &Contract,
     options: &Options<'_>,
-    given: Option<Given>,
+    given: Option<ChosenSolver>,
 ) -> Flow<String> {
     // Recorded, because a resumed conversation must keep its system text.
     let task = async { Ok(describe_task(agent.project, &folder.task)?) };
-    let memory = Memory {
+    let memory = RunContext {
         brief: contract.brief.clone(),
         task: agent.once(&Span::default(), "task", task).await?,
         solver_file: folder.solver_file(),
         trace_file: folder.trace_file(),
-        ..Memory::default()
+        ..RunContext::default()
     };
     let mut engine = Engine { agent, folder, contract, options, memory, is_complex: false };
     let is_generated = match given {
@@ -110,7 +111,7 @@ impl Engine<'_> {
                 } else {
                     agent
                         .meter
-                        .pause(|| agent.front.approve(&proposal))
+                        .pause(|| agent.frontend.approve(&proposal))
                         .ok_or(Halt::NeedsApproval)?
                 };
                 solver::grant(

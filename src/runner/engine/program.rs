@@ -1,40 +1,38 @@
 //! Running a solver's steps in order, with its conditions and jumps.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
-use super::ladder::{Ladder, Ruling};
+use super::escalation::{Decision, Escalation};
 use super::worker::{Delivery, Worker};
-use crate::base::process::Job;
-use crate::proof::DEFAULT_TIMEOUT_SECONDS;
 use crate::runner::agent::{Flow, Halt};
 use crate::runner::budget::millis_since;
 use crate::runner::solver::{Condition, Kind, Output, Solver, Step};
-use crate::runner::tools::{Artifact, Miss, Ran, Source, Writable};
+use crate::runner::tools::{Artifact, Source, ToolError, Writable};
 use crate::runner::trace::{Event, Span};
 
 /// What the steps have achieved. It carries over into a repaired solver.
 #[derive(Default)]
 pub(super) struct Progress {
-    /// By step name; `None` for a step that was skipped.
+    /// Each finished step by its name, with what it delivered; `None` if it was skipped.
     finished: IndexMap<String, (Step, Option<Delivery>)>,
     handoff: Option<String>,
     /// Why the run has come back to the next `ai` step.
-    setback: Option<String>,
-    /// The last one that could write.
+    retry_reason: Option<String>,
+    /// The last worker that could write, to which failed gates go back.
     pub(super) worker: Option<Worker>,
 }
 
-/// Counted for one step, in one version of the solver.
+/// How often one step has run, jumped and asked for help, in one version of the solver.
 #[derive(Default)]
-struct Tally {
+struct StepCounts {
     visits: usize,
     jumps: u8,
-    ladder: Option<Ladder>,
+    escalation: Option<Escalation>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,7 +58,7 @@ impl Progress {
     }
 
     /// What the next `ai` step is told of those before it.
-    pub(super) fn retell(&mut self) -> String {
+    pub(super) fn describe_earlier_steps(&mut self) -> String {
         let delivered = self.finished.iter().filter_map(|(name, (_, delivery))| {
             let Delivery { done, artifacts } = delivery.clone()?;
             // The handoff stands in for the summary.
@@ -68,8 +66,9 @@ impl Progress {
             let told = Delivery { done, artifacts }.to_string();
             (!told.is_empty()).then(|| format!("# From step `{name}`\n{told}"))
         });
-        let setback = self.setback.take().map(|why| format!("# Why this step runs again\n{why}"));
-        delivered.chain(setback).collect::<Vec<_>>().join("\n")
+        let retry_reason =
+            self.retry_reason.take().map(|why| format!("# Why this step runs again\n{why}"));
+        delivered.chain(retry_reason).collect::<Vec<_>>().join("\n")
     }
 }
 
@@ -83,13 +82,16 @@ impl Engine<'_> {
     ) -> Flow<String> {
         let unchanged = solver.steps.iter().zip(progress.finished.values());
         let mut at = unchanged.take_while(|(step, (finished, _))| *step == finished).count();
-        let mut tallies = FxHashMap::<usize, Tally>::default();
+        let mut counts_by_step = FxHashMap::<usize, StepCounts>::default();
         while let Some(step) = solver.steps.get(at) {
             progress.finished.truncate(at);
-            let tally = tallies.entry(at).or_default();
-            tally.visits += 1;
-            let again =
-                if tally.visits > 1 { format!(" (visit {})", tally.visits) } else { String::new() };
+            let counts = counts_by_step.entry(at).or_default();
+            counts.visits += 1;
+            let again = if counts.visits > 1 {
+                format!(" (visit {})", counts.visits)
+            } else {
+                String::new()
+            };
             let span = span.child(format_args!("step {}{again}", step.name));
             let delivery = if step.when.as_ref().is_none_or(|when| progress.holds(when)) {
                 self.agent.once(&span, "start", async { self.agent.check_limits() }).await?;
@@ -100,7 +102,7 @@ impl Engine<'_> {
             };
             progress.finished.insert(step.name.to_string(), (step.clone(), delivery.clone()));
             at = match delivery {
-                Some(delivery) => self.next(&span, solver, at, &delivery, tally, progress).await?,
+                Some(delivery) => self.next(&span, solver, at, &delivery, counts, progress).await?,
                 None => at + 1,
             };
         }
@@ -120,7 +122,8 @@ impl Engine<'_> {
         let mut delivery = Delivery::default();
         match step.kind {
             Kind::Ai => {
-                let (earlier, handoff) = (progress.retell(), progress.handoff.take());
+                let (earlier, handoff) =
+                    (progress.describe_earlier_steps(), progress.handoff.take());
                 let mut worker = self.worker(span, step, &earlier, handoff.as_deref());
                 delivery = self.deliver(&mut worker).await?;
                 if later.iter().any(|step| step.kind == Kind::Ai) {
@@ -167,7 +170,7 @@ impl Engine<'_> {
         solver: &Solver,
         at: usize,
         delivery: &Delivery,
-        tally: &mut Tally,
+        counts: &mut StepCounts,
         progress: &mut Progress,
     ) -> Flow<usize> {
         let Some(step) = solver.steps.get(at) else { return Ok(at) };
@@ -183,12 +186,12 @@ impl Engine<'_> {
         let target = step.back.as_ref().and_then(|back| solver.position(&back.to));
         if let Some((back, target)) = step.back.as_ref().zip(target)
             && back.when.as_ref().map_or(has_failed, |when| progress.holds(when))
-            && tally.jumps < back.times
+            && counts.jumps < back.times
         {
-            tally.jumps += 1;
-            let text = format!("back to {} ({} of {})", back.to, tally.jumps, back.times);
+            counts.jumps += 1;
+            let text = format!("back to {} ({} of {})", back.to, counts.jumps, back.times);
             self.agent.note(span, "back", Event::Note { text }).await?;
-            progress.setback = Some(report);
+            progress.retry_reason = Some(report);
             return Ok(target);
         }
         let passed = format!("{}.{}", step.name, Step::PASSED);
@@ -197,10 +200,13 @@ impl Engine<'_> {
             return Ok(at + 1);
         }
         let last_writer = || solver.steps.iter().take(at).rposition(Step::can_write);
-        match self.appeal(tally.ladder.get_or_insert_with(|| Ladder::at(span)), &report).await? {
-            Ruling::Accept => Ok(at + 1),
-            Ruling::Retry(guidance) => {
-                progress.setback = Some(format!("{report}Guidance: {guidance}"));
+        match self
+            .escalate(counts.escalation.get_or_insert_with(|| Escalation::at(span)), &report)
+            .await?
+        {
+            Decision::Accept => Ok(at + 1),
+            Decision::Retry(guidance) => {
+                progress.retry_reason = Some(format!("{report}Guidance: {guidance}"));
                 Ok(target.or_else(last_writer).unwrap_or(at))
             }
         }
@@ -210,8 +216,7 @@ impl Engine<'_> {
     async fn check(&self, span: &Span, step: &Step) -> Flow<Checked> {
         let (agent, command, started) = (self.agent, &step.command, Instant::now());
         let ran = if self.contract.required_commands().contains(command) {
-            let limit = Duration::from_secs(DEFAULT_TIMEOUT_SECONDS);
-            Ok(Ran::of(Job::shell(command, &agent.project.root), limit)??)
+            Ok(self.run_check(span, command).await?)
         } else {
             let writable = Writable::new(&self.contract.brief.scope)?;
             let permitted = agent.shell.permit(agent, span, command, false).await;
@@ -223,10 +228,10 @@ impl Engine<'_> {
                 is_unrunnable: matches!(ran.code, Some(126 | 127)),
                 text: ran.to_string(),
             },
-            Err(Miss::Denied(text) | Miss::Failed(text)) => {
+            Err(ToolError::Denied(text) | ToolError::Failed(text)) => {
                 Checked { passed: false, is_unrunnable: false, text }
             }
-            Err(Miss::Halt(halt)) => return Err(halt),
+            Err(ToolError::Halt(halt)) => return Err(halt),
         };
         let (command, passed, text) = (command.clone(), checked.passed, checked.text.clone());
         agent.emit(span, Event::Check { command, passed, text, ms: millis_since(started) });

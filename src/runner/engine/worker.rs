@@ -1,7 +1,7 @@
 //! An `ai` step: a tool loop, its critic, and rework in the same conversation.
 
 use super::critic::Review;
-use super::ladder::{Ladder, Ruling};
+use super::escalation::{Decision, Escalation};
 use super::{Engine, prompts};
 use crate::base::markdown;
 use crate::runner::agent::{Ending, Flow, Halt};
@@ -14,7 +14,7 @@ use crate::runner::trace::{Event, Span};
 pub(super) struct Worker {
     pub(super) step: Step,
     pub(super) conversation: Conversation,
-    ladder: Ladder,
+    escalation: Escalation,
     reviews: usize,
 }
 
@@ -52,7 +52,7 @@ impl Engine<'_> {
         Worker {
             step: step.clone(),
             conversation: Conversation::new(span.clone(), &self.role(step.role()), system, prompt),
-            ladder: Ladder::at(span),
+            escalation: Escalation::at(span),
             reviews: 0,
         }
     }
@@ -88,24 +88,26 @@ impl Engine<'_> {
                 .await?;
             last = this;
             rounds_left = rounds_left.saturating_sub(1);
-            let mut news =
+            let mut message =
                 format!("The critic rejects the step: {objection}\nYour artifacts are cleared.");
             if rounds_left == 0 {
                 let name = &worker.step.name;
                 let trouble =
                     format!("The critic still rejects step `{name}`: {objection}\n{delivery}");
-                match self.appeal(&mut worker.ladder, &trouble).await? {
-                    Ruling::Accept => return Ok(delivery),
-                    Ruling::Retry(guidance) => news = format!("{news}\nGuidance: {guidance}"),
+                match self.escalate(&mut worker.escalation, &trouble).await? {
+                    Decision::Accept => return Ok(delivery),
+                    Decision::Retry(guidance) => {
+                        message = format!("{message}\nGuidance: {guidance}")
+                    }
                 }
             }
-            worker.conversation.tell(news);
+            worker.conversation.tell(message);
         }
     }
 
     /// One go at the step, with help for its questions and its loops.
     async fn attempt(&self, worker: &mut Worker) -> Flow<Delivery> {
-        let Worker { step, conversation, ladder, .. } = worker;
+        let Worker { step, conversation, escalation, .. } = worker;
         let toolbox = self.toolbox(step)?;
         let mut was_reminded = false;
         let done = loop {
@@ -128,10 +130,12 @@ impl Engine<'_> {
                 Ending::Asked(question) => (format!("Step `{}` asks: {question}", step.name), true),
                 Ending::Stuck(how) => (format!("Step `{}` is stuck: {how}.", step.name), false),
             };
-            match self.appeal(ladder, &trouble).await? {
-                Ruling::Retry(guidance) => conversation.tell(guidance),
-                Ruling::Accept if is_question => conversation.tell("Agreed. Go on as you propose."),
-                Ruling::Accept => break Done::default(),
+            match self.escalate(escalation, &trouble).await? {
+                Decision::Retry(guidance) => conversation.tell(guidance),
+                Decision::Accept if is_question => {
+                    conversation.tell("Agreed. Go on as you propose.")
+                }
+                Decision::Accept => break Done::default(),
             }
         };
         Ok(Delivery { done, artifacts: std::mem::take(&mut conversation.artifacts) })

@@ -11,6 +11,7 @@ use crate::base::ids::{Actor, TaskId};
 use crate::base::json;
 use crate::base::project::{Approvals, Project};
 use crate::base::signature::{Approver, Signature, Signers, Statement};
+use crate::base::step::Step;
 use crate::runner::folder::RunFolder;
 use crate::task::Task;
 use crate::workflow;
@@ -38,7 +39,7 @@ pub(crate) struct Approval {
     pub(crate) contract_revision: u32,
     pub(crate) approved_by: String,
     approved_at: Time,
-    /// By `--auto-approve`: nobody read it.
+    /// `--auto-approve` gave the approval, so nobody read the solver.
     pub(crate) automatic: bool,
     pub(crate) agent_markers: Vec<String>,
     signature: Option<Signature>,
@@ -75,7 +76,7 @@ impl Proposal {
     pub(in crate::runner) fn of(project: &Project, folder: &RunFolder) -> Result<Self> {
         let id = &folder.task;
         let Some(solver) = json::read::<Solver>(&folder.solver_file())? else {
-            refuse!(NotFound, "the run of {id} has no solver yet"; "run `agent-loop workflow run {id}`");
+            refuse!(NotFound, "the run of {id} has no solver yet"; "run `{}`", Step::Run(Some(id.clone())));
         };
         let approval = solver.approval(project, folder)?;
         Ok(Self {
@@ -133,7 +134,7 @@ pub(in crate::runner) fn grant(
     workflow::ensure_approved(project, &task)?;
     let contract = task.planned()?;
     if folder.state()?.contract_sha256 != contract.digest()? {
-        refuse!(Conflict, "this solver was written for an earlier revision of {id}"; "run `agent-loop workflow run {id}`");
+        refuse!(Conflict, "this solver was written for an earlier revision of {id}"; "run `{}`", Step::Run(Some(id.clone())));
     }
     solver.check(&contract.brief).map_err(|faults| {
         refusal(

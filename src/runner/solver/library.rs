@@ -70,7 +70,7 @@ pub(in crate::runner) fn find(project: &Project, name: &SolverName) -> Result<So
         return Ok(Solver::direct());
     }
     let Some(solver) = read(&folder(project).join(format!("{name}.json")))? else {
-        refuse!(NotFound, "there is no solver `{name}`"; "see `agent-loop workflow solver list`");
+        refuse!(NotFound, "there is no solver `{name}`"; "see `{}`", crate::base::step::Step::ListSolvers);
     };
     Ok(solver)
 }

@@ -184,7 +184,7 @@ impl std::fmt::Display for Output {
     }
 }
 
-/// Of a solver or a step. It is safe as a file name.
+/// The name of a solver or a step. It is safe as a file name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub(crate) struct SolverName(String);

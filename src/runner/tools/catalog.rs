@@ -59,7 +59,8 @@ impl Tool {
             }
             Self::Bash => (
                 "Run a shell command in the project root. It has no network, and can write only to \
-                 $TMPDIR and to files and folders of the scope that exist. Edit with the file tools.",
+                 $TMPDIR and to files and folders of the scope that exist. It cannot change modes. \
+                 Edit with the file tools.",
                 schema::<Bash>(),
             ),
             Self::Artifact => (

@@ -4,10 +4,11 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::catalog::{EditFile, ListFiles, ReadFile};
-use super::{Attempt, Miss};
+use super::{ToolError, ToolResult};
 use crate::base::project::{Project, StateFiles};
 use crate::base::scope::{self, Scope};
 use crate::base::{store, text};
+use crate::runner::secrets::{HiddenFiles, MASK_END, is_for_credentials};
 
 const MAX_READ_BYTES: usize = 100_000;
 const MAX_ENTRIES: usize = 1000;
@@ -25,11 +26,16 @@ impl Writable {
     }
 
     /// The file that `typed` names, if it may be written.
-    pub(super) fn admit(&self, project: &Project, typed: &str) -> Attempt<Utf8PathBuf> {
+    pub(super) fn admit(
+        &self,
+        project: &Project,
+        hidden: &HiddenFiles,
+        typed: &str,
+    ) -> ToolResult<Utf8PathBuf> {
         let relative = inside(project, typed)?;
         if !self.scope.contains(&relative) {
             let scope = self.entries.join(", ");
-            return Err(Miss::Denied(format!(
+            return Err(ToolError::Denied(format!(
                 "{relative} is outside the approved scope ({scope})"
             )));
         }
@@ -37,83 +43,53 @@ impl Writable {
         let is_reserved =
             |part: &str| [".git", ".agent-loop"].contains(&part.to_lowercase().as_str());
         if relative.split('/').any(is_reserved) || StateFiles::of(project).contains(&relative) {
-            return Err(Miss::Denied(format!("{relative} belongs to git or to the workflow")));
+            return Err(ToolError::Denied(format!("{relative} belongs to git or to the workflow")));
         }
-        if holds_secrets(&path) {
+        if is_for_credentials(&path) || hidden.contains(&path) {
             return Err(secret(typed));
         }
         Ok(path)
     }
 }
 
-/// Whether a file or folder of this name usually holds credentials.
-pub(in crate::runner) fn holds_secrets(path: &Utf8Path) -> bool {
-    const NAMES: [&str; 12] = [
-        ".aws",
-        ".git-credentials",
-        ".gnupg",
-        ".htpasswd",
-        ".netrc",
-        ".npmrc",
-        ".pgpass",
-        ".ssh",
-        "auth.json",
-        "credentials.json",
-        "id_ed25519",
-        "id_rsa",
-    ];
-    let name = path.file_name().unwrap_or_default().to_lowercase();
-    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let is_example = ["example", "dist", "sample", "template"].contains(&extension);
-    NAMES.contains(&name.as_str())
-        || ["env", "key", "p12", "pem", "pfx"].contains(&extension)
-        || (name.starts_with(".env") && !is_example)
-}
-
-fn secret(typed: &str) -> Miss {
-    Miss::Denied(format!("{typed} may hold credentials"))
+fn secret(typed: &str) -> ToolError {
+    ToolError::Denied(format!("{typed} may hold credentials"))
 }
 
 /// `typed` from the project root, without dots.
-fn inside(project: &Project, typed: &str) -> Attempt<String> {
+fn inside(project: &Project, typed: &str) -> ToolResult<String> {
     let path = Utf8Path::new(typed.trim());
     let relative = path.strip_prefix(&project.root).unwrap_or(path);
     let relative = scope::normalize(relative.as_str()).filter(|_| relative.is_relative());
-    relative.ok_or_else(|| Miss::Denied(format!("{typed} is outside the project")))
+    relative.ok_or_else(|| ToolError::Denied(format!("{typed} is outside the project")))
 }
 
 /// The real place of `typed`, which links must not lead out of the project or to a secret.
-fn readable(project: &Project, typed: &str) -> Attempt<Utf8PathBuf> {
+fn readable(project: &Project, hidden: &HiddenFiles, typed: &str) -> ToolResult<Utf8PathBuf> {
     let named = project.root.join(inside(project, typed)?);
-    let real =
-        named.canonicalize_utf8().map_err(|error| Miss::Failed(format!("{typed}: {error}")))?;
+    let real = named
+        .canonicalize_utf8()
+        .map_err(|error| ToolError::Failed(format!("{typed}: {error}")))?;
     let Ok(relative) = real.strip_prefix(&project.root) else {
-        return Err(Miss::Denied(format!("{typed} leads outside the project")));
+        return Err(ToolError::Denied(format!("{typed} leads outside the project")));
     };
-    // A remote's address in git's settings may hold a token.
-    if holds_secrets(&named)
-        || relative.ancestors().any(|up| holds_secrets(up) || up.ends_with(".git"))
-    {
+    if relative.iter().any(|part| part == ".git") {
+        return Err(ToolError::Denied(format!("{typed} belongs to git")));
+    }
+    if hidden.contains(&real) {
         return Err(secret(typed));
     }
     Ok(real)
 }
 
-pub(super) fn read(
-    project: &Project,
-    env_file: Option<&Utf8Path>,
-    args: &ReadFile,
-) -> Attempt<String> {
-    let path = readable(project, &args.path)?;
-    if Some(path.as_path()) == env_file {
-        return Err(secret(&args.path));
-    }
+pub(super) fn read(project: &Project, hidden: &HiddenFiles, args: &ReadFile) -> ToolResult<String> {
+    let path = readable(project, hidden, &args.path)?;
     if path.is_dir() {
-        return Err(Miss::Failed(format!("{} is a folder", args.path)));
+        return Err(ToolError::Failed(format!("{} is a folder", args.path)));
     }
     let content = store::read_text(&path)?.unwrap_or_default();
     if content.contains('\0') {
-        return Err(Miss::Failed(format!("{} is not text", args.path)));
+        return Err(ToolError::Failed(format!("{} is not text", args.path)));
     }
     let lines = content.split_inclusive('\n').take(args.last_line.unwrap_or(usize::MAX));
     let skipped = args.first_line.unwrap_or(1).saturating_sub(1);
@@ -125,10 +101,14 @@ pub(super) fn read(
     Ok(format!("{shown}\n[cut; go on with first_line {}]", skipped + shown.lines().count()))
 }
 
-pub(super) fn list(project: &Project, args: &ListFiles) -> Attempt<String> {
+pub(super) fn list(
+    project: &Project,
+    hidden: &HiddenFiles,
+    args: &ListFiles,
+) -> ToolResult<String> {
     let typed = args.path.as_deref().unwrap_or(".");
-    let entries = readable(project, typed)?.read_dir_utf8();
-    let entries = entries.map_err(|error| Miss::Failed(format!("{typed}: {error}")))?;
+    let entries = readable(project, hidden, typed)?.read_dir_utf8();
+    let entries = entries.map_err(|error| ToolError::Failed(format!("{typed}: {error}")))?;
     let describe = |entry: camino::Utf8DirEntry| match entry.metadata() {
         Ok(found) if found.is_dir() => format!("{}/", entry.file_name()),
         Ok(found) if found.is_file() => format!("{} ({} bytes)", entry.file_name(), found.len()),
@@ -144,9 +124,10 @@ pub(super) fn list(project: &Project, args: &ListFiles) -> Attempt<String> {
 }
 
 /// An existing file keeps its encoding, line ends and mode. A transaction follows no link.
-pub(super) fn write(project: &Project, path: &Utf8Path, content: &str) -> Attempt<String> {
+pub(super) fn write(project: &Project, path: &Utf8Path, content: &str) -> ToolResult<String> {
     let mut tx = project.transaction()?;
-    if path.exists() {
+    if let Some(old) = tx.read(path)? {
+        refuse_new_mask(&text::decode(&old), content)?;
         tx.write_text(path, &text::with_lf(content))?;
     } else {
         tx.write(path, content)?;
@@ -155,10 +136,21 @@ pub(super) fn write(project: &Project, path: &Utf8Path, content: &str) -> Attemp
     Ok(format!("Wrote {}.", project.relative(path)))
 }
 
-pub(super) fn edit(project: &Project, path: &Utf8Path, args: &EditFile) -> Attempt<String> {
+/// A model that writes back what it has read would replace a real value with its mask.
+fn refuse_new_mask(old: &str, new: &str) -> ToolResult<()> {
+    if new.matches(MASK_END).count() > old.matches(MASK_END).count() {
+        let why = "a withheld value cannot be written back; edit around it with `edit_file`";
+        return Err(ToolError::Failed(why.into()));
+    }
+    Ok(())
+}
+
+pub(super) fn edit(project: &Project, path: &Utf8Path, args: &EditFile) -> ToolResult<String> {
     let mut tx = project.transaction()?;
-    let Some(bytes) = tx.read(&readable(project, &args.path)?)? else {
-        return Err(Miss::Failed(format!("{} does not exist", args.path)));
+    store::refuse_links(&project.root, path)?;
+    refuse_new_mask(&args.old, &args.new)?;
+    let Some(bytes) = tx.read(path)? else {
+        return Err(ToolError::Failed(format!("{} does not exist", args.path)));
     };
     let (content, encoding) = text::Encoding::decode(&bytes);
     // The model saw LF. Only the piece is converted, so that mixed line ends elsewhere stay.
@@ -170,9 +162,11 @@ pub(super) fn edit(project: &Project, path: &Utf8Path, args: &EditFile) -> Attem
         [&args.old, &args.new].map(|piece| text::with_lf(piece).replace('\n', line_end));
     match content.matches(&old).count() {
         1 => tx.write(path, encoding.encode(&content.replacen(&old, &new, 1)))?,
-        0 => return Err(Miss::Failed(format!("`old` does not occur in {}", args.path))),
+        0 => return Err(ToolError::Failed(format!("`old` does not occur in {}", args.path))),
         times => {
-            return Err(Miss::Failed(format!("`old` occurs {times} times; include more lines")));
+            return Err(ToolError::Failed(format!(
+                "`old` occurs {times} times; include more lines"
+            )));
         }
     }
     tx.commit()?;

@@ -12,7 +12,7 @@ use crate::task::contract::Brief;
 const MAX_BYTES: usize = 20_000;
 
 #[derive(Default)]
-pub(in crate::runner) struct Memory {
+pub(in crate::runner) struct RunContext {
     pub(in crate::runner) brief: Brief,
     /// The task as each model is told it.
     pub(in crate::runner) task: String,
@@ -21,14 +21,14 @@ pub(in crate::runner) struct Memory {
     pub(in crate::runner) reminders_file: Utf8PathBuf,
 }
 
-impl Memory {
+impl RunContext {
     pub(super) fn recall(&self, Recall { what, name }: &Recall) -> Result<String> {
         let is_named = |found: &str| name.as_ref().is_none_or(|name| name == found);
         let in_step = |row: &Row| {
             let mut steps = row.span.0.iter().filter_map(|part| part.strip_prefix("step "));
             steps.any(|step| step.split(' ').next().is_some_and(is_named))
         };
-        let retell = |row: Row| match (what, &row.event) {
+        let describe = |row: Row| match (what, &row.event) {
             (Topic::Artifacts, Event::Artifact { label, text }) if is_named(label) => {
                 Some(text.clone())
             }
@@ -54,7 +54,7 @@ impl Memory {
             Topic::Workflow => store::read_text(&self.solver_file)?.unwrap_or_default(),
             _ => {
                 let rows = trace::read(&self.trace_file)?.into_iter();
-                rows.filter_map(retell).collect::<Vec<_>>().join("\n")
+                rows.filter_map(describe).collect::<Vec<_>>().join("\n")
             }
         };
         Ok(if found.is_empty() {

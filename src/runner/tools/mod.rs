@@ -2,6 +2,7 @@
 
 mod calendar;
 mod catalog;
+mod environment;
 mod files;
 mod map;
 mod memory;
@@ -17,8 +18,8 @@ use serde::{Deserialize, Serialize};
 pub(super) use self::calendar::deliver_reminders;
 pub(crate) use self::catalog::Tool;
 pub(super) use self::catalog::{Done, Judgement, Verdict};
-pub(super) use self::files::{Writable, holds_secrets};
-pub(super) use self::memory::Memory;
+pub(super) use self::files::Writable;
+pub(super) use self::memory::RunContext;
 pub(crate) use self::shell::Isolation;
 pub(super) use self::shell::{Ran, Shell};
 use super::agent::{Agent, Flow, Halt, watched};
@@ -26,7 +27,7 @@ use super::backend::{Call, Message, ToolSpec};
 use super::budget::millis_since;
 use super::excerpt::Excerpt;
 use super::solver::{OutputType, Solver};
-use super::trace::{Event, Span, Standing};
+use super::trace::{CallStatus, Event, Span};
 use crate::base::project::Project;
 use crate::base::{markdown, text};
 
@@ -38,7 +39,7 @@ const MAX_ARTIFACT_BYTES: usize = 12_000;
 pub(super) struct Toolbox<'a> {
     pub(super) tools: Vec<Tool>,
     pub(super) writable: Writable,
-    pub(super) memory: &'a Memory,
+    pub(super) memory: &'a RunContext,
     /// What `done` has to deliver.
     pub(super) outputs: BTreeMap<String, OutputType>,
     /// What `replay` may run again.
@@ -49,7 +50,9 @@ pub(super) struct Toolbox<'a> {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Outcome {
-    standing: Standing,
+    /// Stored journals have it under this name.
+    #[serde(rename = "standing")]
+    status: CallStatus,
     pub(super) text: String,
     pub(super) product: Option<Product>,
 }
@@ -84,30 +87,30 @@ pub(super) enum Source {
     Command(String),
 }
 
-/// The first two go back to the model; the last ends the run.
-pub(super) enum Miss {
+/// Why a call has no result. The model hears of a denial or a failure; a halt ends the run.
+pub(super) enum ToolError {
     Denied(String),
     Failed(String),
     Halt(Halt),
 }
 
-impl From<Halt> for Miss {
+impl From<Halt> for ToolError {
     fn from(halt: Halt) -> Self {
         Self::Halt(halt)
     }
 }
 
-impl From<anyhow::Error> for Miss {
+impl From<anyhow::Error> for ToolError {
     fn from(error: anyhow::Error) -> Self {
         Self::Failed(format!("{error:#}"))
     }
 }
 
-type Attempt<T> = Result<T, Miss>;
+type ToolResult<T> = Result<T, ToolError>;
 
 impl<'a> Toolbox<'a> {
     /// These tools, with nothing to write to.
-    pub(super) fn new(tools: Vec<Tool>, memory: &'a Memory) -> Self {
+    pub(super) fn new(tools: Vec<Tool>, memory: &'a RunContext) -> Self {
         let (writable, outputs, evidence) = Default::default();
         Self { tools, writable, memory, outputs, evidence, asks: false }
     }
@@ -122,7 +125,7 @@ impl<'a> Toolbox<'a> {
 
     pub(super) fn has_edited(&self, call: &Call, outcome: &Outcome) -> bool {
         matches!(self.find(call), Some(Tool::WriteFile | Tool::EditFile))
-            && outcome.standing == Standing::Ok
+            && outcome.status == CallStatus::Ok
     }
 
     /// Models put a namespace such as `functions.` before the name.
@@ -133,23 +136,27 @@ impl<'a> Toolbox<'a> {
 
     pub(super) async fn call(&self, agent: &Agent<'_>, span: Span, call: &Call) -> Flow<Outcome> {
         let effect = async {
+            agent.check_time()?;
             let tool = self.find(call).map_or_else(|| call.name.clone(), |tool| tool.to_string());
             let arguments = Excerpt::of(&call.arguments, MAX_RESULT_BYTES);
             agent.emit(&span, Event::ToolCall { tool: tool.clone(), arguments });
             let started = Instant::now();
             let mut outcome = match self.attempt(agent, &span, call).await {
                 Ok(outcome) => outcome,
-                Err(Miss::Denied(why)) => Outcome::new(Standing::Denied, format!("Denied: {why}")),
-                Err(Miss::Failed(why)) => Outcome::new(Standing::Failed, format!("Error: {why}")),
-                Err(Miss::Halt(halt)) => return Err(halt),
+                Err(ToolError::Denied(why)) => {
+                    Outcome::new(CallStatus::Denied, format!("Denied: {why}"))
+                }
+                Err(ToolError::Failed(why)) => {
+                    Outcome::new(CallStatus::Failed, format!("Error: {why}"))
+                }
+                Err(ToolError::Halt(halt)) => return Err(halt),
             };
-            outcome.text =
-                Excerpt::of(&agent.settings.secrets.mask(&outcome.text), MAX_RESULT_BYTES);
+            outcome.text = Excerpt::of(&agent.secrets.mask(&outcome.text), MAX_RESULT_BYTES);
             let (subject, text, ms) =
                 (subject_of(call), outcome.text.clone(), millis_since(started));
             agent.emit(
                 &span,
-                Event::ToolResult { tool, subject, outcome: outcome.standing, text, ms },
+                Event::ToolResult { tool, subject, outcome: outcome.status, text, ms },
             );
             if let Some(Product::Artifact(artifact)) = &outcome.product {
                 let (label, text) = (artifact.label.clone(), artifact.to_string());
@@ -160,58 +167,60 @@ impl<'a> Toolbox<'a> {
         agent.once(&span, "result", effect).await
     }
 
-    async fn attempt(&self, agent: &Agent<'_>, span: &Span, call: &Call) -> Attempt<Outcome> {
+    async fn attempt(&self, agent: &Agent<'_>, span: &Span, call: &Call) -> ToolResult<Outcome> {
         let Some(tool) = self.find(call) else {
             let names: Vec<_> = self.tools.iter().map(Tool::to_string).collect();
             let known = names.join(", ");
-            return Err(Miss::Denied(format!(
+            return Err(ToolError::Denied(format!(
                 "there is no tool `{}` here; use {known}",
                 call.name
             )));
         };
         let text = match tool {
             Tool::ReadFile => {
-                let (args, env_file) = (arguments(call)?, agent.settings.variables.file.clone());
-                aside(agent, move |project| files::read(project, env_file.as_deref(), &args))
-                    .await?
+                let (args, hidden) = (arguments(call)?, agent.hidden.clone());
+                in_background(agent, move |project| files::read(project, &hidden, &args)).await?
             }
             Tool::ListFiles => {
-                let args = arguments(call)?;
-                aside(agent, move |project| files::list(project, &args)).await?
+                let (args, hidden) = (arguments(call)?, agent.hidden.clone());
+                in_background(agent, move |project| files::list(project, &hidden, &args)).await?
             }
             Tool::Map => {
                 let args = arguments(call)?;
-                aside(agent, move |project| {
-                    map::ask(project, &args).map_err(|error| Miss::Failed(project.describe(&error)))
+                in_background(agent, move |project| {
+                    map::ask(project, &args)
+                        .map_err(|error| ToolError::Failed(project.describe(&error)))
                 })
                 .await?
             }
             Tool::Recall => self.memory.recall(&arguments(call)?)?,
             Tool::WriteFile => {
                 let args: catalog::WriteFile = arguments(call)?;
-                let path = self.writable.admit(agent.project, &args.path)?;
+                let path = self.writable.admit(agent.project, &agent.hidden, &args.path)?;
                 self.confirm(agent, span, tool, &args.path, &args.content).await?;
                 files::write(agent.project, &path, &args.content)?
             }
             Tool::EditFile => {
                 let args: catalog::EditFile = arguments(call)?;
-                let path = self.writable.admit(agent.project, &args.path)?;
+                let path = self.writable.admit(agent.project, &agent.hidden, &args.path)?;
                 let change = format!("{}\n=== becomes ===\n{}", args.old, args.new);
                 self.confirm(agent, span, tool, &args.path, &change).await?;
-                not_twice(agent, span)?;
+                refuse_if_cut_off(agent, span)?;
                 files::edit(agent.project, &path, &args)?
             }
             Tool::Bash => {
                 let catalog::Bash { command } = arguments(call)?;
                 let ran = self.run(agent, span, &command).await?;
-                let standing = if ran.passed() { Standing::Ok } else { Standing::Failed };
-                return Ok(Outcome::new(standing, ran.to_string()));
+                let status = if ran.passed() { CallStatus::Ok } else { CallStatus::Failed };
+                return Ok(Outcome::new(status, ran.to_string()));
             }
             Tool::Replay => {
                 let catalog::Replay { label } = arguments(call)?;
                 let recorded = self.evidence.iter().find(|artifact| artifact.label == label);
                 let Some(Artifact { source: Source::Command(command), .. }) = recorded else {
-                    return Err(Miss::Denied(format!("no evidence command is labelled `{label}`")));
+                    return Err(ToolError::Denied(format!(
+                        "no evidence command is labelled `{label}`"
+                    )));
                 };
                 self.run(agent, span, command).await?.to_string()
             }
@@ -227,25 +236,25 @@ impl<'a> Toolbox<'a> {
             Tool::Done => return self.conclude(arguments(call)?),
             Tool::DefineWorkflow => {
                 let solver: Solver = arguments(call)?;
-                solver.check(&self.memory.brief).map_err(Miss::Failed)?;
+                solver.check(&self.memory.brief).map_err(ToolError::Failed)?;
                 return Ok(Outcome::concluding("The solver is valid.", Conclusion::Solver(solver)));
             }
             Tool::Verdict => {
                 let verdict: Verdict = arguments(call)?;
                 if verdict.verdict != Judgement::Accept && verdict.reason.trim().is_empty() {
-                    return Err(Miss::Failed(
+                    return Err(ToolError::Failed(
                         "give the rule and your observation as `reason`".into(),
                     ));
                 }
                 return Ok(Outcome::concluding("Recorded.", Conclusion::Verdict(verdict)));
             }
         };
-        Ok(Outcome::new(Standing::Ok, text))
+        Ok(Outcome::new(CallStatus::Ok, text))
     }
 
-    async fn run(&self, agent: &Agent<'_>, span: &Span, command: &str) -> Attempt<Ran> {
+    async fn run(&self, agent: &Agent<'_>, span: &Span, command: &str) -> ToolResult<Ran> {
         agent.shell.permit(agent, span, command, self.asks).await?;
-        not_twice(agent, span)?;
+        refuse_if_cut_off(agent, span)?;
         agent.shell.run(agent, command, &self.writable)
     }
 
@@ -256,7 +265,7 @@ impl<'a> Toolbox<'a> {
         tool: Tool,
         path: &str,
         change: &str,
-    ) -> Attempt<()> {
+    ) -> ToolResult<()> {
         if !self.asks {
             return Ok(());
         }
@@ -269,10 +278,10 @@ impl<'a> Toolbox<'a> {
         agent: &Agent<'_>,
         span: &Span,
         new: catalog::NewArtifact,
-    ) -> Attempt<Outcome> {
+    ) -> ToolResult<Outcome> {
         let needs = |tool: Tool| {
             let denial =
-                || Miss::Denied(format!("that needs `{tool}`, which this step does not have"));
+                || ToolError::Denied(format!("that needs `{tool}`, which this step does not have"));
             self.tools.contains(&tool).then_some(()).ok_or_else(denial)
         };
         let (source, text) = match (new.text, new.file, new.command) {
@@ -280,8 +289,7 @@ impl<'a> Toolbox<'a> {
             (None, Some(path), None) => {
                 needs(Tool::ReadFile)?;
                 let args = catalog::ReadFile { path, first_line: None, last_line: None };
-                let text =
-                    files::read(agent.project, agent.settings.variables.file.as_deref(), &args)?;
+                let text = files::read(agent.project, &agent.hidden, &args)?;
                 (Source::File(args.path), text)
             }
             (None, None, Some(command)) => {
@@ -289,18 +297,20 @@ impl<'a> Toolbox<'a> {
                 let ran = self.run(agent, span, &command).await?;
                 (Source::Command(command), ran.to_string())
             }
-            _ => return Err(Miss::Failed("give exactly one of text, file and command".into())),
+            _ => {
+                return Err(ToolError::Failed("give exactly one of text, file and command".into()));
+            }
         };
         let artifact = Artifact::new(new.label, source, &text);
         let text = format!("Recorded {artifact}");
-        Ok(Outcome { standing: Standing::Ok, text, product: Some(Product::Artifact(artifact)) })
+        Ok(Outcome { status: CallStatus::Ok, text, product: Some(Product::Artifact(artifact)) })
     }
 
-    fn conclude(&self, mut done: Done) -> Attempt<Outcome> {
+    fn conclude(&self, mut done: Done) -> ToolResult<Outcome> {
         done.outputs.retain(|name, _| self.outputs.contains_key(name));
         for (name, wanted) in &self.outputs {
             if done.outputs.get(name).is_none_or(|value| value.kind() != *wanted) {
-                return Err(Miss::Failed(format!("`outputs` needs `{name}`, a {wanted}")));
+                return Err(ToolError::Failed(format!("`outputs` needs `{name}`, a {wanted}")));
             }
         }
         Ok(Outcome::concluding(
@@ -311,20 +321,20 @@ impl<'a> Toolbox<'a> {
 }
 
 impl Outcome {
-    fn new(standing: Standing, text: String) -> Self {
-        Self { standing, text, product: None }
+    fn new(status: CallStatus, text: String) -> Self {
+        Self { status, text, product: None }
     }
 
     fn concluding(text: &str, conclusion: Conclusion) -> Self {
         Self {
             product: Some(Product::Conclusion(conclusion)),
-            ..Self::new(Standing::Ok, text.into())
+            ..Self::new(CallStatus::Ok, text.into())
         }
     }
 
     pub(super) fn message_for(&self, call: &Call) -> Message {
         let text = if self.text.is_empty() { "(empty)".into() } else { self.text.clone() };
-        Message::Tool { id: call.id.clone(), text, is_error: self.standing != Standing::Ok }
+        Message::Tool { id: call.id.clone(), text, is_error: self.status != CallStatus::Ok }
     }
 }
 
@@ -347,18 +357,18 @@ impl std::fmt::Display for Artifact {
     }
 }
 
-async fn consent(agent: &Agent<'_>, span: &Span, tool: Tool, question: &str) -> Attempt<()> {
+async fn consent(agent: &Agent<'_>, span: &Span, tool: Tool, question: &str) -> ToolResult<()> {
     let answer = agent.ask(span, question, Some(&tool.to_string())).await?;
     if ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
         return Ok(());
     }
-    Err(Miss::Denied(format!("the person did not allow it, and said: {answer}")))
+    Err(ToolError::Denied(format!("the person did not allow it, and said: {answer}")))
 }
 
-fn arguments<T: DeserializeOwned>(call: &Call) -> Attempt<T> {
+fn arguments<T: DeserializeOwned>(call: &Call) -> ToolResult<T> {
     let json = Some(call.arguments.trim()).filter(|json| !json.is_empty()).unwrap_or("{}");
     serde_json::from_str(json).map_err(|error| {
-        Miss::Failed(format!("the arguments do not fit the tool's JSON Schema: {error}"))
+        ToolError::Failed(format!("the arguments do not fit the tool's JSON Schema: {error}"))
     })
 }
 
@@ -373,23 +383,23 @@ fn subject_of(call: &Call) -> String {
 }
 
 /// Reads on another thread, so that calls overlap and a slow one can be left behind.
-async fn aside(
+async fn in_background(
     agent: &Agent<'_>,
-    read: impl FnOnce(&Project) -> Attempt<String> + Send + 'static,
-) -> Attempt<String> {
+    read: impl FnOnce(&Project) -> ToolResult<String> + Send + 'static,
+) -> ToolResult<String> {
     let (project, limit) = (agent.project.clone(), agent.settings.tool_timeout());
     let reading = tokio::time::timeout(limit, tokio::task::spawn_blocking(move || read(&project)));
     match watched(reading, || agent.check_signals()).await? {
         Ok(result) => result.map_err(anyhow::Error::new)?,
-        Err(_) => Err(Miss::Failed(format!("no result after {} s", limit.as_secs()))),
+        Err(_) => Err(ToolError::Failed(format!("no result after {} s", limit.as_secs()))),
     }
 }
 
 /// A call that was cut off may have had its effect, so the model decides whether to make it again.
-fn not_twice(agent: &Agent<'_>, span: &Span) -> Attempt<()> {
+fn refuse_if_cut_off(agent: &Agent<'_>, span: &Span) -> ToolResult<()> {
     if agent.was_begun(span).map_err(Halt::Error)? {
         let why = "the run was interrupted during this call, which may have had part of its effect; check before you repeat it";
-        return Err(Miss::Failed(why.into()));
+        return Err(ToolError::Failed(why.into()));
     }
     Ok(())
 }

@@ -1,15 +1,13 @@
-//! Running a model's command: in the sandbox, or with a person's leave.
-
-use std::time::Duration;
+//! Running a model's commands and the checks of its code: in the sandbox, or with a person's consent.
 
 use anyhow::Result;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use tempfile::TempDir;
 
-use super::{Attempt, Miss, Tool, Writable, consent, sandbox};
+use super::{Tool, ToolError, ToolResult, Writable, consent, environment, sandbox};
 use crate::base::process::{End, Job};
-use crate::base::{env, text};
-use crate::runner::agent::{Agent, Flow, Halt};
+use crate::base::text;
+use crate::runner::agent::{Agent, Halt};
 use crate::runner::excerpt::Excerpt;
 use crate::runner::trace::Span;
 
@@ -25,23 +23,63 @@ pub(crate) enum Isolation {
 }
 
 pub(in crate::runner) struct Shell {
-    /// As it is in force.
+    /// The isolation in force, which is less than was asked for if the system has no sandbox.
     pub(in crate::runner) isolation: Isolation,
+    /// A check needs no consent where it can be confined, so this holds with `--confirm-commands` too.
+    confines_checks: bool,
     /// The commands' home and temporary folder.
-    scratch: TempDir,
+    scratch: Utf8PathBuf,
+    _removes_scratch: TempDir,
 }
 
 pub(in crate::runner) struct Ran {
     /// `None` after a time-out.
     pub(in crate::runner) code: Option<u32>,
-    output: String,
+    pub(in crate::runner) output: String,
 }
 
 impl Shell {
     pub(in crate::runner) fn new(wanted: Isolation) -> Result<Self> {
-        let falls_back = wanted == Isolation::Sandbox && !sandbox::is_enforceable();
-        let isolation = if falls_back { Isolation::Consent } else { wanted };
-        Ok(Self { isolation, scratch: TempDir::with_prefix("agent-loop-")? })
+        let is_confined = wanted != Isolation::Nothing && sandbox::is_enforceable();
+        let falls_back = wanted == Isolation::Sandbox && !is_confined;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder.prefix("agent-loop-").tempdir()?;
+        Ok(Self {
+            isolation: if falls_back { Isolation::Consent } else { wanted },
+            confines_checks: is_confined,
+            scratch: folder.path().to_owned().try_into()?,
+            _removes_scratch: folder,
+        })
+    }
+
+    /// Checks run code that the model wrote, so the person is asked where they cannot be confined.
+    pub(in crate::runner) async fn permit_checks(
+        &self,
+        agent: &Agent<'_>,
+        span: &Span,
+        commands: &str,
+    ) -> ToolResult<()> {
+        if self.confines_checks {
+            return Ok(());
+        }
+        self.permit(agent, span, commands, false).await
+    }
+
+    /// Gives a check the clean environment and the limits on reading. It may also read `folders`.
+    pub(in crate::runner) fn confine_check(
+        &self,
+        agent: &Agent<'_>,
+        job: Job,
+        folders: &[&Utf8Path],
+    ) -> Job {
+        let job = environment::clean(job, agent, &self.scratch);
+        if !self.confines_checks {
+            return job;
+        }
+        let scratch = [folders, &[self.scratch.as_path()]].concat();
+        job.confine(sandbox::for_check(agent.project, &agent.hidden, &scratch))
     }
 
     /// Asks the person if there is no sandbox, or if `asks` says so.
@@ -51,7 +89,7 @@ impl Shell {
         span: &Span,
         command: &str,
         asks: bool,
-    ) -> Attempt<()> {
+    ) -> ToolResult<()> {
         if !asks && self.isolation != Isolation::Consent {
             return Ok(());
         }
@@ -64,9 +102,9 @@ impl Shell {
         agent: &Agent<'_>,
         span: &Span,
         code: &str,
-    ) -> Attempt<Ran> {
+    ) -> ToolResult<Ran> {
         if self.isolation != Isolation::Sandbox {
-            return Err(Miss::Denied(
+            return Err(ToolError::Denied(
                 "PHP is only evaluated in the sandbox, and there is none".into(),
             ));
         }
@@ -80,37 +118,26 @@ impl Shell {
         agent: &Agent<'_>,
         command: &str,
         writable: &Writable,
-    ) -> Attempt<Ran> {
-        let scratch: &Utf8Path = self.scratch.path().try_into().map_err(anyhow::Error::new)?;
+    ) -> ToolResult<Ran> {
         let shell = which::which("bash").unwrap_or_else(|_| "sh".into());
-        let mut job = Job::new(shell, &agent.project.root)
-            .args(["-c", command])
-            .merge_streams()
-            .clear_env()
-            .env("PATH", env::var("PATH").as_deref())
-            .env("LANG", Some("C.UTF-8"))
-            .env("HOME", Some(scratch.as_str()))
-            .env("TMPDIR", Some(scratch.as_str()));
+        let job = Job::new(shell, &agent.project.root).args(["-c", command]).merge_streams();
+        let mut job = environment::clean(job, agent, &self.scratch);
         if self.isolation == Isolation::Sandbox {
-            let env_file = agent.settings.variables.file.as_deref();
-            job = job.confine(sandbox::confinement(agent.project, writable, scratch, env_file));
+            let (project, hidden) = (agent.project, &agent.hidden);
+            job = job.confine(sandbox::for_command(project, hidden, writable, &self.scratch));
         }
-        Ok(Ran::of(job, agent.settings.tool_timeout())??)
+        let limit = agent.settings.tool_timeout().min(agent.meter.time_left());
+        let mut output = Excerpt::new(MAX_OUTPUT_BYTES);
+        let code = match job.timeout(limit).run(|_, bytes| output.push(bytes))? {
+            End::Exited(code) => Some(code),
+            End::TimedOut => agent.check_time().map(|()| None)?,
+            End::Interrupted => return Err(Halt::Interrupted.into()),
+        };
+        Ok(Ran { code, output: agent.secrets.mask_output(&output.into_text()) })
     }
 }
 
 impl Ran {
-    /// The outer error is the command's own; the inner one ends the run.
-    pub(in crate::runner) fn of(job: Job, limit: Duration) -> Result<Flow<Self>> {
-        let mut output = Excerpt::new(MAX_OUTPUT_BYTES);
-        let code = match job.timeout(limit).run(|_, bytes| output.push(bytes))? {
-            End::Exited(code) => Some(code),
-            End::TimedOut => None,
-            End::Interrupted => return Ok(Err(Halt::Interrupted)),
-        };
-        Ok(Ok(Self { code, output: output.into_text() }))
-    }
-
     pub(in crate::runner) fn passed(&self) -> bool {
         self.code == Some(0)
     }

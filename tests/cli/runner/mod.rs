@@ -6,6 +6,8 @@ mod direct;
 mod durability;
 mod formats;
 mod mock;
+mod secrets;
+mod servers;
 mod solvers;
 mod supervision;
 mod telegram;

@@ -40,7 +40,11 @@ fn an_empty_or_repeated_attempt_costs_no_review_and_the_cap_calls_the_supervisor
     let bench = Bench::new(drafted(&[with(judged(), json!({"max_rounds": 3}))], attempts));
     bench.run(AUTO).exits(0).has("empty, or the same as the last");
     let seen = bench.model.seen();
-    assert!(seen[7].system().contains("You supervise") && seen[7].tools().is_empty());
+    assert!(
+        seen[7].system().contains("has stalled")
+            && seen[7].last().contains("```diff")
+            && seen[7].tools().is_empty()
+    );
     assert!(seen[8].last().contains("Guidance: Use round()."));
 }
 

@@ -3,10 +3,10 @@
 use super::mock::together;
 use super::*;
 
-const SANDBOXED: &str = "workflow run T-1 --solver direct";
+pub(super) const SANDBOXED: &str = "workflow run T-1 --solver direct";
 
 /// What the model is told about `calls`, made in one turn before the fix.
-fn results(bench: &Bench, run: &str, calls: &[Say]) -> Vec<String> {
+pub(super) fn results(bench: &Bench, run: &str, calls: &[Say]) -> Vec<String> {
     bench.model.then([together(calls), fix(), done()]);
     bench.run(run).exits(0);
     bench.model.seen()[1].results().into_iter().map(String::from).collect()
@@ -149,7 +149,7 @@ fn without_a_sandbox_each_command_needs_consent() {
 }
 
 /// Where Landlock is missing, the run has to ask instead, and nothing may have run.
-fn sandboxed(bench: &Bench, calls: &[Say]) -> Option<Vec<String>> {
+pub(super) fn sandboxed(bench: &Bench, calls: &[Say]) -> Option<Vec<String>> {
     bench.model.then([together(calls), fix(), done()]);
     let run = bench.run(SANDBOXED);
     if run.code != 0 {

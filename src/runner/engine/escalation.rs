@@ -1,57 +1,64 @@
 //! Who decides when a step is in trouble: the supervisor once, and from then on the person.
 
 use super::{Engine, prompts};
+use crate::base::markdown;
 use crate::runner::agent::{Flow, Halt};
 use crate::runner::conversation::Conversation;
 use crate::runner::trace::{Event, Span};
 
-/// The appeals made at one place in the run.
-pub(super) struct Ladder {
+/// How often help has been asked for at one place in the run.
+pub(super) struct Escalation {
     span: Span,
-    appeals: usize,
+    attempts: usize,
 }
 
-pub(super) enum Ruling {
+pub(super) enum Decision {
     Accept,
     Retry(String),
 }
 
-impl Ladder {
+impl Escalation {
     pub(super) fn at(span: &Span) -> Self {
-        Self { span: span.clone(), appeals: 0 }
+        Self { span: span.clone(), attempts: 0 }
     }
 }
 
 impl Engine<'_> {
-    /// "Stop" from either of them ends the run.
-    pub(super) async fn appeal(&self, ladder: &mut Ladder, trouble: &str) -> Flow<Ruling> {
-        ladder.appeals += 1;
-        let span = ladder.span.child(format_args!("appeal {}", ladder.appeals));
-        if ladder.appeals == 1 {
+    /// Asks the supervisor or the person what to do. "Stop" from either ends the run.
+    pub(super) async fn escalate(
+        &self,
+        escalation: &mut Escalation,
+        trouble: &str,
+    ) -> Flow<Decision> {
+        escalation.attempts += 1;
+        let span = escalation.span.child(format_args!("appeal {}", escalation.attempts));
+        if escalation.attempts == 1 {
             let (role, system) = (self.role("supervisor"), prompts::supervisor(&self.memory.task));
-            let mut supervisor = Conversation::new(span.clone(), &role, system, trouble.into());
+            let diff = markdown::fenced("diff", &self.observe(&span, "changes").await?.diff);
+            let prompt = format!("# The changes so far\n{diff}\n# Where it stalled\n{trouble}");
+            let mut supervisor = Conversation::new(span.clone(), &role, system, prompt);
             let text = self.agent.turn(&mut supervisor, &[]).await?.1.text;
             if !matches!(keyword(&text).as_deref(), Some("escalate" | "")) {
                 let event = Event::Answer { by: "supervisor".into(), text: text.clone() };
                 self.agent.note(&span, "ruling", event).await?;
-                return ruling("supervisor", text);
+                return decision("supervisor", text);
             }
         }
         let question =
             format!("{}\nAnswer `accept`, `stop`, or say how to go on.", trouble.trim_end());
-        ruling("person", self.agent.ask(&span, &question, None).await?)
+        decision("person", self.agent.ask(&span, &question, None).await?)
     }
 }
 
-fn ruling(by: &str, text: String) -> Flow<Ruling> {
+fn decision(by: &str, text: String) -> Flow<Decision> {
     match keyword(&text).as_deref() {
-        Some("accept") => Ok(Ruling::Accept),
+        Some("accept") => Ok(Decision::Accept),
         Some("stop") => Err(Halt::Failed(format!("the {by} said: {}", text.trim()))),
-        _ => Ok(Ruling::Retry(text)),
+        _ => Ok(Decision::Retry(text)),
     }
 }
 
-/// The first word, if it is meant as a ruling: "Stop editing the test" is guidance.
+/// The first word, if it is meant as a decision: "Stop editing the test" is guidance.
 fn keyword(text: &str) -> Option<String> {
     let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
     let (word, rest) =
