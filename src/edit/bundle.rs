@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
+use walkdir::WalkDir;
 
 use crate::base::digest;
 use crate::base::error::refuse;
@@ -29,8 +30,8 @@ pub(super) const MAP: &str = "post-edit-map.json";
 pub(super) const MAP_DATABASE: &str = "post-edit-map.json.sqlite";
 
 const PREPARED: [&str; 6] = [REQUEST, PROMPT, EXECUTION, SHEET, SNAPSHOT, RECALL];
-/// What comes later, and must not outlive the edit that it is about.
-const AFTERMATH: [&str; 4] = [EVIDENCE, RESULT, MAP, MAP_DATABASE];
+/// What runners and `edit verify` write. A new edit removes it.
+const WRITTEN_LATER: [&str; 4] = [EVIDENCE, RESULT, MAP, MAP_DATABASE];
 /// What a verdict rests on, and nobody but `edit` may write.
 const SEALED: [&str; 5] = [REQUEST, EXECUTION, SNAPSHOT, PLAN, KEY];
 
@@ -61,7 +62,7 @@ impl Bundle {
     /// Goes by name, since the folder may also hold the project's own files.
     pub(super) fn owns(&self, path: &Utf8Path) -> bool {
         let first = path.strip_prefix(&self.folder).ok().and_then(|inside| inside.iter().next());
-        first.is_some_and(|name| PREPARED.contains(&name) || AFTERMATH.contains(&name))
+        first.is_some_and(|name| PREPARED.contains(&name) || WRITTEN_LATER.contains(&name))
     }
 
     /// Removes what an earlier edit left here, and nothing that only shares a name with it.
@@ -79,7 +80,8 @@ impl Bundle {
         } else if self.folder.is_file() {
             refuse!(Conflict, "{} is a file", self.folder; "name a folder with --output-dir");
         } else if !(self.path(REQUEST).is_file() && self.path(EXECUTION).is_file())
-            && let Some(name) = PREPARED.iter().chain(&AFTERMATH).find(|n| self.path(n).exists())
+            && let Some(name) =
+                PREPARED.iter().chain(&WRITTEN_LATER).find(|n| self.path(n).exists())
         {
             refuse!(
                 Conflict,
@@ -88,14 +90,20 @@ impl Bundle {
             );
         }
         let output = self.path(RUNNER_STDOUT);
-        let mut pending = AFTERMATH.map(|name| self.path(name)).to_vec();
-        while let Some(path) = pending.pop() {
-            if has_output && output.starts_with(&path) && path.is_dir() && !path.is_symlink() {
-                for entry in path.read_dir_utf8()? {
-                    pending.push(entry?.into_path());
+        for top in WRITTEN_LATER.map(|name| self.path(name)) {
+            if top.symlink_metadata().is_err() {
+                continue;
+            }
+            let mut entries = WalkDir::new(&top).follow_root_links(false).into_iter();
+            while let Some(entry) = entries.next().transpose()? {
+                let (path, is_folder) =
+                    (<&Utf8Path>::try_from(entry.path())?, entry.file_type().is_dir());
+                if !(is_folder && has_output && output.starts_with(path)) {
+                    tx.remove(path)?;
+                    if is_folder {
+                        entries.skip_current_dir();
+                    }
                 }
-            } else if path.symlink_metadata().is_ok() {
-                tx.remove(&path)?;
             }
         }
         Ok(())

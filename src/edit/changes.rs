@@ -14,7 +14,7 @@ use crate::task::Observer;
 /// A commit and the differences from it, which stays small in a large repository.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(expecting = "an object")]
-pub(super) struct Before {
+pub(super) struct SavedTree {
     schema_version: String,
     /// `None` outside git and before the first commit; then `dirty` lists every file.
     commit: Option<ObjectId>,
@@ -22,7 +22,7 @@ pub(super) struct Before {
     dirty: BTreeMap<String, Option<FileId>>,
 }
 
-impl Before {
+impl SavedTree {
     pub(super) fn take(observer: &Observer<'_>) -> Result<Self> {
         let commit = observer.git.as_ref().map(|git| git.commit("HEAD")).transpose()?.flatten();
         let mut before = Self { schema_version: version_one(), commit, dirty: BTreeMap::new() };

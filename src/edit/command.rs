@@ -2,21 +2,16 @@
 
 use std::time::Duration;
 
-use super::execution::{Outcome, Transcript};
+use super::outcome::{Outcome, Transcript};
+use super::request::Command;
 use crate::base::process::{End, Job, Stream};
 use crate::base::project::Project;
 
-// As a shell and `timeout(1)` report them.
+// The exit codes that a shell and `timeout(1)` give in these cases.
 const TIMED_OUT: u32 = 124;
 const CANNOT_START: u32 = 126;
 const NOT_FOUND: u32 = 127;
 const INTERRUPTED: u32 = 130;
-
-#[derive(Debug)]
-pub(crate) struct Command {
-    pub(crate) program: String,
-    pub(crate) arguments: Vec<String>,
-}
 
 impl Command {
     /// Whatever goes wrong is part of the outcome, since the bundle has to record it.

@@ -1,121 +1,17 @@
-//! What a runner did, and `execution.json`, which records it.
+//! `execution.json`: the record of what a runner did.
 
 use serde::{Deserialize, Serialize};
 
 use super::bundle::{self, Bundle, stored};
-use super::mechanical::Texts;
-use super::request::Route;
+use super::outcome::{Outcome, Status};
+use super::request::{Route, Texts};
 use super::{Request, RunnerName};
-use crate::base::digest::{self, Hasher};
+
 use crate::base::ids::TaskId;
-use crate::base::json::display_as_json_name;
+
 use crate::base::php::Checker;
 use crate::base::project::Project;
 use crate::base::record::version_one;
-
-/// Of each stream; the hash still covers all of it.
-const MAX_KEPT_BYTES: usize = 8 << 20;
-const ESCALATED: u32 = 2;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Status {
-    Prepared,
-    /// While the command runs, and for good if `edit` is killed meanwhile.
-    RunnerStarted,
-    RunnerSucceeded,
-    RunnerFailed,
-    EscalationRequired,
-}
-display_as_json_name!(Status);
-
-impl Status {
-    pub(crate) fn is_success(self) -> bool {
-        matches!(self, Self::Prepared | Self::RunnerSucceeded)
-    }
-}
-
-pub(super) struct Outcome {
-    pub(super) status: Status,
-    pub(super) exit_code: Option<u32>,
-    pub(super) output: Option<Output>,
-    /// Why it did not succeed.
-    pub(super) problem: Option<String>,
-    /// Who checked a mechanical edit's syntax.
-    pub(super) checker: Option<Checker>,
-}
-
-pub(super) struct Output {
-    pub(super) stdout: Vec<u8>,
-    pub(super) stderr: Vec<u8>,
-    /// `None` if there was none.
-    pub(super) stdout_sha256: Option<String>,
-}
-
-impl Outcome {
-    pub(super) fn bare(status: Status) -> Self {
-        Self { status, exit_code: None, output: None, problem: None, checker: None }
-    }
-
-    pub(super) fn ran(
-        exit_code: u32,
-        stdout: Transcript,
-        stderr: Transcript,
-        problem: Option<String>,
-    ) -> Self {
-        let status = if exit_code == 0 { Status::RunnerSucceeded } else { Status::RunnerFailed };
-        let ((stdout, stdout_sha256), (stderr, _)) = (stdout.finish(), stderr.finish());
-        let output = Some(Output { stdout, stderr, stdout_sha256 });
-        Self { status, exit_code: Some(exit_code), output, problem, checker: None }
-    }
-
-    pub(super) fn escalation() -> Self {
-        let problem = "this edit needs judgement, and `auto` starts no model";
-        let mut stderr = Transcript::default();
-        stderr.note(problem);
-        let ran = Self::ran(ESCALATED, Transcript::default(), stderr, Some(problem.into()));
-        Self { status: Status::EscalationRequired, ..ran }
-    }
-}
-
-/// A stream's start and end, in bounded memory.
-#[derive(Default)]
-pub(super) struct Transcript {
-    head: Vec<u8>,
-    tail: Vec<u8>,
-    length: usize,
-    hasher: Hasher,
-}
-
-impl Transcript {
-    const TAIL_BYTES: usize = 64 << 10;
-
-    pub(super) fn push(&mut self, bytes: &[u8]) {
-        self.hasher.update(bytes);
-        self.length = self.length.saturating_add(bytes.len());
-        let (head, tail) = bytes.split_at(bytes.len().min(MAX_KEPT_BYTES - self.head.len()));
-        self.head.extend_from_slice(head);
-        self.tail.extend_from_slice(tail);
-        self.tail.drain(..self.tail.len().saturating_sub(Self::TAIL_BYTES));
-    }
-
-    /// Adds a line of our own.
-    pub(super) fn note(&mut self, note: &str) {
-        let mid_line = self.tail.last().or(self.head.last()).is_some_and(|last| *last != b'\n');
-        self.push(format!("{}agent-loop: {note}\n", if mid_line { "\n" } else { "" }).as_bytes());
-    }
-
-    /// What was kept, and the hash of all, if there was any.
-    pub(super) fn finish(self) -> (Vec<u8>, Option<String>) {
-        let Self { mut head, tail, length, hasher } = self;
-        let dropped = length - head.len() - tail.len();
-        if dropped > 0 {
-            head.extend(format!("\n[{dropped} bytes left out]\n").bytes());
-        }
-        head.extend(tail);
-        (head, (length > 0).then(|| digest::tagged(&hasher.finish())))
-    }
-}
 
 /// What the bundle was made from.
 #[derive(Clone, Debug, Serialize)]
@@ -151,7 +47,7 @@ struct RunnerEntry<'a> {
     timeout_seconds: u64,
     replacement: Option<Texts>,
     syntax_check: Option<Checker>,
-    /// Unknown if a command ran, like the calls.
+    /// `None`, like the number of calls, if a command ran: we cannot know what it used.
     model_input_tokens: Option<u32>,
     model_tool_calls: Option<u32>,
 }
@@ -237,11 +133,11 @@ pub(super) struct Executed {
     pub(super) status: Status,
     pub(super) task_id: String,
     pub(super) snapshot_sha256: Option<String>,
-    pub(super) runner: Ending,
+    pub(super) runner: RunnerEnd,
 }
 
 #[derive(Debug, Deserialize)]
-pub(super) struct Ending {
+pub(super) struct RunnerEnd {
     pub(super) exit_code: Option<i64>,
     #[serde(default)]
     pub(super) dry_run: bool,

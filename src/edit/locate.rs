@@ -8,6 +8,7 @@ use super::bundle::hash;
 use super::{MapOptions, Rebuild, Request};
 use crate::base::error::refuse;
 use crate::base::project::Project;
+use crate::base::step::Step;
 use crate::base::{store, text};
 use crate::map::{Freshness, Index, Place, Progress, Selection};
 use crate::recall::{MapFacts, MapQuery};
@@ -106,7 +107,7 @@ fn selection(
 fn open_if_fresh(place: &Place, progress: Progress) -> Result<Index> {
     // Opening the PHP tool's index would rebuild it.
     if place.exists() && !place.header.as_std_path().with_added_extension("sqlite").exists() {
-        refuse!(Damaged, "{} is not a map of this tool", place.header; "run `agent-loop map build`");
+        refuse!(Damaged, "{} is not a map of this tool", place.header; "run `{}`", Step::BuildMap);
     }
     let index = Index::open(place, Freshness::AsIs, progress)?;
     let stale: Vec<_> = index.stale.iter().map(|file| &file.path).collect();
@@ -114,7 +115,7 @@ fn open_if_fresh(place: &Place, progress: Progress) -> Result<Index> {
         refuse!(
             Conflict,
             "the map is stale: {}", text::some_of(&stale, NAMED_STALE_FILES);
-            "run `agent-loop map refresh`, or leave --no-rebuild-map out"
+            "run `{}`, or leave --no-rebuild-map out", Step::RefreshMap
         );
     }
     Ok(index)

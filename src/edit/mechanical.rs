@@ -9,33 +9,21 @@ use std::ops::Range;
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use encoding_rs::WINDOWS_1252;
-use serde::Serialize;
+
 use similar::TextDiff;
 
 use super::bundle::hash;
-use super::execution::{Outcome, Transcript};
 use super::locate::Located;
+use super::outcome::{Outcome, Transcript};
+use super::request::Replacement;
 use crate::base::error::{Hint, refuse};
-use crate::base::php::{self, Lint, Linter};
+use crate::base::php::{Lint, Linter};
 use crate::base::project::Project;
 use crate::base::store::{self, IGNORE_ALL, Transaction};
 use crate::base::text;
 
 /// Beneath the root even where state is moved, since a PHP in a container sees nothing else.
 const SCRATCH: &str = ".agent-loop/cache/lint";
-
-/// Both texts as they were typed, which need not be UTF-8.
-#[derive(Debug)]
-pub(crate) struct Replacement {
-    pub(crate) old: Vec<u8>,
-    pub(crate) new: Vec<u8>,
-}
-
-#[derive(Debug, Serialize)]
-pub(super) struct Texts {
-    pub(super) old: String,
-    pub(super) new: String,
-}
 
 /// A file's new content, which nothing has written yet.
 pub(super) struct Patch {
@@ -46,7 +34,7 @@ pub(super) struct Patch {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-enum Misfit {
+enum Mismatch {
     Absent,
     /// On these lines of the file.
     Repeated(Vec<usize>),
@@ -55,10 +43,6 @@ enum Misfit {
 }
 
 impl Replacement {
-    pub(super) fn texts(&self) -> Texts {
-        Texts { old: php::decode(&self.old).into(), new: php::decode(&self.new).into() }
-    }
-
     /// Refuses unless the old text occurs exactly once in the target.
     pub(super) fn patch(&self, located: &Located) -> Result<Patch> {
         let Located { place, label, path, .. } = located;
@@ -72,12 +56,12 @@ impl Replacement {
         }
         match self.apply(&before, located.bytes.clone()) {
             Ok(after) => Ok(Patch { file, before, after }),
-            Err(Misfit::Absent) => refuse!(
+            Err(Mismatch::Absent) => refuse!(
                 Invalid,
                 "--replace-old does not occur in {label}";
                 "copy the text from {path}, spaces included; the docblock does not count"
             ),
-            Err(Misfit::Repeated(lines)) => {
+            Err(Mismatch::Repeated(lines)) => {
                 let places = text::tidy_list(lines.iter().map(|line| format!("{path}:{line}")));
                 refuse!(
                     Invalid,
@@ -85,7 +69,7 @@ impl Replacement {
                     "add the text around it, until it occurs once"
                 )
             }
-            Err(Misfit::Unwritable) => refuse!(
+            Err(Mismatch::Unwritable) => refuse!(
                 Invalid,
                 "{path} is not UTF-8, and Latin-1 cannot hold --replace-new";
                 "write the character as an escape, or pass the bytes of the file's own encoding"
@@ -94,11 +78,11 @@ impl Replacement {
     }
 
     /// `source` with the one match in `range` replaced, in the encoding and line ends found there.
-    fn apply(&self, source: &[u8], range: Range<usize>) -> Result<Vec<u8>, Misfit> {
+    fn apply(&self, source: &[u8], range: Range<usize>) -> Result<Vec<u8>, Mismatch> {
         let body = source.get(range.clone()).unwrap_or_default();
         let is_latin1 = is_latin1(source);
         let in_encoding = |typed| if is_latin1 { to_latin1(typed) } else { Some(typed.into()) };
-        let old = in_encoding(&self.old).ok_or(Misfit::Absent)?;
+        let old = in_encoding(&self.old).ok_or(Mismatch::Absent)?;
 
         // A file may mix its line ends, and a typed LF stands for any of them.
         let mut found: Vec<Range<usize>> = Vec::new();
@@ -109,15 +93,15 @@ impl Replacement {
             found.extend(length.map(|length| range.start + start..range.start + start + length));
         }
         let place = match found.as_slice() {
-            [] => return Err(Misfit::Absent),
+            [] => return Err(Mismatch::Absent),
             [only] => only,
             several => {
                 let lines = several.iter().map(|place| line_at(source, place.start));
-                return Err(Misfit::Repeated(lines.collect()));
+                return Err(Mismatch::Repeated(lines.collect()));
             }
         };
         let (head, rest) = source.split_at(place.start);
-        let new = in_encoding(&self.new).ok_or(Misfit::Unwritable)?;
+        let new = in_encoding(&self.new).ok_or(Mismatch::Unwritable)?;
         // Whoever types a CR means the line ends to be as typed.
         let keeps_typed_ends = self.old.contains(&b'\r') || self.new.contains(&b'\r');
         let line_end = line_end(rest).or_else(|| line_end(head)).filter(|_| !keeps_typed_ends);
@@ -177,7 +161,7 @@ impl Patch {
     }
 }
 
-/// With the folders that were made for it, under the lock so that no other edit loses its own.
+/// Also removes the empty folders above it, under the lock so that no other edit loses its own.
 fn remove_scratch(project: &Project, folder: &Utf8Path) -> Result<()> {
     let _lock = project.transaction()?;
     store::if_exists(fs_err::remove_dir_all(folder))?;
@@ -206,7 +190,7 @@ fn splits_crlf(source: &[u8], at: usize) -> bool {
     source.get(at.wrapping_sub(1)..=at) == Some(b"\r\n")
 }
 
-/// The first one in `bytes`.
+/// The first line end in `bytes`.
 fn line_end(bytes: &[u8]) -> Option<&'static [u8]> {
     Some(match bytes.get(memchr::memchr2(b'\r', b'\n', bytes)?..)? {
         [b'\r', b'\n', ..] => b"\r\n",
@@ -244,13 +228,13 @@ mod tests {
     use super::*;
     use crate::base::seeded::seeded;
 
-    fn replaced(source: &[u8], old: &str, new: &str) -> Result<Vec<u8>, Misfit> {
+    fn replaced(source: &[u8], old: &str, new: &str) -> Result<Vec<u8>, Mismatch> {
         Replacement { old: old.into(), new: new.into() }.apply(source, 0..source.len())
     }
 
     #[test]
     fn overlapping_matches_count_apart() {
-        assert_eq!(replaced(b"\naaa", "aa", "b"), Err(Misfit::Repeated(vec![2, 2])));
+        assert_eq!(replaced(b"\naaa", "aa", "b"), Err(Mismatch::Repeated(vec![2, 2])));
     }
 
     #[test]
@@ -269,7 +253,7 @@ mod tests {
     #[test]
     fn text_is_written_in_the_files_encoding() {
         assert_eq!(replaced(b"gr\xfcn", "grün", "weiß").unwrap(), b"wei\xdf");
-        assert_eq!(replaced(b"gr\xfcn", "grün", "緑"), Err(Misfit::Unwritable));
+        assert_eq!(replaced(b"gr\xfcn", "grün", "緑"), Err(Mismatch::Unwritable));
         let mostly_utf8 = ["öä ".as_bytes(), b"\xfc"].concat();
         assert_eq!(
             replaced(&mostly_utf8, "ö", "緑").unwrap(),

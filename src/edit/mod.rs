@@ -8,19 +8,20 @@ mod command;
 mod execution;
 mod locate;
 mod mechanical;
+mod outcome;
 mod prepare;
 mod prompt;
 mod record;
 mod request;
 mod sheet;
-mod standing;
+mod state;
 mod verify;
 
-pub(crate) use self::command::Command;
-pub(crate) use self::execution::Status;
-pub(crate) use self::mechanical::Replacement;
+pub(crate) use self::outcome::Status;
 pub(crate) use self::prepare::{Edited, edit};
 pub(crate) use self::record::discard;
-pub(crate) use self::request::{MapOptions, Rebuild, Request, Runner, RunnerName};
-pub(crate) use self::standing::{Standing, standing};
+pub(crate) use self::request::{
+    Command, MapOptions, Rebuild, Replacement, Request, Runner, RunnerName,
+};
+pub(crate) use self::state::{BundleState, bundle_state};
 pub(crate) use self::verify::{Grade, Tally, Verdict, Verification, verify};

@@ -6,10 +6,11 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::bundle::{self, Bundle, Seal, hash, stored};
-use super::changes::Before;
-use super::execution::{Digests, Execution, Outcome};
+use super::changes::SavedTree;
+use super::execution::{Digests, Execution};
 use super::locate::{Located, locate};
 use super::mechanical::Patch;
+use super::outcome::Outcome;
 use super::record::{Prepared, Record};
 use super::request::Route;
 use super::sheet::{Answers, Sheet, Slot};
@@ -19,6 +20,7 @@ use crate::base::ids::TaskId;
 use crate::base::php::Checker;
 use crate::base::project::Project;
 use crate::base::scope::Scope;
+use crate::base::step::{Ask, Step};
 use crate::base::store::Transaction;
 use crate::base::{digest, json, text};
 use crate::map::Progress;
@@ -60,7 +62,7 @@ pub(crate) fn edit(project: &Project, request: &Request, progress: Progress) -> 
     let task = Task::load(project, &request.task_id())?;
     // Both look at every file, and neither needs the other.
     let (located, before) = thread::scope(|threads| {
-        let before = threads.spawn(|| Before::take(&Observer::new(project)));
+        let before = threads.spawn(|| SavedTree::take(&Observer::new(project)));
         (locate(project, request, progress), before.join().ok())
     });
     let mut edit = Edit {
@@ -87,7 +89,7 @@ struct Edit<'a> {
     task: Task,
     bundle: Bundle,
     located: Located,
-    before: Option<Before>,
+    before: Option<SavedTree>,
     warnings: Vec<String>,
 }
 
@@ -144,7 +146,7 @@ impl Edit<'_> {
             Approval::Broken => refuse!(
                 NotApproved,
                 "the brief of {id} is not as it was approved";
-                "restore it, or have a person run `agent-loop workflow approve {id} --by NAME`"
+                "restore it, or have a person run `{}`", Step::Approve { task: id.clone(), signed: false }
             ),
             Approval::Candidate => {
                 let warning = "is not approved, so its scope and commands do not apply";
@@ -159,7 +161,7 @@ impl Edit<'_> {
             refuse!(
                 Forbidden,
                 "{} lies in {path}, outside the approved scope of {id}", located.label;
-                "run `agent-loop workflow amend {id} --add-scope {}`, and have it approved", text::shell_word(&path)
+                "run `{}`, and have it approved", Step::Amend(id.clone(), Ask::Scope(vec![path.clone()]))
             );
         }
         if !self.bundle.is_of(project, id) {

@@ -13,6 +13,7 @@ use crate::base::ids::{Actor, TaskId};
 use crate::base::json;
 use crate::base::project::{Approvals, Project};
 use crate::base::record::version_one;
+use crate::base::step::Step;
 use crate::base::store::{self, IGNORE_ALL, Transaction};
 use crate::task::{Observer, Task, Work};
 
@@ -34,14 +35,15 @@ pub(super) struct Prepared {
     /// The target's id.
     pub(super) target: String,
     pub(super) seal: Seal,
-    /// The task's receipt at the time. Another one shows that the task was closed since.
+    /// The hash of the task's receipt when the edit was prepared. If it differs now, the task has
+    /// been closed since.
     receipt_sha256: Option<String>,
-    pub(super) verdict: Option<Binding>,
+    pub(super) verdict: Option<VerdictInputs>,
 }
 
-/// All that a verdict holds for.
+/// The hashes of a verdict, and of the answers and the code that it judged.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Binding {
+pub(super) struct VerdictInputs {
     pub(super) result_sha256: String,
     pub(super) sheet_sha256: String,
     pub(super) snapshot: Option<String>,
@@ -111,7 +113,7 @@ pub(crate) fn discard(
     let (mut record, is_damaged) =
         Record::read(project, &task).map_or((Record::empty(), true), |record| (record, false));
     if record.bundle.is_none() && !is_damaged && !bundle.folder.exists() {
-        refuse!(NotFound, "{id} has no edit bundle"; "see `agent-loop workflow status {id}`");
+        refuse!(NotFound, "{id} has no edit bundle"; "see `{}`", Step::Status(Some(id.clone())));
     }
     let approvals = task.contract.as_ref().map(|_| task.policy(project)).transpose()?;
     let approvals = approvals.map_or(Approvals::Named, |policy| policy.approvals);
@@ -119,7 +121,7 @@ pub(crate) fn discard(
         refuse!(
             Forbidden,
             "waivers are signed here, and a discard is not";
-            "run `agent-loop edit` again, or have the gate waived with `agent-loop workflow close {id} --accept-risk`"
+            "run `{}` again, or have the gate waived with `{}`", Step::Edit, Step::Waive(id.clone())
         );
     }
     let discarded = Discarded {

@@ -6,12 +6,11 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::bundle::stored;
-use super::{Command, Replacement};
-use crate::base::digest;
 use crate::base::ids::{self, TaskId};
 use crate::base::json::display_as_json_name;
 use crate::base::project::Project;
 use crate::base::record::version_one;
+use crate::base::{digest, php};
 
 const SLUG_BYTES: usize = 48;
 
@@ -33,12 +32,12 @@ pub(crate) struct Request {
 pub(crate) struct MapOptions {
     pub(crate) index: Utf8PathBuf,
     pub(crate) root: Utf8PathBuf,
-    /// Without any, a rebuild keeps those that the index has.
+    /// If it is empty, a rebuild keeps the paths that the index has.
     pub(crate) paths: Vec<String>,
-    /// Likewise.
+    /// If it is empty, a rebuild keeps the excludes that the index has.
     pub(crate) excludes: Vec<String>,
     pub(crate) rebuild: Rebuild,
-    /// Only recorded, like the limit.
+    /// The two PHPStan options are recorded in `request.json`, and have no effect.
     pub(crate) phpstan_configuration: Option<Utf8PathBuf>,
     pub(crate) phpstan_memory_limit: Option<String>,
 }
@@ -57,6 +56,31 @@ pub(crate) struct Runner {
     pub(crate) timeout: Duration,
     pub(crate) replacement: Option<Replacement>,
     pub(crate) print_prompt: bool,
+}
+
+/// Both texts as they were typed, which need not be UTF-8.
+#[derive(Debug)]
+pub(crate) struct Replacement {
+    pub(crate) old: Vec<u8>,
+    pub(crate) new: Vec<u8>,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct Texts {
+    pub(super) old: String,
+    pub(super) new: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct Command {
+    pub(crate) program: String,
+    pub(crate) arguments: Vec<String>,
+}
+
+impl Replacement {
+    pub(super) fn texts(&self) -> Texts {
+        Texts { old: php::decode(&self.old).into(), new: php::decode(&self.new).into() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::execution::Outcome;
+use super::outcome::Outcome;
 use super::{Request, Status};
 use crate::base::ids::TaskId;
 use crate::base::record::version_one;

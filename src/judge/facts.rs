@@ -60,7 +60,7 @@ pub(crate) struct Local {
     pub(crate) briefing: Briefing,
     pub(crate) owed_outcomes: Vec<String>,
     pub(crate) review: Review,
-    pub(crate) edit: edit::Standing,
+    pub(crate) edit: edit::BundleState,
     pub(crate) edit_folder: String,
     /// What is wrong with the state files that the task uses.
     pub(crate) faults: Vec<Diagnostic>,

@@ -112,7 +112,7 @@ impl<'a> Reader<'a> {
                 Ok(report) => report.map_or(Review::Missing, |report| Review::of(&report, task)),
                 Err(error) => Review::Invalid(project.describe(&error)),
             },
-            edit: edit::standing(project, task, snapshot),
+            edit: edit::bundle_state(project, task, snapshot),
             edit_folder: project.relative(&project.layout.edits().join(task.id.as_str())),
             faults: verify::faults_of(project, &task.id, &rules, project_faults),
             answers: Answers { by, ..Answers::default() },

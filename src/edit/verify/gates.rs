@@ -6,15 +6,16 @@ use serde::de::IntoDeserializer;
 use serde::de::value::Error as NameError;
 use serde::{Deserialize, Serialize};
 
-use super::papers::{Papers, Row};
+use super::contents::{Contents, Row};
 use super::{Grade, Verification};
 use crate::base::git::{Change, FileMode};
 use crate::base::php::{self, Lint, Linter};
 use crate::base::project::Project;
 use crate::base::record::Evidence;
+use crate::base::step::Step;
 use crate::base::{ids, text};
 use crate::edit::bundle::{self, Bundle};
-use crate::edit::execution::{Status, Transcript};
+use crate::edit::outcome::{Status, Transcript};
 use crate::map::{Freshness, Index, NO_PROGRESS, Place};
 use crate::proof::{Checker, Progress, Setup};
 use crate::recall::GateKind;
@@ -30,14 +31,14 @@ pub(crate) struct GradedGate {
     pub(crate) detail: String,
 }
 
-type Finding = (Grade, String);
+type Graded = (Grade, String);
 
 /// What the gates share. Each `Err` says why a gate cannot run.
 pub(super) struct Inspection<'a> {
     project: &'a Project,
     observer: &'a Observer<'a>,
     bundle: &'a Bundle,
-    papers: &'a Papers,
+    contents: &'a Contents,
     options: &'a Verification,
     changes: Result<Vec<Change>, String>,
     /// The bundle's own copy, refreshed.
@@ -50,15 +51,15 @@ impl<'a> Inspection<'a> {
     pub(super) fn begin(
         observer: &'a Observer<'a>,
         bundle: &'a Bundle,
-        papers: &'a Papers,
+        contents: &'a Contents,
         options: &'a Verification,
     ) -> Self {
         let project = observer.project;
-        let shared = papers.map.as_ref().map(|map| Place {
+        let shared = contents.map.as_ref().map(|map| Place {
             root: project.root.join(&map.map_root).components().collect(),
             header: project.root.join(&map.map_index),
         });
-        let before = papers.before.as_ref().context("the bundle has no snapshot");
+        let before = contents.before.as_ref().context("the bundle has no snapshot");
         let changes = before.and_then(|before| before.changes(observer, bundle, shared.as_ref()));
         let changes = changes.map_err(|error| {
             format!("the changed files are unknown: {}", project.describe(&error))
@@ -66,11 +67,17 @@ impl<'a> Inspection<'a> {
         let map = shared.context("the bundle has no request.json");
         let map = map.and_then(|shared| copy_map(project, &shared, bundle));
         let map = map.map_err(|error| project.describe(&error));
-        Self { project, observer, bundle, papers, options, changes, map, logs: Vec::new() }
+        Self { project, observer, bundle, contents, options, changes, map, logs: Vec::new() }
     }
 
     pub(super) fn changed_files(&self) -> Option<Vec<String>> {
         Some(self.changes.as_ref().ok()?.iter().map(|change| change.path.clone()).collect())
+    }
+
+    /// The files that declare the symbol now, from the map's root.
+    pub(super) fn files_of(&self, symbol: &str) -> Vec<String> {
+        let declared = self.map.iter().flat_map(|map| map.declared_as(symbol).unwrap_or_default());
+        declared.map(|target| target.path().to_owned()).collect()
     }
 
     pub(super) fn into_logs(self) -> Vec<(String, Vec<u8>)> {
@@ -99,12 +106,12 @@ impl<'a> Inspection<'a> {
         Ok(GradedGate { id, kind, required: gate.is_required(), status, detail })
     }
 
-    fn runner_exit(&self) -> Result<Finding, String> {
-        let executed = &self.papers.executed;
-        let failed = |why: &str| Ok((Grade::Failed, format!("{why}; run `agent-loop edit` again")));
+    fn runner_exit(&self) -> Result<Graded, String> {
+        let executed = &self.contents.executed;
+        let failed = |why: &str| Ok((Grade::Failed, format!("{why}; run `{}` again", Step::Edit)));
         match (executed.status, executed.runner.exit_code) {
             (Status::Prepared, _) if executed.runner.dry_run => {
-                Err("this was a dry run; run `agent-loop edit` without --dry-run".into())
+                Err(format!("this was a dry run; run `{}` without --dry-run", Step::Edit))
             }
             // The default runner leaves the work to its caller, so only the work tree can tell.
             (Status::Prepared, _) => match self.changes.as_ref()?.len() {
@@ -118,12 +125,12 @@ impl<'a> Inspection<'a> {
         }
     }
 
-    fn lint(&self) -> Result<Finding, String> {
+    fn lint(&self) -> Result<Graded, String> {
         let is_php = |change: &&Change| {
             let is_file = |mode| matches!(mode, FileMode::Regular | FileMode::Executable);
             php::is_source_path(&change.path) && change.after.is_some_and(|file| is_file(file.mode))
         };
-        let old = |change| self.papers.before.as_ref()?.content(self.observer, change);
+        let old = |change| self.contents.before.as_ref()?.content(self.observer, change);
         let files = self.changes.as_ref()?.iter().filter(is_php);
         let files: Vec<_> = files.map(|change| (&change.path, old(change))).collect();
         if files.is_empty() {
@@ -146,7 +153,7 @@ impl<'a> Inspection<'a> {
         })
     }
 
-    fn map_is_fresh(&self) -> Result<Finding, String> {
+    fn map_is_fresh(&self) -> Result<Graded, String> {
         let stale: Vec<_> = self.map.as_ref()?.stale.iter().map(|file| &file.path).collect();
         Ok(if stale.is_empty() {
             (Grade::Passed, format!("{} shows the code as it is", bundle::MAP))
@@ -155,8 +162,8 @@ impl<'a> Inspection<'a> {
         })
     }
 
-    fn target_resolves(&self) -> Result<Finding, String> {
-        let id = &self.papers.plan.target;
+    fn target_resolves(&self) -> Result<Graded, String> {
+        let id = &self.contents.plan.target;
         let declared = self.map.as_ref()?.declared_as(id).map_err(|e| self.project.describe(&e))?;
         Ok(match declared.len() {
             0 => (Grade::Failed, format!("{id} is no longer declared")),
@@ -166,18 +173,18 @@ impl<'a> Inspection<'a> {
     }
 
     /// In this process, so that it does not matter how agent-loop was installed.
-    fn state_is_consistent(&self) -> Finding {
+    fn state_is_consistent(&self) -> Graded {
         let lines = verify::verify(self.project, verify::Options::default());
         let faults = lines.iter().filter(|line| line.fails());
         let faults: Vec<_> = faults.map(|line| format!("{}: {}", line.rule, line)).collect();
         if faults.is_empty() {
-            (Grade::Passed, "`agent-loop verify` finds no fault".into())
+            (Grade::Passed, format!("`{}` finds no fault", Step::Verify(None)))
         } else {
             (Grade::Failed, text::some_of(&faults, 5))
         }
     }
 
-    fn command(&mut self, id: &str, command: &str) -> Result<Finding> {
+    fn command(&mut self, id: &str, command: &str) -> Result<Graded> {
         let (project, mut output) = (self.project, Transcript::default());
         let setup = Setup::with_timeout(self.options.timeout);
         let evidence = Checker::new(project, &project.config.policy.exempt, setup, &mut output)?

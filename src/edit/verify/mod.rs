@@ -1,8 +1,8 @@
 //! The verdict on an edit: its gates, run on the code as it is now, and its graded answers.
 
+mod contents;
 mod gates;
 mod grading;
-mod papers;
 
 use std::time::Duration;
 
@@ -11,11 +11,11 @@ use camino::Utf8PathBuf;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use self::contents::{Contents, ungradable};
 use self::gates::{GradedGate, Inspection};
 use self::grading::{GradedItem, GradedProbe};
-use self::papers::{Papers, ungradable};
 use super::bundle::{self, Bundle, hash};
-use super::record::{Binding, Prepared, Record, snapshot_digest};
+use super::record::{Prepared, Record, VerdictInputs, snapshot_digest};
 use crate::base::clock::Time;
 use crate::base::ids::TaskId;
 use crate::base::json::{self, display_as_json_name};
@@ -88,35 +88,36 @@ pub(crate) fn verify(project: &Project, options: &Verification) -> Result<Verdic
     let named = options.bundle.as_str().parse().ok().map(|task| Bundle::of(project, &task));
     let is_meant = |named: &Bundle| named.folder.is_dir() && !typed.path(bundle::PLAN).exists();
     let bundle = named.filter(is_meant).unwrap_or(typed);
-    let papers = Papers::read(&bundle)?;
-    let task = Task::load(project, &papers.plan.task_id)?;
-    record_of(project, &task, &bundle, &papers)?;
+    let contents = Contents::read(&bundle)?;
+    let task = Task::load(project, &contents.plan.task_id)?;
+    record_of(project, &task, &bundle, &contents)?;
 
     let observer = Observer::new(project);
     let snapshot = snapshot_digest(&observer, &task).ok();
-    let mut inspection = Inspection::begin(&observer, &bundle, &papers, options);
-    let gates = papers.plan.objective_gates.iter().map(|gate| inspection.run(gate));
+    let mut inspection = Inspection::begin(&observer, &bundle, &contents, options);
+    let gates = contents.plan.objective_gates.iter().map(|gate| inspection.run(gate));
     let gates = gates.collect::<Result<_>>()?;
     let changed_files = inspection.changed_files();
     let details = Details {
-        knowledge_probes: grading::probes(&papers),
+        knowledge_probes: grading::probes(&contents),
         checklist: grading::checklist(
             project,
             &bundle,
-            &papers,
+            &contents,
             changed_files.as_deref().unwrap_or_default(),
+            |symbol| inspection.files_of(symbol),
         ),
         gates,
     };
-    let verdict = Verdict::new(project, &bundle, &papers, details, changed_files, snapshot);
+    let verdict = Verdict::new(project, &bundle, &contents, details, changed_files, snapshot);
 
     let mut tx = project.transaction()?;
     let text = json::pretty(&verdict)? + "\n";
-    if let Some(mut record) = record_of(project, &task, &bundle, &papers)? {
-        let adopted = Prepared::new(&task, &papers.plan.target, papers.seal.clone())?;
-        record.bundle.get_or_insert(adopted).verdict = Some(Binding {
+    if let Some(mut record) = record_of(project, &task, &bundle, &contents)? {
+        let adopted = Prepared::new(&task, &contents.plan.target, contents.seal.clone())?;
+        record.bundle.get_or_insert(adopted).verdict = Some(VerdictInputs {
             result_sha256: hash(&text),
-            sheet_sha256: papers.sheet_sha256.clone(),
+            sheet_sha256: contents.sheet_sha256.clone(),
             snapshot: verdict.snapshot.clone(),
         });
         record.save(project, &mut tx, &task)?;
@@ -134,13 +135,13 @@ fn record_of(
     project: &Project,
     task: &Task,
     bundle: &Bundle,
-    papers: &Papers,
+    contents: &Contents,
 ) -> Result<Option<Record>> {
     if !bundle.is_of(project, &task.id) {
         return Ok(None);
     }
     let record = Record::read(project, task)?;
-    match record.bundle.as_ref().and_then(|known| bundle::broken_at(&known.seal, &papers.seal)) {
+    match record.bundle.as_ref().and_then(|known| bundle::broken_at(&known.seal, &contents.seal)) {
         Some(name) => Err(ungradable(bundle, format!("{name} is not as `edit` wrote it"))),
         None => Ok(Some(record)),
     }
@@ -150,7 +151,7 @@ impl Verdict {
     fn new(
         project: &Project,
         bundle: &Bundle,
-        papers: &Papers,
+        contents: &Contents,
         details: Details,
         changed_files: Option<Vec<String>>,
         snapshot: Option<String>,
@@ -166,9 +167,9 @@ impl Verdict {
             && checklist.iter().all(|item| !item.required || item.status == Grade::Passed);
         Self {
             schema_version: version_one(),
-            task_id: papers.plan.task_id.clone(),
-            target: papers.plan.target.clone(),
-            verification_plan_sha256: papers.answers.verification_plan_sha256.clone(),
+            task_id: contents.plan.task_id.clone(),
+            target: contents.plan.target.clone(),
+            verification_plan_sha256: contents.answers.verification_plan_sha256.clone(),
             status: Grade::passed_if(gates_pass && answers_pass),
             objective_gate: Grade::passed_if(gates_pass),
             knowledge_probes: Tally::of(&knowledge_probes.iter().map(|probe| probe.status)),

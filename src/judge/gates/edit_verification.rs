@@ -1,7 +1,7 @@
 //! The task has no edit bundle, or a verified one.
 
 use super::Gate;
-use crate::edit::Standing;
+use crate::edit::BundleState;
 use crate::judge::{Facts, Phase, Verdict};
 
 pub(super) const GATE: Gate =
@@ -10,13 +10,13 @@ pub(super) const GATE: Gate =
 fn judge(facts: &Facts) -> Verdict {
     let edit = &facts.local.edit;
     let detail = match edit {
-        Standing::None => return Verdict::pass("there is no edit bundle"),
-        Standing::Verified => return Verdict::pass("the edit bundle is verified"),
-        Standing::Discarded { by, reason } => {
+        BundleState::None => return Verdict::pass("there is no edit bundle"),
+        BundleState::Verified => return Verdict::pass("the edit bundle is verified"),
+        BundleState::Discarded { by, reason } => {
             return Verdict::pass(format_args!("{by} discarded the edit bundle: {reason}"));
         }
-        Standing::Unverified => "the edit bundle has not been verified",
-        Standing::Rejected { why, .. } => why,
+        BundleState::Unverified => "the edit bundle has not been verified",
+        BundleState::Rejected { why, .. } => why,
     };
     Verdict::fail_until(detail, edit.way_forward(&facts.id, facts.typed(&facts.local.edit_folder)))
 }

@@ -54,8 +54,9 @@ fn answer(repo: &TestRepo) {
             "probe:incoming-call:002": r"method:Library\Desk::takeBack",
             "probe:source-location:001": ["src/Loan.php:12-15"],
         });
-        for evidence in sheet["checklist_evidence"].as_object_mut().unwrap().values_mut() {
-            *evidence = json!([LOAN]);
+        for (item, evidence) in sheet["checklist_evidence"].as_object_mut().unwrap() {
+            let is_test = item.starts_with("check:verification:");
+            *evidence = json!([if is_test { "tests/LoanTest.php" } else { LOAN }]);
         }
     });
 }

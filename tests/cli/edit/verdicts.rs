@@ -107,11 +107,14 @@ fn evidence_must_lie_in_the_project_or_the_bundle() {
     repo.write("../outside.txt", "x");
     repo.sh("ln -s ../outside.txt link.txt && git add link.txt && git commit -qm link");
     repo.ok(PREPARE);
-    repo.write(&in_bundle("evidence/tests.log"), "ok");
+    repo.write(&in_bundle("evidence/tests.log"), "Loan::fee is there");
+    repo.write(&in_bundle("evidence/other.log"), "ok");
     let absolute = repo.path("../outside.txt");
     for (reference, grade) in [
         ("evidence/tests.log", "passed"),
-        ("tests/LoanTest.php", "passed"),
+        ("evidence/other.log", "failed"),
+        ("prompt.md", "failed"),
+        ("src/Loan.php", "passed"),
         (r"method:Library\Loan::fee", "passed"),
         ("../outside.txt", "failed"),
         (absolute.to_str().unwrap(), "failed"),
@@ -166,4 +169,26 @@ fn a_command_that_changes_the_code_or_hangs_does_not_count() {
         answer(&repo);
         repo.run(&format!("{VERIFY} --timeout 1")).exits(1).has(fault);
     }
+}
+
+#[test]
+fn evidence_must_bear_on_its_item() {
+    let repo = done();
+    repo.write("LICENSE", "MIT");
+    let failed = |evidence: &str| {
+        change_json(&repo, "agent-result.json", |sheet| {
+            let items = sheet["checklist_evidence"].as_object_mut().unwrap();
+            items.values_mut().for_each(|slot| *slot = json!(evidence));
+        });
+        let verdict = repo.run(&format!("{VERIFY} --format json")).exits(1).json();
+        let items = verdict["details"]["checklist"].as_array().unwrap().iter();
+        let failed = items.filter(|item| item["status"] == "failed");
+        failed
+            .map(|item| item["id"].as_str().unwrap().split(':').nth(1).unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(failed("LICENSE"), ["caller", "target-resolvable", "verification"]);
+    assert_eq!(failed("./src/Loan.php:12-15"), ["verification"]);
+    assert_eq!(failed("tests/LoanTest.php"), ["caller", "target-resolvable"]);
+    repo.run(VERIFY).has("does not bear on this item, which is about src/Desk.php");
 }

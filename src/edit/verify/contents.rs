@@ -8,9 +8,10 @@ use serde::de::DeserializeOwned;
 
 use crate::base::error::{ErrorKind, refusal, refuse};
 use crate::base::ids::TaskId;
+use crate::base::step::Step;
 use crate::base::{json, store, text};
 use crate::edit::bundle::{self, Bundle, Seal, hash};
-use crate::edit::changes::Before;
+use crate::edit::changes::SavedTree;
 use crate::edit::execution::Executed;
 use crate::edit::request::StoredMap;
 use crate::edit::sheet::{Answers, php_map};
@@ -18,14 +19,14 @@ use crate::edit::sheet::{Answers, php_map};
 const META: &str = "recall/meta.json";
 
 /// Each file is read once, so that what is graded is what was hashed.
-pub(super) struct Papers {
+pub(super) struct Contents {
     pub(super) plan: Plan,
     pub(super) key: Key,
     pub(super) answers: Answers,
     pub(super) executed: Executed,
     pub(super) map: Option<StoredMap>,
     /// The PHP tool's bundles have none.
-    pub(super) before: Option<Before>,
+    pub(super) before: Option<SavedTree>,
     pub(super) seal: Seal,
     pub(super) sheet_sha256: String,
 }
@@ -58,6 +59,10 @@ pub(super) struct Row {
 #[serde(default)]
 pub(super) struct Provenance {
     pub(super) command: Option<String>,
+    /// The `path` or `path:first-last` that a checklist item is about.
+    pub(super) source_ref: Option<String>,
+    /// The symbol that was left out of the prompt.
+    pub(super) symbol_id: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -87,10 +92,10 @@ impl Row {
     }
 }
 
-impl Papers {
+impl Contents {
     pub(super) fn read(bundle: &Bundle) -> Result<Self> {
         if !bundle.folder.is_dir() {
-            refuse!(NotFound, "there is no bundle at {}", bundle.folder; "name the folder that `agent-loop edit` printed");
+            refuse!(NotFound, "there is no bundle at {}", bundle.folder; "name the folder that `{}` printed", Step::Edit);
         }
         let mut reader = Reader { bundle, seal: Seal::new() };
         let executed: Executed = reader.required(bundle::EXECUTION)?;
@@ -136,7 +141,11 @@ pub(super) fn ungradable(bundle: &Bundle, why: impl std::fmt::Display) -> anyhow
     refusal(
         ErrorKind::Damaged,
         format!("{} cannot be graded: {why}", bundle.folder),
-        "restore the file, run `agent-loop edit` again, or give the bundle up with `agent-loop edit discard`",
+        format!(
+            "restore the file, run `{}` again, or give the bundle up with `{}`",
+            Step::Edit,
+            Step::DiscardEdit(None)
+        ),
     )
 }
 

@@ -20,7 +20,7 @@ const STALE: &str = "stale";
 const UNRECORDED: &str = "unrecorded";
 
 #[derive(Debug, Default)]
-pub(crate) enum Standing {
+pub(crate) enum BundleState {
     #[default]
     None,
     Unverified,
@@ -36,11 +36,11 @@ pub(crate) enum Standing {
 }
 
 /// `snapshot` is the digest of the task's code, where the caller has it already.
-pub(crate) fn standing(project: &Project, task: &Task, snapshot: Option<&str>) -> Standing {
+pub(crate) fn bundle_state(project: &Project, task: &Task, snapshot: Option<&str>) -> BundleState {
     judge(project, task, snapshot).unwrap_or_else(|e| rejected(UNREADABLE, project.describe(&e)))
 }
 
-impl Standing {
+impl BundleState {
     /// For a status line.
     pub(crate) fn word(&self) -> &str {
         match self {
@@ -68,18 +68,18 @@ impl Standing {
     }
 }
 
-fn judge(project: &Project, task: &Task, snapshot: Option<&str>) -> Result<Standing> {
+fn judge(project: &Project, task: &Task, snapshot: Option<&str>) -> Result<BundleState> {
     let (bundle, mut record) = (Bundle::of(project, &task.id), Record::read(project, task)?);
     if !bundle.folder.exists() {
         return Ok(match (record.bundle, record.discarded.pop()) {
-            (Some(prepared), _) if prepared.is_settled(task)? => Standing::None,
+            (Some(prepared), _) if prepared.is_settled(task)? => BundleState::None,
             (Some(prepared), _) => {
                 rejected(MISSING, format!("the edit bundle for {} was deleted", prepared.target))
             }
             (None, Some(last)) => {
-                Standing::Discarded { by: last.by.to_string(), reason: last.reason }
+                BundleState::Discarded { by: last.by.to_string(), reason: last.reason }
             }
-            (None, None) => Standing::None,
+            (None, None) => BundleState::None,
         });
     }
     if let Some(prepared) = &record.bundle
@@ -88,7 +88,7 @@ fn judge(project: &Project, task: &Task, snapshot: Option<&str>) -> Result<Stand
         return Ok(rejected(ALTERED, format!("the bundle's {name} is not as `edit` wrote it")));
     }
     let path = bundle.path(bundle::RESULT);
-    let Some(bytes) = store::read_bytes(&path)? else { return Ok(Standing::Unverified) };
+    let Some(bytes) = store::read_bytes(&path)? else { return Ok(BundleState::Unverified) };
     let summary: Summary = json::parse(&text::decode(&bytes), path.as_str())?;
     if summary.status != "passed" {
         return Ok(rejected(&summary.status, summary.why()));
@@ -107,11 +107,11 @@ fn judge(project: &Project, task: &Task, snapshot: Option<&str>) -> Result<Stand
     if binding.snapshot != Some(snapshot.map_or_else(own, |given| Ok(given.into()))?) {
         return Ok(rejected(STALE, "the edit's verdict is stale: the code has changed since"));
     }
-    Ok(Standing::Verified)
+    Ok(BundleState::Verified)
 }
 
-fn rejected(status: &str, why: impl Into<String>) -> Standing {
-    Standing::Rejected { status: status.into(), why: why.into() }
+fn rejected(status: &str, why: impl Into<String>) -> BundleState {
+    BundleState::Rejected { status: status.into(), why: why.into() }
 }
 
 /// As much of a verdict as any writer's has.
