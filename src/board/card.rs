@@ -7,12 +7,11 @@ use camino::Utf8Path;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::field::MAX_STATUS_BYTES;
 use super::outline::{Outline, heading_text};
-use super::{CardId, Claim, Field, Lane, Moment, listed};
+use super::{CardId, CardTime, Claim, Field, Lane, depends_on, listed};
 use crate::base::ids::InvalidName;
 use crate::base::{digest, text};
-
-const MAX_STATUS_BYTES: usize = 256;
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,8 +22,8 @@ pub(crate) struct Card {
     pub(crate) status: String,
     pub(crate) domain: Option<String>,
     pub(crate) assignee: Option<String>,
-    pub(crate) created_at: Option<Moment>,
-    pub(crate) updated_at: Option<Moment>,
+    pub(crate) created_at: Option<CardTime>,
+    pub(crate) updated_at: Option<CardTime>,
     pub(crate) summary: String,
     pub(crate) next_action: String,
     pub(crate) validation: String,
@@ -94,7 +93,7 @@ impl Card {
                 None => fields.number(Field::PullRank)?,
             },
             wave: fields.value(Field::Wave).into(),
-            depends_on: fields.dependencies(&mut unclear),
+            depends_on: fields.dependencies(&id, &mut unclear),
             task_brief: fields.brief(&id).into(),
             handoff_notes: fields.section(Field::Handoff).unwrap_or_default().into(),
             claim: fields.parsed(Field::Claim)?,
@@ -201,7 +200,7 @@ impl<'a> Fields<'a> {
         self.given(field).map(parse).transpose()
     }
 
-    fn moment(&self, field: Field, unclear: &mut Vec<(Field, String)>) -> Option<Moment> {
+    fn moment(&self, field: Field, unclear: &mut Vec<(Field, String)>) -> Option<CardTime> {
         let parsed = self.given(field)?.parse();
         parsed.map_err(|InvalidName(reason)| unclear.push((field, reason))).ok()
     }
@@ -215,14 +214,9 @@ impl<'a> Fields<'a> {
         Ok(status.into())
     }
 
-    fn dependencies(&self, unclear: &mut Vec<(Field, String)>) -> Vec<CardId> {
-        let Some(value) = self.given(Field::DependsOn) else { return Vec::new() };
-        let words = value.split(|c: char| c.is_whitespace() || ",;`".contains(c));
-        let words = text::tidy_list(words.map(str::to_ascii_uppercase));
-        let ids: Vec<_> = words.iter().filter_map(|word| word.parse().ok()).collect();
-        if ids.len() < words.len() {
-            unclear.push((Field::DependsOn, format!("only the card ids in {value:?} count")));
-        }
+    fn dependencies(&self, id: &CardId, unclear: &mut Vec<(Field, String)>) -> Vec<CardId> {
+        let (ids, remark) = depends_on::read(&self.0, id);
+        unclear.extend(remark.map(|remark| (Field::DependsOn, remark)));
         ids
     }
 

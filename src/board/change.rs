@@ -4,9 +4,10 @@ use anyhow::{Context, Result};
 
 use super::dependencies::Dependencies;
 use super::draft::{Draft, Mutation, Transition};
-use super::ledger::Ledger;
 use super::summary::Wip;
+use super::worktrees::Worktrees;
 use super::{Board, Card, CardId, ClaimRequest, Fault, Field, Lane, listed, verify};
+use crate::base::error::ErrorKind;
 use crate::base::ids::Actor;
 use crate::base::store::Transaction;
 
@@ -27,7 +28,7 @@ pub(crate) enum Change {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Caution {
+pub(crate) struct WriteOptions {
     pub(crate) dry_run: bool,
     /// In lower case.
     pub(crate) expected_revision: Option<String>,
@@ -38,25 +39,30 @@ impl Board<'_> {
         &self,
         id: &CardId,
         change: &Change,
-        caution: &Caution,
+        options: &WriteOptions,
     ) -> Result<Mutation> {
         let transaction = self.begin()?;
         let mut draft = self.draft_for(change, &transaction, id)?;
-        draft.expect_revision(caution.expected_revision.as_deref())?;
+        draft.expect_revision(options.expected_revision.as_deref())?;
         let previous_lane = draft.card().lane.clone();
         match change {
             Change::Update(fields) => draft.update(fields)?,
-            Change::Move { to, actor } => draft.move_to(to, actor.as_ref())?,
-            Change::Claim(request) => draft.claim(Ledger::lock(self, &transaction)?, request)?,
+            Change::Move { to, actor } => {
+                draft.move_to(to, actor.as_ref())?;
+                if to.as_str() == Lane::DONE {
+                    draft.end_claim(&transaction)?;
+                }
+            }
+            Change::Claim(request) => draft.claim(Worktrees::lock(self, &transaction)?, request)?,
             Change::Release { by } => {
                 let by = self.project.actor(by.as_ref())?;
-                draft.release(Ledger::lock(self, &transaction)?, &by)?;
+                draft.release(Worktrees::lock(self, &transaction)?, &by)?;
             }
             Change::Archive => draft.archive(&transaction)?,
             Change::Restore => draft.restore(&transaction)?,
         }
         draft.warn_of_new_faults()?;
-        let mut mutation = draft.commit(transaction, change.name(), caution.dry_run)?;
+        let mut mutation = draft.commit(transaction, change.name(), options.dry_run)?;
         if let Change::Move { to, actor } = change {
             let (new_lane, actor, effect) = (to.clone(), actor.clone(), mutation.effect.clone());
             mutation.transition = Some(Transition { previous_lane, new_lane, actor, effect });
@@ -145,12 +151,16 @@ impl Draft<'_> {
                 [] => format!("allow it under `transitions` in {}", super::CONFIG_FILE),
                 lanes => format!("from there it can go to {}", listed(lanes)),
             };
-            return Err(Fault::invalid(&self.card().id, Field::Lane).because(reason, hint));
+            return Err(Fault::invalid(&self.card().id, Field::Lane).of_kind(
+                ErrorKind::Conflict,
+                reason,
+                hint,
+            ));
         }
-        let ledger = Ledger::read_or_warn(board, &mut self.warnings);
+        let worktrees = Worktrees::read_or_warn(board, &mut self.warnings);
         let mover = board.project.actor_if_known(actor);
         let is_mover = |name: &str| mover.as_ref().is_some_and(|it| it.as_str() == name);
-        if let Some(holder) = ledger.holders(self.card()).find(|it| !is_mover(&it.claim.actor)) {
+        if let Some(holder) = worktrees.holders(self.card()).find(|it| !is_mover(&it.claim.actor)) {
             self.warnings.push(format!("{} is claimed by {}", holder.card_id, holder.describe()));
         }
         self.set(Field::Lane, to.as_str())?;
@@ -216,7 +226,7 @@ impl Draft<'_> {
             .collect();
         let rewired = self.changed.contains(&Field::DependsOn.key());
         if rewired || !entered.is_empty() {
-            let mut cards = board.shelf()?.cards;
+            let mut cards = board.active_cards()?.cards;
             cards.retain(|other| other.id != card.id);
             cards.insert(0, card.clone());
             faults.extend(entered.iter().filter_map(|limit| Wip::of(limit, &cards).violation()));
@@ -229,6 +239,6 @@ impl Draft<'_> {
                 faults.extend(own.filter_map(|ring| verify::cycle(ring)));
             }
         }
-        Ok(faults.into_iter().map(|fault| fault.message).collect())
+        Ok(faults.iter().map(super::describe).collect())
     }
 }

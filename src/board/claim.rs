@@ -7,17 +7,18 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::draft::Draft;
-use super::ledger::Ledger;
-use super::{Board, Deadline, Fault, Field, Lane, Moment};
+use super::worktrees::Worktrees;
+use super::{Board, CardTime, Deadline, Fault, Field, Lane};
 use crate::base::ids::{Actor, InvalidName};
-use crate::base::text;
+use crate::base::step::Step;
+use crate::base::store::Transaction;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Claim {
     pub(crate) actor: String,
-    pub(crate) claimed_at: Moment,
-    pub(crate) expires_at: Option<Moment>,
+    pub(crate) claimed_at: CardTime,
+    pub(crate) expires_at: Option<CardTime>,
     /// The card's revision before the claim.
     #[serde(rename = "revisionAtClaim")]
     pub(crate) revision: String,
@@ -32,23 +33,21 @@ pub(crate) struct ClaimRequest {
 }
 
 impl<'a> Draft<'a> {
-    pub(super) fn claim(&mut self, ledger: Ledger<'a>, request: &ClaimRequest) -> Result<()> {
-        let (by, expires_at) = self.board.terms(request)?;
+    pub(super) fn claim(&mut self, worktrees: Worktrees<'a>, request: &ClaimRequest) -> Result<()> {
+        let (by, expires_at) = self.board.claimant_and_expiry(request)?;
         let id = self.card().id.clone();
-        for holder in ledger.holders(self.card()) {
+        for holder in worktrees.holders(self.card()) {
             if holder.claim.actor != by.as_str() {
                 let reason = format!("it is claimed by {}", holder.describe());
-                let name = text::shell_word(&holder.claim.actor);
-                let hint = format!(
-                    "take another card, or ask for `agent-loop board card release {id} --by {name}`"
-                );
+                let release = Step::ReleaseCard { card: id.to_string(), by: holder.claim.actor };
+                let hint = format!("take another card, or ask for `{release}`");
                 return Err(Fault::conflict(&id).because(reason, hint));
             }
             if let Some(root) = &holder.worktree {
                 self.warnings.push(format!("{by} also claimed {id} in the worktree {root}"));
             }
         }
-        self.take(ledger, &by, expires_at)?;
+        self.take(worktrees, &by, expires_at)?;
         if request.move_to_doing {
             let doing = Lane::known(Lane::DOING);
             let missing = !self.board.config.lanes.contains(&doing);
@@ -63,9 +62,9 @@ impl<'a> Draft<'a> {
     /// Writes the claim, whoever held the card.
     pub(super) fn take(
         &mut self,
-        mut ledger: Ledger<'a>,
+        mut worktrees: Worktrees<'a>,
         by: &Actor,
-        expires_at: Option<Moment>,
+        expires_at: Option<CardTime>,
     ) -> Result<()> {
         let id = &self.card().id.clone();
         if by.as_str().contains('|') {
@@ -79,14 +78,24 @@ impl<'a> Draft<'a> {
             revision: self.card().revision.clone(),
         };
         self.set(Field::Claim, &claim.to_string())?;
-        ledger.record_claim(id, claim);
-        self.ledger = Some(ledger);
+        worktrees.record_claim(id, claim);
+        self.worktrees = Some(worktrees);
         Ok(())
     }
 
-    pub(super) fn release(&mut self, mut ledger: Ledger<'a>, by: &Actor) -> Result<()> {
+    /// Removes the claim of a finished card, whoever holds it. Says whether there was one.
+    pub(super) fn end_claim(&mut self, pending: &Transaction) -> Result<bool> {
+        let Some(Claim { actor, .. }) = self.card().claim.clone() else { return Ok(false) };
+        let mut worktrees = Worktrees::lock(self.board, pending)?;
+        worktrees.forget_claim(&self.card().id, &actor);
+        self.worktrees = Some(worktrees);
+        self.set(Field::Claim, "")?;
+        Ok(true)
+    }
+
+    pub(super) fn release(&mut self, mut worktrees: Worktrees<'a>, by: &Actor) -> Result<()> {
         let id = &self.card().id.clone();
-        let (own, elsewhere) = (self.card().claim.clone(), ledger.claim_elsewhere(id));
+        let (own, elsewhere) = (self.card().claim.clone(), worktrees.claim_elsewhere(id));
         let Some(claim) = own.as_ref().or(elsewhere.as_ref().map(|holder| &holder.claim)) else {
             return Err(Fault::invalid(id, Field::Claim)
                 .because("it is not claimed", "there is nothing to release"));
@@ -103,15 +112,18 @@ impl<'a> Draft<'a> {
             self.warnings
                 .push(format!("the card in {root} still shows the claim; release it there too"));
         }
-        ledger.forget_claim(id, by.as_str());
-        self.ledger = Some(ledger);
+        worktrees.forget_claim(id, by.as_str());
+        self.worktrees = Some(worktrees);
         Ok(())
     }
 }
 
 impl Board<'_> {
     /// Who claims, and until when.
-    pub(super) fn terms(&self, request: &ClaimRequest) -> Result<(Actor, Option<Moment>)> {
+    pub(super) fn claimant_and_expiry(
+        &self,
+        request: &ClaimRequest,
+    ) -> Result<(Actor, Option<CardTime>)> {
         let by = self.project.actor(request.by.as_ref())?;
         let Some(deadline) = &request.expires else { return Ok((by, None)) };
         let now = self.now();
@@ -127,7 +139,7 @@ impl Board<'_> {
 }
 
 impl Claim {
-    pub(super) fn holds_at(&self, now: Moment) -> bool {
+    pub(super) fn holds_at(&self, now: CardTime) -> bool {
         self.expires_at.is_none_or(|end| end.instant > now.instant)
     }
 

@@ -6,19 +6,20 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Field, Lane, Prefix, listed};
-use crate::base::error::Hint;
+use crate::base::error::{ErrorKind, refusal};
 use crate::base::json;
 
 pub(super) const CARD_FOLDER: &str = "todo/cards";
 pub(super) const LEGACY_FOLDER: &str = "todo/jira";
 
 /// The default lanes, each with the lanes that it leads to.
-const DEFAULT_FLOW: [(&str, &[&str]); 5] = [
+const DEFAULT_FLOW: [(&str, &[&str]); 6] = [
     (Lane::BACKLOG, &[Lane::READY]),
     (Lane::READY, &[Lane::DOING, Lane::BLOCKED]),
     (Lane::DOING, &[Lane::VERIFY, Lane::BLOCKED]),
-    (Lane::VERIFY, &[Lane::DOING]),
+    (Lane::VERIFY, &[Lane::DOING, Lane::DONE]),
     (Lane::BLOCKED, &[Lane::READY, Lane::DOING, Lane::BACKLOG]),
+    (Lane::DONE, &[Lane::DOING]),
 ];
 
 /// Every lane that it mentions is one of `lanes`, and every folder stays below the board's root.
@@ -64,7 +65,9 @@ impl Config {
     /// `origin` names the text in errors.
     pub(super) fn parse(text: &str, origin: &str) -> Result<Self> {
         let settings = Settings(json::parse(text, origin)?);
-        Self::from_settings(&settings).context(origin.to_owned()).hint("correct that key")
+        Self::from_settings(&settings).map_err(|error| {
+            refusal(ErrorKind::Settings, format!("{origin}: {error:#}"), "correct that key")
+        })
     }
 
     /// The lane of this name, if the board has one.
@@ -107,9 +110,14 @@ impl Config {
         for lane in names {
             ensure!(lanes.insert(lane.clone()), "lanes: {lane} occurs twice");
         }
-        if lanes != self.lanes {
+        // The default transitions hold for the default lanes, with or without DONE.
+        if lanes.symmetric_difference(&self.lanes).any(|lane| lane.as_str() != Lane::DONE) {
             self.transitions.clear();
         }
+        self.transitions.retain(|from, to| {
+            to.retain(|lane| lanes.contains(lane));
+            lanes.contains(from)
+        });
         self.required.retain(|lane, _| lanes.contains(lane));
         self.lanes = lanes;
         Ok(())

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::draft::{Draft, Mutation};
-use super::ledger::{Ledger, TakenId};
+use super::worktrees::{TakenId, Worktrees};
 use super::{Board, CardId, Document, Fault, Field, Lane};
 use crate::base::error::Hint;
 use crate::base::store::{self, Transaction};
@@ -33,18 +33,18 @@ impl Board<'_> {
         id: Option<&CardId>,
         lane: &Lane,
     ) -> Result<Draft<'_>> {
-        let mut ledger = Ledger::lock(self, pending)?;
+        let mut worktrees = Worktrees::lock(self, pending)?;
         let id = match id {
-            Some(id) => self.check_free(pending, &ledger, id).map(|()| id.clone())?,
-            None => self.next_free_id(&ledger)?,
+            Some(id) => self.check_free(pending, &worktrees, id).map(|()| id.clone())?,
+            None => self.next_free_id(&worktrees)?,
         };
-        ledger.record_id(&id);
+        worktrees.record_id(&id);
         let file = format!("{}/{}", self.active_folder(), id.file_name());
         let document = Document::blank(&id, lane, self.now(), self.config.format_version, &file)?;
-        Ok(Draft { before: None, ledger: Some(ledger), ..Draft::of(self, document) })
+        Ok(Draft { before: None, worktrees: Some(worktrees), ..Draft::of(self, document) })
     }
 
-    fn check_free(&self, pending: &Transaction, ledger: &Ledger, id: &CardId) -> Result<()> {
+    fn check_free(&self, pending: &Transaction, worktrees: &Worktrees, id: &CardId) -> Result<()> {
         if let Some(file) = self.occupied(pending, self.folder_names(), id) {
             return Err(Fault::conflict(id).because(format!("{file} exists"), NEXT_FREE_HINT));
         }
@@ -52,26 +52,30 @@ impl Board<'_> {
             let reason = format!("ids on this board start with {}-", self.prefix());
             return Err(Fault::invalid(id, Field::Ticket).because(reason, NEXT_FREE_HINT));
         }
-        let reason = match ledger.taken_elsewhere().into_iter().find(|taken| taken.card_id == *id) {
-            None => return Ok(()),
-            Some(TakenId { worktree: Some(root), .. }) => {
-                format!("the worktree {root} has this id")
-            }
-            Some(_) => "a worktree that has been removed took this id for its branch".into(),
-        };
+        let reason =
+            match worktrees.taken_elsewhere().into_iter().find(|taken| taken.card_id == *id) {
+                None => return Ok(()),
+                Some(TakenId { worktree: Some(root), .. }) => {
+                    format!("the worktree {root} has this id")
+                }
+                Some(_) => "a worktree that has been removed took this id for its branch".into(),
+            };
         let hint = format!("merge that branch to get its card, or {NEXT_FREE_HINT}");
         Err(Fault::conflict(id).because(reason, hint))
     }
 
-    /// One above the highest so far: a gap may be a card that was deleted, and is still spoken of.
-    fn next_free_id(&self, ledger: &Ledger) -> Result<CardId> {
-        let mut used: Vec<_> = ledger.taken_elsewhere().into_iter().map(|it| it.card_id).collect();
-        used.extend(ledger.recorded_ids().cloned());
+    /// One above the highest that a card or a task has: a gap may be a deleted card, to which
+    /// commits and receipts still refer.
+    fn next_free_id(&self, worktrees: &Worktrees) -> Result<CardId> {
+        let mut used: Vec<_> =
+            worktrees.taken_elsewhere().into_iter().map(|it| it.card_id).collect();
+        used.extend(worktrees.recorded_ids().cloned());
         for folder in self.folders() {
             used.extend(
                 store::files_in(&folder, "md")?.iter().filter_map(|it| CardId::of_file(it)),
             );
         }
+        used.extend(worktrees.ids_of_tasks());
         let own = used.iter().filter(|id| id.prefix() == self.prefix().as_str());
         let highest = own.filter_map(CardId::number).max().unwrap_or(0);
         let next =

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Card, CardId, Lane};
+use super::{Card, CardId};
 
 pub(super) struct Dependencies<'a> {
     cards: &'a [Card],
@@ -23,17 +23,16 @@ impl<'a> Dependencies<'a> {
         card.depends_on.iter().filter(move |id| !known(id))
     }
 
-    /// What `card` depends on that is neither archived nor in the lane `finished`.
-    pub(super) fn unmet(&self, card: &Card, finished: Option<&Lane>) -> Vec<CardId> {
+    /// What `card` depends on that is neither archived nor finished.
+    pub(super) fn unmet(&self, card: &Card, is_finished: impl Fn(&Card) -> bool) -> Vec<CardId> {
         let is_met = |id: &CardId| match self.active.get(id) {
-            Some(other) => finished == Some(&other.lane),
+            Some(other) => is_finished(other),
             None => self.archived.contains(id),
         };
         card.depends_on.iter().filter(|id| !is_met(id)).cloned().collect()
     }
 
-    /// Rings of cards that wait for each other. No card is in two, and only without rings is
-    /// this empty.
+    /// Rings of cards that wait for each other. A card that is in several is listed in one.
     pub(super) fn cycles(&self) -> Vec<Vec<&'a Card>> {
         let mut cycles = Vec::new();
         // A card's place on the path while it is being explored; `None` once it is finished.

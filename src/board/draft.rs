@@ -4,9 +4,10 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::fault::Revisions;
-use super::ledger::Ledger;
-use super::{Board, Card, CardId, Document, Fault, Field, Lane, Moment};
+use super::worktrees::Worktrees;
+use super::{Board, Card, CardId, CardTime, Document, Fault, Field, Lane};
 use crate::base::ids::Actor;
+use crate::base::step::Step;
 use crate::base::store::Transaction;
 
 /// What `changedFields` says of a card that was made or changed folders.
@@ -30,7 +31,7 @@ pub(crate) struct Effect {
     pub(crate) new_revision: String,
     pub(crate) warnings: Vec<String>,
     pub(crate) changed_fields: Vec<&'static str>,
-    pub(crate) timestamp: Moment,
+    pub(crate) timestamp: CardTime,
 }
 
 #[derive(Debug, Serialize)]
@@ -52,13 +53,13 @@ pub(super) struct Draft<'a> {
     pub(super) changed: Vec<&'static str>,
     pub(super) warnings: Vec<String>,
     /// Locked, once the change has something to tell the other worktrees.
-    pub(super) ledger: Option<Ledger<'a>>,
+    pub(super) worktrees: Option<Worktrees<'a>>,
 }
 
 impl<'a> Draft<'a> {
     pub(super) fn of(board: &'a Board<'a>, document: Document) -> Self {
         let before = Some(document.card.clone());
-        Self { board, before, document, changed: Vec::new(), warnings: Vec::new(), ledger: None }
+        Self { board, before, document, changed: Vec::new(), warnings: Vec::new(), worktrees: None }
     }
 
     pub(super) fn card(&self) -> &Card {
@@ -73,7 +74,10 @@ impl<'a> Draft<'a> {
         let revisions = Revisions { expected: expected.into(), actual: revision.clone() };
         Err(Fault::Conflict { card: id.clone(), revisions: Some(revisions) }.because(
             format!("its revision is {revision}, not {expected}"),
-            format!("someone changed it; read it again with `agent-loop board card show {id}`"),
+            format!(
+                "someone changed it; read it again with `{}`",
+                Step::ShowCard { card: id.to_string() }
+            ),
         ))
     }
 
@@ -106,7 +110,7 @@ impl<'a> Draft<'a> {
         if old_path != path {
             transaction.remove(&old_path)?;
         }
-        self.warnings.extend(self.ledger.take().and_then(Ledger::save));
+        self.warnings.extend(self.worktrees.take().and_then(Worktrees::save));
         Ok(())
     }
 
@@ -117,7 +121,7 @@ impl<'a> Draft<'a> {
         dry_run: bool,
     ) -> Result<Mutation> {
         if dry_run {
-            self.ledger = None;
+            self.worktrees = None;
         }
         self.stage(&mut transaction).context(Fault::Storage)?;
         if !dry_run {

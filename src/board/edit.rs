@@ -9,7 +9,8 @@ use anyhow::Result;
 
 use super::card::without_id;
 use super::outline::{Outline, heading_text, slice, trimmed};
-use super::{Card, CardId, Fault, Field, Lane, Moment};
+use super::{Card, CardId, CardTime, Fault, Field, Lane, depends_on};
+use crate::base::error::ErrorKind;
 use crate::base::text::{self, Encoding};
 
 /// A card with the bytes that it was read from.
@@ -24,7 +25,7 @@ impl Document {
     pub(super) fn blank(
         id: &CardId,
         lane: &Lane,
-        now: Moment,
+        now: CardTime,
         format_version: u32,
         source_file: &str,
     ) -> Result<Self> {
@@ -38,8 +39,11 @@ impl Document {
     pub(super) fn parse(bytes: Vec<u8>, source_file: &str) -> Result<Self> {
         let card = Card::parse(&bytes, source_file).map_err(|malformed| {
             let card = CardId::of_file(source_file.into());
-            Fault::Invalid { card, field: malformed.label.clone() }
-                .because(malformed.describe(source_file), "correct that file")
+            Fault::Invalid { card, field: malformed.label.clone() }.of_kind(
+                ErrorKind::Damaged,
+                malformed.describe(source_file),
+                "correct that file",
+            )
         })?;
         Ok(Self { card, bytes })
     }
@@ -87,12 +91,13 @@ impl Document {
                 "use `###` for headings, and close every fence and comment, in the value and the card",
             ));
         }
+        let has_changed = self.bytes != bytes;
         *self = Self { card: edited, bytes };
-        Ok(true)
+        Ok(has_changed)
     }
 }
 
-/// The brief is left to the caller.
+/// Whether all other fields are the same. The caller compares the brief.
 fn same_but_for(changed: Field, old: &Card, new: &Card) -> bool {
     let mut all = Field::BULLETS.into_iter().chain([Field::Title, Field::Handoff]);
     old.extension_fields == new.extension_fields
@@ -111,6 +116,7 @@ fn with_field(text: &str, id: &CardId, field: Field, value: &str) -> String {
         Field::Title => editor.with_title(id, value),
         Field::Handoff | Field::Brief => editor.with_section(id, field, value),
         Field::Priority => editor.with_priority(id, value),
+        Field::DependsOn => editor.with_dependencies(id, value),
         _ => editor.with_bullet(field, value),
     }
 }
@@ -147,9 +153,22 @@ impl Editor<'_> {
         }
     }
 
+    /// The ids go on the label's line, in place of those that were listed below it.
+    fn with_dependencies(&self, id: &CardId, value: &str) -> String {
+        let bullet = self.outline.bullet(Field::DependsOn);
+        let listed = bullet.map(|it| depends_on::lines_below(&self.outline, it, id));
+        let mut text = self.text.to_owned();
+        for (line, _) in listed.iter().flatten().rev() {
+            let above = slice(self.text, 0..line.start).trim_end_matches(['\n', '\r']);
+            text.replace_range(above.len()..line.end, "");
+        }
+        Editor { text: &text, outline: Outline::of(&text), ..*self }
+            .with_bullet(Field::DependsOn, value)
+    }
+
     fn with_bullet(&self, field: Field, value: &str) -> String {
         match self.outline.bullet(field) {
-            // Notes below a bullet keep it alive, or they would pass to the one above.
+            // A bullet with notes below it is only emptied, or they would pass to the bullet above.
             Some(bullet) if value.is_empty() && bullet.end == bullet.line.end => {
                 self.splice(self.whole_line(&bullet.line), "")
             }
@@ -167,7 +186,8 @@ impl Editor<'_> {
     /// Puts it after the nearest field that comes before it in a new card. `Lane` always does.
     fn with_new_bullet(&self, field: Field, value: &str) -> String {
         let earlier = self.outline.bullets.iter().filter(|it| it.field < Some(field));
-        let Some(above) = earlier.max_by_key(|bullet| bullet.field) else {
+        let in_list = earlier.filter(|it| !it.marker.trim().is_empty() && !it.value.is_empty());
+        let Some(above) = in_list.max_by_key(|bullet| bullet.field) else {
             return self.text.into();
         };
         let line = format!("\n{}**{}:** {value}", above.marker, field.label());

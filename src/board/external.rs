@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::files::ActiveCards;
 use super::listing::folded;
-use super::shelf::Shelf;
-use super::{Board, Card, CardId, Fault, Lane, Moment, Violation};
+use super::{Board, Card, CardId, CardTime, Fault, Lane};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::json::display_as_json_name;
 use crate::base::process::{End, Job};
 use crate::base::text;
@@ -30,7 +31,8 @@ pub(crate) struct Drift {
     pub(crate) system: String,
     pub(crate) count: usize,
     pub(crate) entries: Vec<Difference>,
-    pub(crate) unreadable: Vec<Violation>,
+    #[serde(serialize_with = "super::violations_as_json")]
+    pub(crate) unreadable: Vec<Diagnostic>,
 }
 
 #[derive(Debug, Serialize)]
@@ -69,14 +71,14 @@ struct Issue {
     key: String,
     summary: String,
     status: String,
-    updated_at: Option<Moment>,
+    updated_at: Option<CardTime>,
 }
 
 impl Board<'_> {
     /// Issue by issue, in the provider's order, then the cards that have no issue.
     pub(crate) fn compare_with(&self, provider: &Provider) -> Result<Drift> {
         let Answer { system, issues } = self.ask(provider)?;
-        let Shelf { cards, unreadable } = self.shelf()?;
+        let ActiveCards { cards, unreadable } = self.active_cards()?;
         let mut by_key: IndexMap<&str, Vec<&Card>> = IndexMap::new();
         for card in &cards {
             match &card.external_issue {
@@ -112,7 +114,9 @@ impl Board<'_> {
         let is_path = command.contains(std::path::is_separator);
         let program = if is_path { self.project.typed_path(command) } else { command.into() };
         let job = Job::new(program, &self.project.root).args([query]).timeout(*timeout);
-        let output = job.capture().context(Fault::Provider)?;
+        let output = job
+            .capture()
+            .map_err(|error| Fault::Provider.because(format!("{error:#}"), PROTOCOL_HINT))?;
         let failure = match output.end {
             End::Exited(0) => match serde_json::from_str(&text::decode(&output.stdout)) {
                 Ok(answer) => return Ok(answer),

@@ -45,7 +45,25 @@ impl Fault {
     }
 
     pub(crate) fn because(self, reason: impl Display, hint: impl Display) -> anyhow::Error {
-        refusal(ErrorKind::Invalid, reason, hint).context(self)
+        let kind = match self {
+            Self::Invalid { .. } => ErrorKind::Invalid,
+            Self::NotFound { .. } => ErrorKind::NotFound,
+            Self::Conflict { .. } => ErrorKind::Conflict,
+            Self::Configuration => ErrorKind::Settings,
+            Self::Provider => ErrorKind::External,
+            Self::Storage => ErrorKind::Io,
+        };
+        self.of_kind(kind, reason, hint)
+    }
+
+    /// Like [`Self::because`], for a failure that has a more exact kind than its exit code tells.
+    pub(super) fn of_kind(
+        self,
+        kind: ErrorKind,
+        reason: impl Display,
+        hint: impl Display,
+    ) -> anyhow::Error {
+        refusal(kind, reason, hint).context(self)
     }
 
     pub(crate) fn card(&self) -> Option<&CardId> {

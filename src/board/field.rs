@@ -1,5 +1,7 @@
 //! The parts of a card, and what the file and the JSON call them.
 
+pub(super) const MAX_STATUS_BYTES: usize = 256;
+
 /// Declared in the order in which a new card lists them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Field {
@@ -67,6 +69,19 @@ impl Field {
         use Field::{Assignee, Brief, Domain, Next, Summary, Validation, Wave};
         let fields = [Summary, Brief, Assignee, Domain, Next, Validation, Wave];
         fields.into_iter().find(|field| field.key() == key)
+    }
+
+    /// Whether `- Label: value` without bold sets the field. A sentence of that form must not make
+    /// the card unreadable, or give it another id.
+    pub(super) fn takes_plain_label(self, value: &str) -> bool {
+        use Field::{Assignee, DependsOn, Domain, Lane, Next, Priority, Summary, Validation, Wave};
+        match self {
+            Priority => value.is_empty() || value.parse::<i64>().is_ok(),
+            Self::Status => value.len() <= MAX_STATUS_BYTES && !value.contains(char::is_control),
+            _ => {
+                [Lane, DependsOn, Domain, Assignee, Summary, Next, Validation, Wave].contains(&self)
+            }
+        }
     }
 
     pub(super) fn is_section(self) -> bool {

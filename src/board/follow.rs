@@ -10,9 +10,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::draft::Draft;
-use super::ledger::Ledger;
+use super::worktrees::Worktrees;
 use super::{Board, CardId, Fault, Field, Lane};
 use crate::base::ids::{Actor, TaskId};
+use crate::base::step::Step;
 use crate::base::store::Transaction;
 use crate::base::{markdown, text};
 
@@ -49,9 +50,9 @@ impl Board<'_> {
         self.follow(pending, work, |pending, id, log| {
             self.provide(pending, id, work, log)?;
             self.advance(pending, id, log, |draft, pending, log| {
-                let ledger = Ledger::lock(self, pending)?;
-                let Some(holder) = ledger.holders(draft.card()).next() else {
-                    draft.take(ledger, work.planner, None)?;
+                let worktrees = Worktrees::lock(self, pending)?;
+                let Some(holder) = worktrees.holders(draft.card()).next() else {
+                    draft.take(worktrees, work.planner, None)?;
                     return Ok(Some(format!("{id} is claimed for {}", work.planner)));
                 };
                 if holder.claim.actor != work.planner.as_str() {
@@ -63,12 +64,16 @@ impl Board<'_> {
         })
     }
 
-    /// Archives the card, or on a board with no archive moves it to VERIFY.
+    /// Ends the claim, and archives the card. With no archive it moves to DONE, or else to VERIFY.
     pub(crate) fn follow_finish(&self, pending: &mut Transaction, work: &Work) -> Result<Followed> {
         self.follow(pending, work, |pending, id, log| {
             self.advance(pending, id, log, |draft, pending, _| {
+                Ok(draft.end_claim(pending)?.then(|| format!("{id} is no longer claimed")))
+            })?;
+            self.advance(pending, id, log, |draft, pending, _| {
                 if self.config.archive_folder.is_none() {
-                    return draft.enter(Lane::VERIFY, work);
+                    let has_done = self.config.lane(Lane::DONE).is_some();
+                    return draft.enter(if has_done { Lane::DONE } else { Lane::VERIFY }, work);
                 }
                 draft.archive(pending)?;
                 Ok(Some(format!("{id} is archived as {}", draft.card().source_file)))
@@ -170,7 +175,7 @@ impl Draft<'_> {
                 Field::Brief => markdown::body(work.goal.trim()),
                 Field::Assignee => work.planner.to_string(),
                 Field::Validation => text::one_line(&work.validation.join(" && ")).into(),
-                Field::Next => format!("agent-loop workflow status {}", work.task),
+                Field::Next => Step::Status(Some(work.task.clone())).to_string(),
                 _ => continue,
             };
             self.set(*field, &value)?;

@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use super::dependencies::Dependencies;
 use super::draft::{Draft, Mutation};
-use super::ledger::{Holder, Ledger};
-use super::shelf::Shelf;
-use super::{Board, Card, CardId, ClaimRequest, Fault, Field, Lane, Violation};
+use super::files::ActiveCards;
+use super::worktrees::{Holder, Worktrees};
+use super::{Board, Card, CardId, ClaimRequest, Fault, Field, Lane};
+use crate::base::diagnostic::Diagnostic;
 
 /// Each text is looked for as a part of its field, in any case. All must be found.
 #[derive(Debug, Default)]
@@ -29,7 +30,7 @@ pub(crate) struct Filter {
 pub(crate) struct Listing {
     pub(crate) columns: Vec<Column>,
     pub(crate) warnings: Vec<String>,
-    pub(crate) unreadable: Vec<Violation>,
+    pub(crate) unreadable: Vec<Diagnostic>,
 }
 
 #[derive(Debug)]
@@ -62,7 +63,7 @@ impl Board<'_> {
         let mut columns: Vec<_> = lanes.iter().map(column).collect();
 
         let mut warnings = Vec::new();
-        let (entries, unreadable) = self.entries(&Ledger::read_or_warn(self, &mut warnings))?;
+        let (entries, unreadable) = self.entries(&Worktrees::read_or_warn(self, &mut warnings))?;
         for entry in entries.into_iter().filter(|entry| filter.admits(&entry.card)) {
             let Card { id, lane, .. } = &entry.card;
             match lanes.get_index_of(lane).and_then(|place| columns.get_mut(place)) {
@@ -82,21 +83,19 @@ impl Board<'_> {
     /// One column: the cards with a priority that nothing blocks, the most urgent first.
     pub(crate) fn next_pull(&self) -> Result<Listing> {
         let mut warnings = Vec::new();
-        let (entries, unreadable) = self.entries(&Ledger::read_or_warn(self, &mut warnings))?;
+        let (entries, unreadable) = self.entries(&Worktrees::read_or_warn(self, &mut warnings))?;
         let column = Column { name: "Next pull".into(), entries: ranked(entries), more: 0 };
         Ok(Listing { columns: vec![column], warnings, unreadable })
     }
 
     /// Claims the first card of [`Self::next_pull`] that nobody holds, in any worktree.
     pub(crate) fn pull(&self, request: &ClaimRequest, dry_run: bool) -> Result<Mutation> {
-        self.terms(request)?;
+        self.claimant_and_expiry(request)?;
         let transaction = self.begin()?;
-        let ledger = Ledger::lock(self, &transaction)?;
-        let (entries, unreadable) = self.entries(&ledger)?;
-        let mut warnings: Vec<_> = unreadable.into_iter().map(|file| file.message).collect();
-        let is_free = |entry: &&Entry| {
-            entry.held_by.is_none() && self.finished_lane() != Some(&entry.card.lane)
-        };
+        let worktrees = Worktrees::lock(self, &transaction)?;
+        let (entries, unreadable) = self.entries(&worktrees)?;
+        let mut warnings: Vec<_> = unreadable.iter().map(super::describe).collect();
+        let is_free = |entry: &&Entry| entry.held_by.is_none() && !self.is_finished(&entry.card);
         for Entry { card, .. } in ranked(entries).iter().filter(is_free) {
             let Ok(Some(document)) = self.active(Some(&transaction), &card.id) else {
                 warnings.push(format!(
@@ -107,7 +106,7 @@ impl Board<'_> {
                 continue;
             };
             let mut draft = Draft { warnings, ..Draft::of(self, document) };
-            draft.claim(ledger, request)?;
+            draft.claim(worktrees, request)?;
             draft.warn_of_new_faults()?;
             return draft.commit(transaction, "claim", dry_run);
         }
@@ -118,27 +117,30 @@ impl Board<'_> {
         ))
     }
 
-    /// Where finished cards stay on a board that has no archive.
-    pub(super) fn finished_lane(&self) -> Option<&Lane> {
-        self.config.lane(Lane::VERIFY).filter(|_| self.config.archive_folder.is_none())
+    /// Without an archive, VERIFY counts too: earlier releases left finished cards there.
+    fn is_finished(&self, card: &Card) -> bool {
+        let lane = card.lane.as_str();
+        lane == Lane::DONE || (lane == Lane::VERIFY && self.config.archive_folder.is_none())
     }
 
-    fn entries(&self, ledger: &Ledger) -> Result<(Vec<Entry>, Vec<Violation>)> {
-        let Shelf { cards, unreadable } = self.shelf()?;
+    fn entries(&self, worktrees: &Worktrees) -> Result<(Vec<Entry>, Vec<Diagnostic>)> {
+        let ActiveCards { cards, unreadable } = self.active_cards()?;
         let needs_archive = cards.iter().any(|card| !card.depends_on.is_empty());
         let archived = if needs_archive { self.archived_ids()? } else { BTreeSet::new() };
         let dependencies = Dependencies::among(&cards, &archived);
-        let finished = self.finished_lane();
+        let finished = |card: &Card| self.is_finished(card);
         let unmet: Vec<_> = cards.iter().map(|card| dependencies.unmet(card, finished)).collect();
         let entry =
-            |(card, waits_for)| Entry { held_by: ledger.holders(&card).next(), card, waits_for };
+            |(card, waits_for)| Entry { held_by: worktrees.holders(&card).next(), card, waits_for };
         Ok((cards.into_iter().zip(unmet).map(entry).collect(), unreadable))
     }
 }
 
 fn ranked(mut entries: Vec<Entry>) -> Vec<Entry> {
     entries.retain(|Entry { card, waits_for, .. }| {
-        card.priority > Some(0) && card.lane.as_str() != Lane::BLOCKED && waits_for.is_empty()
+        card.priority > Some(0)
+            && ![Lane::BLOCKED, Lane::DONE].contains(&card.lane.as_str())
+            && waits_for.is_empty()
     });
     entries.sort_by_key(|entry| entry.card.priority);
     entries

@@ -6,27 +6,29 @@ mod claim;
 mod config;
 mod create;
 mod dependencies;
+mod depends_on;
 mod draft;
 mod edit;
 mod external;
 mod fault;
 mod field;
+mod files;
 mod follow;
-mod ledger;
 mod listing;
 mod metadata;
-mod moment;
 mod names;
 mod outline;
-mod shelf;
 mod summary;
+mod time;
 mod verify;
+mod violation;
+mod worktrees;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub(crate) use self::card::{Card, ExternalIssue};
-pub(crate) use self::change::{Caution, Change};
+pub(crate) use self::change::{Change, WriteOptions};
 pub(crate) use self::claim::{Claim, ClaimRequest};
 use self::config::Config;
 pub(crate) use self::draft::Mutation;
@@ -38,12 +40,13 @@ pub(crate) use self::follow::{Followed, Work};
 pub(crate) use self::listing::{Column, Entry, Filter, Listing};
 pub(crate) use self::metadata::new_board_text;
 use self::metadata::{METADATA_FILE, Metadata};
-pub(crate) use self::moment::{Deadline, Moment};
 pub(crate) use self::names::{CardId, Lane, Prefix, listed};
 pub(crate) use self::summary::Summary;
-pub(crate) use self::verify::{Code, Severity, Violation};
+pub(crate) use self::time::{CardTime, Deadline};
+pub(crate) use self::violation::{describe, violations_as_json};
 use crate::base::ids::InvalidName;
 use crate::base::project::Project;
+use crate::base::step::Step;
 use crate::base::store;
 
 const CONFIG_FILE: &str = "todo/kanban.config.json";
@@ -117,8 +120,8 @@ impl<'a> Board<'a> {
         self.project.layout.board.join(relative)
     }
 
-    fn now(&self) -> Moment {
-        Moment::now(self.project)
+    fn now(&self) -> CardTime {
+        CardTime::now(self.project)
     }
 }
 
@@ -129,7 +132,7 @@ pub(crate) fn new_card_text(
     lane: &Lane,
     fields: &[(Field, &str)],
 ) -> Result<String> {
-    let mut document = Document::blank(id, lane, Moment::now(project), 1, &id.file_name())?;
+    let mut document = Document::blank(id, lane, CardTime::now(project), 1, &id.file_name())?;
     for (field, value) in fields {
         document.set(*field, value)?;
     }
@@ -159,6 +162,6 @@ fn implied_prefix(root: &Utf8Path, metadata: &Metadata) -> Result<Prefix> {
     }
     Err(Fault::Configuration.because(
         format!("no project prefix: neither {CONFIG_FILE}, {METADATA_FILE} nor a card gives one"),
-        "start a board with `agent-loop init scaffold --prefix ABC`",
+        format!("start a board with `{} --prefix ABC`", Step::Scaffold),
     ))
 }

@@ -106,6 +106,7 @@ impl Lane {
     pub(super) const READY: &str = "READY";
     pub(super) const DOING: &str = "DOING";
     pub(super) const VERIFY: &str = "VERIFY";
+    pub(super) const DONE: &str = "DONE";
     pub(super) const BLOCKED: &str = "BLOCKED";
 
     pub(super) fn known(name: &'static str) -> Self {

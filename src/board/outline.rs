@@ -29,6 +29,8 @@ pub(super) struct Bullet<'a> {
     pub(super) marker: &'a str,
     pub(super) label: Range<usize>,
     pub(super) field: Option<Field>,
+    /// It is a list item with a bold label.
+    pub(super) is_usual: bool,
     /// Trimmed. An empty one lies right after the label's closing `**`.
     pub(super) value: Range<usize>,
     /// Its first line, without the line end.
@@ -67,6 +69,10 @@ impl<'a> Outline<'a> {
                 Tag::Item if depth == 1 && outline.sections.is_empty() => {
                     outline.bullets.extend(Bullet::at(text, span));
                 }
+                Tag::Paragraph if depth == 0 && outline.sections.is_empty() => {
+                    let lines = lines_in(text, span).filter_map(|line| Bullet::at(text, line));
+                    outline.bullets.extend(lines.filter(|it| it.field == Some(Field::DependsOn)));
+                }
                 Tag::MetadataBlock(_) if span.start == 0 => {
                     let rest = slice(text, span.end..text.len());
                     outline.start = text.len() - rest.trim_start_matches(['\n', '\r']).len();
@@ -77,7 +83,48 @@ impl<'a> Outline<'a> {
             opening &= matches!(tag, Tag::MetadataBlock(_) | Tag::HtmlBlock);
             depth += 1;
         }
+        // A label that is not in the usual form gives way to one that is, and to an earlier one.
+        let mut taken: Vec<_> =
+            outline.bullets.iter().filter(|it| it.is_usual).map(|it| it.field).collect();
+        outline.bullets.retain(|it| {
+            it.is_usual
+                || (!taken.contains(&it.field) && {
+                    taken.push(it.field);
+                    true
+                })
+        });
         outline
+    }
+
+    /// The lines that continue a bullet. After a bare label, the list that follows does too.
+    pub(super) fn lines_below(&self, bullet: &Bullet) -> impl Iterator<Item = Range<usize>> {
+        let own = lines_in(self.text, bullet.line.end..bullet.end);
+        let is_bare = bullet.value.is_empty() && bullet.end == bullet.line.end;
+        let next = self.bullets.iter().map(|it| it.line.start).find(|start| *start > bullet.end);
+        let end = if is_bare { next.unwrap_or(self.text.len()) } else { bullet.end };
+        let is_item = |line: &Range<usize>| {
+            self.text(line)
+                .trim_start()
+                .starts_with(|c: char| "-*+".contains(c) || c.is_ascii_digit())
+        };
+        own.chain(lines_in(self.text, bullet.end..end).take_while(is_item))
+    }
+
+    /// The sections, and the lines in sections, that start with the words "Depends on".
+    pub(super) fn dependency_prose(&self) -> impl Iterator<Item = &'a str> {
+        let start = self.sections.first().map_or(self.text.len(), |first| first.heading.start);
+        let lines =
+            lines_in(self.text, start..self.text.len()).filter(|line| !self.is_code(line.start));
+        let labelled = lines
+            .filter_map(|line| Bullet::at(self.text, line))
+            .filter(|it| it.field == Some(Field::DependsOn));
+        let section = self.section(Field::DependsOn).map(|section| self.body(section));
+        labelled.map(|it| it.value).chain(section).map(|span| self.text(&span))
+    }
+
+    fn is_code(&self, offset: usize) -> bool {
+        let code = self.verbatim.get(self.verbatim.partition_point(|code| code.end <= offset));
+        code.is_some_and(|code| code.contains(&offset))
     }
 
     pub(super) fn text(&self, span: &Range<usize>) -> &'a str {
@@ -116,9 +163,7 @@ impl<'a> Outline<'a> {
     pub(super) fn conflict_marker(&self) -> Option<usize> {
         let mut starts = self.text.match_indices("<<<<<<< ").map(|(at, _)| at);
         starts.find(|at| {
-            let code = self.verbatim.get(self.verbatim.partition_point(|code| code.end <= *at));
-            (*at == 0 || slice(self.text, 0..*at).ends_with(['\n', '\r']))
-                && !code.is_some_and(|code| code.contains(at))
+            (*at == 0 || slice(self.text, 0..*at).ends_with(['\n', '\r'])) && !self.is_code(*at)
         })
     }
 
@@ -149,24 +194,33 @@ impl<'a> Outline<'a> {
 }
 
 impl<'a> Bullet<'a> {
-    /// Reads `**Label:** value`, `**Label**: value` and the same with `__`.
+    /// Reads `**Label:** value`, `**Label**: value`, the same with `__`, and `Label: value`.
     fn at(text: &'a str, item: Range<usize>) -> Option<Self> {
         let item = trimmed(text, item);
         let line = line_at(text, item.start);
         let source = slice(text, line.clone());
-        let bold = source.trim_start().strip_prefix(['-', '*', '+'])?.trim_start();
-        let stars = ["**", "__"].into_iter().find(|stars| bold.starts_with(stars))?;
-        let inside = bold.strip_prefix(stars)?;
-        let (label, rest) = inside.split_once(stars)?;
+        let listed = source
+            .trim_start()
+            .strip_prefix(['-', '*', '+'])
+            .filter(|rest| rest.starts_with(char::is_whitespace));
+        let content = listed.unwrap_or(source).trim_start();
+        let stars = ["**", "__"].into_iter().find(|stars| content.starts_with(stars));
+        let inside = content.strip_prefix(stars.unwrap_or_default())?;
+        let (label, rest) = inside.split_once(stars.unwrap_or(":"))?;
         let (label, rest) = match label.trim_end().strip_suffix(':') {
             Some(label) => (label, rest),
+            None if stars.is_none() => (label, rest),
             None => (label, rest.strip_prefix(':')?),
         };
+        let field = Field::labelled(label);
+        let is_usual = stars.is_some() && listed.is_some();
         let label_start = line.end - inside.len();
         let label = trimmed(text, label_start..label_start + label.len());
-        (!label.is_empty()).then(|| Self {
-            marker: source.strip_suffix(bold).unwrap_or_default(),
-            field: Field::labelled(slice(text, label.clone())),
+        let counts = is_usual || field.is_some_and(|field| field.takes_plain_label(rest.trim()));
+        (counts && !label.is_empty()).then(|| Self {
+            marker: source.strip_suffix(content).unwrap_or_default(),
+            field,
+            is_usual,
             label,
             value: trimmed(text, line.end - rest.len()..line.end),
             end: line_at(text, item.end).end,
@@ -189,6 +243,16 @@ pub(super) fn trimmed(text: &str, span: Range<usize>) -> Range<usize> {
     let content = slice(text, span.clone()).trim_end();
     let end = span.start + content.len();
     end - content.trim_start().len()..end
+}
+
+/// The lines in `span` that are not blank, without their line ends.
+fn lines_in(text: &str, span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let mut start = span.start;
+    slice(text, span).split(['\n', '\r']).filter_map(move |line| {
+        let range = start..start + line.len();
+        start = range.end + 1;
+        (!line.trim().is_empty()).then_some(range)
+    })
 }
 
 /// The line around `offset`, without its line end.

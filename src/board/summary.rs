@@ -5,9 +5,11 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::config::WipLimit;
-use super::ledger::{Holder, Ledger, TakenId};
-use super::shelf::Shelf;
-use super::{Board, Card, Code, Lane, Prefix, Violation};
+use super::files::ActiveCards;
+use super::violation::Code;
+use super::worktrees::{Holder, TakenId, Worktrees};
+use super::{Board, Card, Lane, Prefix};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::text;
 
 #[derive(Debug, Serialize)]
@@ -26,7 +28,8 @@ pub(crate) struct Summary {
     /// Cards that other worktrees made, and this one does not have yet.
     pub(crate) ids_taken_elsewhere: Vec<TakenId>,
     pub(crate) warnings: Vec<String>,
-    pub(crate) unreadable: Vec<Violation>,
+    #[serde(serialize_with = "super::violations_as_json")]
+    pub(crate) unreadable: Vec<Diagnostic>,
 }
 
 /// How full a group of lanes is.
@@ -41,7 +44,7 @@ pub(crate) struct Wip {
 
 impl Board<'_> {
     pub(crate) fn summary(&self) -> Result<Summary> {
-        let Shelf { cards, unreadable } = self.shelf()?;
+        let ActiveCards { cards, unreadable } = self.active_cards()?;
         let mut lane_counts: IndexMap<_, _> =
             self.config.lanes.iter().map(|lane| (lane.clone(), 0)).collect();
         for card in &cards {
@@ -52,21 +55,22 @@ impl Board<'_> {
         let mut present = self.archived_ids()?;
         let archived_cards = present.len();
         present.extend(cards.iter().map(|card| card.id.clone()));
-        let ledger = Ledger::read_or_warn(self, &mut warnings);
+        let worktrees = Worktrees::read_or_warn(self, &mut warnings);
         let ids_taken_elsewhere: Vec<_> =
-            ledger.given_elsewhere().filter(|taken| !present.contains(&taken.card_id)).collect();
+            worktrees.given_elsewhere().filter(|taken| !present.contains(&taken.card_id)).collect();
         let mut claims: Vec<_> =
-            cards.iter().filter_map(|card| ledger.holders(card).next()).collect();
+            cards.iter().filter_map(|card| worktrees.holders(card).next()).collect();
         let unseen =
-            ids_taken_elsewhere.iter().filter_map(|it| ledger.claim_elsewhere(&it.card_id));
+            ids_taken_elsewhere.iter().filter_map(|it| worktrees.claim_elsewhere(&it.card_id));
         claims.extend(unseen.filter(|holder| holder.claim.holds_at(self.now())));
         // Derived, since a number that every branch rewrites would conflict in every merge.
         let followed = if self.project.config.policy.follow_board { archived_cards } else { 0 };
+        let in_done = cards.iter().filter(|card| card.lane.as_str() == Lane::DONE).count();
         Ok(Summary {
             project_prefix: self.prefix().clone(),
             lane_counts,
             total_cards: cards.len(),
-            done_count: recorded.saturating_add(followed),
+            done_count: recorded.saturating_add(followed + in_done),
             archived_cards,
             format_version: self.config.format_version,
             wip: self.wip(&cards),
@@ -89,11 +93,11 @@ impl Wip {
         Self { group, count, limit: *limit, over: count > *limit }
     }
 
-    pub(super) fn violation(&self) -> Option<Violation> {
+    pub(super) fn violation(&self) -> Option<Diagnostic> {
         let Self { group, count, limit, over } = self;
         let message = || {
             format!("{group} holds {}, over its WIP limit of {limit}", text::count(*count, "card"))
         };
-        over.then(|| Violation::new(Code::InvalidWipCount, message()))
+        over.then(|| Code::InvalidWipCount.because(message()))
     }
 }

@@ -1,17 +1,17 @@
 //! Checking the board against its rules.
 
 use std::collections::BTreeSet;
-use std::fmt::{self, Display};
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::dependencies::Dependencies;
+use super::files::ActiveCards;
 use super::metadata::METADATA_FILE;
-use super::shelf::Shelf;
 use super::summary::Wip;
-use super::{Board, Card, CardId, Field, listed};
-use crate::base::json::display_as_json_name;
+use super::violation::Code;
+use super::{Board, Card, CardId, Field, Lane, listed};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::store;
 
 const INDEX_FILE: &str = "TODO.md";
@@ -21,59 +21,14 @@ const INDEX_FILE: &str = "TODO.md";
 pub(crate) struct Verification {
     /// No violation is an error.
     pub(crate) is_valid: bool,
-    pub(crate) violations: Vec<Violation>,
-}
-
-/// Displays as `code: message`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Violation {
-    pub(crate) code: Code,
-    pub(crate) message: String,
-    pub(crate) severity: Severity,
-    pub(crate) card_id: Option<CardId>,
-    pub(crate) field: Option<String>,
-    pub(crate) file: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Code {
-    MalformedMetadata,
-    DuplicateMetadataField,
-    DuplicateCardId,
-    InvalidFilename,
-    InvalidProjectPrefix,
-    UnsupportedLane,
-    InvalidStatusLaneMapping,
-    MissingTaskBrief,
-    MissingRequiredField,
-    InvalidTimestamp,
-    InvalidClaim,
-    InvalidTransitionState,
-    IncompatibleFormatVersion,
-    StaleFormatVersion,
-    UnclearDependency,
-    UnknownDependency,
-    DependencyCycle,
-    InvalidWipCount,
-    SourceDirectoryAmbiguity,
-    ArchiveConflict,
-    BoardMetadataInconsistency,
-}
-display_as_json_name!(Code);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Severity {
-    Error,
-    Warning,
+    #[serde(serialize_with = "super::violations_as_json")]
+    pub(crate) violations: Vec<Diagnostic>,
 }
 
 impl Board<'_> {
     /// Unreadable files first, then card by card, then the board as a whole.
     pub(crate) fn verify(&self) -> Result<Verification> {
-        let Shelf { cards, unreadable: mut violations } = self.shelf()?;
+        let ActiveCards { cards, unreadable: mut violations } = self.active_cards()?;
         let archived = self.archived_ids()?;
         let dependencies = Dependencies::among(&cards, &archived);
         for card in &cards {
@@ -85,37 +40,35 @@ impl Board<'_> {
         violations.extend(dependencies.cycles().iter().filter_map(|ring| cycle(ring)));
         violations.extend(self.wip(&cards).iter().filter_map(Wip::violation));
         violations.extend(self.layout_faults(&cards, &archived)?);
-        let is_valid = violations.iter().all(|it| it.severity == Severity::Warning);
+        let is_valid = violations.iter().all(|it| !it.fails());
         Ok(Verification { is_valid, violations })
     }
 
-    fn naming_faults(&self, card: &Card) -> Vec<Violation> {
+    fn naming_faults(&self, card: &Card) -> Vec<Diagnostic> {
         let mut found = Vec::new();
         let name = card.id.file_name();
         if card.source_file.rsplit('/').next() != Some(&name) {
             let reason = format!("its file {} must be named {name}", card.source_file);
-            found.push(Violation::of_card(Code::InvalidFilename, card, reason));
+            found.push(Code::InvalidFilename.on_card(card, reason));
         }
         if card.id.prefix() != self.prefix().as_str() {
             let reason = format!("ids on this board start with {}-", self.prefix());
-            found.push(Violation::of_card(Code::InvalidProjectPrefix, card, reason).at("id"));
+            found.push(Code::InvalidProjectPrefix.on_field(card, "id", reason));
         }
         found
     }
 
     /// What the card's lane asks of it, and it lacks.
-    pub(super) fn lane_faults(&self, card: &Card) -> Vec<Violation> {
+    pub(super) fn lane_faults(&self, card: &Card) -> Vec<Diagnostic> {
         let (config, lane) = (&self.config, &card.lane);
         let mut found = Vec::new();
         if !config.lanes.contains(lane) {
             let reason = format!("{lane} is none of the lanes {}", listed(&config.lanes));
-            found.push(Violation::of_card(Code::UnsupportedLane, card, reason).at("lane"));
+            found.push(Code::UnsupportedLane.on_field(card, "lane", reason));
         }
         if let Some(allowed) = config.statuses.get(lane).filter(|it| !it.contains(&card.status)) {
             let reason = format!("{lane} allows the statuses {allowed:?}, not {:?}", card.status);
-            found.push(
-                Violation::of_card(Code::InvalidStatusLaneMapping, card, reason).at("status"),
-            );
+            found.push(Code::InvalidStatusLaneMapping.on_field(card, "status", reason));
         }
         let required = config.required.get(lane).into_iter().flatten();
         for field in required.filter(|field| card.value(**field).is_empty()) {
@@ -124,15 +77,15 @@ impl Board<'_> {
                 _ => Code::MissingRequiredField,
             };
             let reason = format!("a card in {lane} needs its {} filled in", field.label());
-            found.push(Violation::of_card(code, card, reason).at(field.key()));
+            found.push(code.on_field(card, field.key(), reason));
         }
         found
     }
 
-    fn value_faults(&self, card: &Card) -> Vec<Violation> {
+    fn value_faults(&self, card: &Card) -> Vec<Diagnostic> {
         let mut found = Vec::new();
-        let mut add = |code, field: &str, reason: String| {
-            found.push(Violation::of_card(code, card, reason).at(field));
+        let mut add = |code: Code, field: &str, reason: String| {
+            found.push(code.on_field(card, field, reason));
         };
         for (field, reason) in &card.unclear {
             let code = match field {
@@ -149,6 +102,7 @@ impl Board<'_> {
         }
         let (lane, mut steps) = (&card.lane, self.config.transitions.iter());
         if self.config.lanes.contains(lane)
+            && lane.as_str() != Lane::DONE
             && !steps.any(|(from, to)| from == lane || to.contains(lane))
         {
             add(
@@ -170,21 +124,23 @@ impl Board<'_> {
         found
     }
 
-    fn layout_faults(&self, cards: &[Card], archived: &BTreeSet<CardId>) -> Result<Vec<Violation>> {
+    fn layout_faults(
+        &self,
+        cards: &[Card],
+        archived: &BTreeSet<CardId>,
+    ) -> Result<Vec<Diagnostic>> {
         let mut found = Vec::new();
         let (folder, legacy) = (self.active_folder(), &self.config.legacy_folder);
         if folder != legacy && self.path(legacy).is_dir() {
             let message = format!("{folder} and {legacy} both exist, and only {folder} is listed");
-            found.push(Violation::new(Code::SourceDirectoryAmbiguity, message));
+            found.push(Code::SourceDirectoryAmbiguity.because(message));
         }
         for card in cards.iter().filter(|card| archived.contains(&card.id)) {
             let reason = "it is both active and archived; remove one of its files";
-            found.push(Violation::of_card(Code::ArchiveConflict, card, reason));
+            found.push(Code::ArchiveConflict.on_card(card, reason));
         }
-        let inconsistent = |file: &str, reason: String| Violation {
-            file: Some(file.into()),
-            ..Violation::new(Code::BoardMetadataInconsistency, format!("{file} {reason}"))
-        };
+        let inconsistent =
+            |file: &str, reason: String| Code::BoardMetadataInconsistency.because(reason).at(file);
         if let Some(other) =
             self.metadata.prefix.as_ref().filter(|it| *it != self.prefix().as_str())
         {
@@ -205,47 +161,16 @@ impl Board<'_> {
 pub(super) fn unknown_dependencies<'a>(
     dependencies: &Dependencies<'a>,
     card: &'a Card,
-) -> impl Iterator<Item = Violation> {
+) -> impl Iterator<Item = Diagnostic> {
     dependencies.unknown(card).map(move |id| {
         let reason = format!("it depends on {id}, which is neither on the board nor archived");
-        Violation::of_card(Code::UnknownDependency, card, reason).at(Field::DependsOn.label())
+        Code::UnknownDependency.on_field(card, Field::DependsOn.label(), reason)
     })
 }
 
-pub(super) fn cycle(ring: &[&Card]) -> Option<Violation> {
+pub(super) fn cycle(ring: &[&Card]) -> Option<Diagnostic> {
     let first = ring.first()?;
     let ids: Vec<_> = ring.iter().chain([first]).map(|card| card.id.as_str()).collect();
     let reason = format!("it waits for itself: {}", ids.join(" -> "));
-    Some(Violation::of_card(Code::DependencyCycle, first, reason).at(Field::DependsOn.label()))
-}
-
-impl Violation {
-    pub(super) fn new(code: Code, message: String) -> Self {
-        let severity = match code {
-            Code::InvalidTransitionState
-            | Code::StaleFormatVersion
-            | Code::UnclearDependency
-            | Code::SourceDirectoryAmbiguity => Severity::Warning,
-            _ => Severity::Error,
-        };
-        Self { code, message, severity, card_id: None, field: None, file: None }
-    }
-
-    pub(super) fn of_card(code: Code, card: &Card, reason: impl Display) -> Self {
-        Self {
-            card_id: Some(card.id.clone()),
-            file: Some(card.source_file.clone()),
-            ..Self::new(code, format!("{}: {reason}", card.id))
-        }
-    }
-
-    fn at(self, field: &str) -> Self {
-        Self { field: Some(field.into()), ..self }
-    }
-}
-
-impl Display for Violation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.code, self.message)
-    }
+    Some(Code::DependencyCycle.on_field(first, Field::DependsOn.label(), reason))
 }

@@ -66,7 +66,10 @@ fn list(page: &mut Page, listing: &Listing) {
         }
     }
     listing.warnings.iter().for_each(|warning| page.tagged(Tag::Warn, warning));
-    listing.unreadable.iter().for_each(|fault| page.tagged(Tag::Warn, fault));
+    listing
+        .unreadable
+        .iter()
+        .for_each(|fault| page.tagged(Tag::Warn, crate::board::describe(fault)));
 }
 
 fn show(page: &mut Page, card: &Card) {

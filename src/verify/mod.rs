@@ -14,7 +14,7 @@ use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::step::Step;
 use crate::base::store;
-use crate::board::{self, Board};
+use crate::board::Board;
 use crate::learn;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -125,14 +125,13 @@ fn check_board(log: &mut Log<'_>) -> Result<()> {
         return Ok(());
     };
     for violation in board.verify()?.violations {
-        let level = if violation.severity == board::Severity::Error {
-            Severity::Fail
-        } else {
-            Severity::Warn
-        };
-        let (path, subject) =
-            (violation.file.clone(), violation.card_id.as_ref().map(ToString::to_string));
-        log.lines.push(Diagnostic { subject, path, ..Diagnostic::new(level, BOARD, violation) });
+        let message = format!("{}: {}", violation.rule, violation.message);
+        log.lines.push(Diagnostic {
+            rule: BOARD.into(),
+            message,
+            details: Vec::new(),
+            ..violation
+        });
     }
     log.conclude(BOARD, "the cards follow the board's rules");
     Ok(())

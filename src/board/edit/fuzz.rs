@@ -101,7 +101,9 @@ proptest! {
         }
         let (old, new) = (text::decode(card.as_bytes()), text::decode(&document.bytes));
         let lost = lost_lines(&old, &new).join("\n");
-        let own_lines = if field == Field::Priority { 2 } else { 1 };
+        // Dependencies may be listed on lines of their own.
+let is_listed = |line: &&str| field == Field::DependsOn && old_value.split(", ").any(|id| !id.is_empty() && line.contains(id));
+let own_lines = if field == Field::Priority { 2 } else { 1 } + lost.lines().filter(is_listed).filter(|line| !line.contains("Depends on")).count();
         prop_assert!(lost_lines(&lost, &old_value).len() <= own_lines, "{lost:?} from {new:?}");
         prop_assert!(!document.set(field, &value).unwrap(), "a second time changes {new:?}");
     }

@@ -199,3 +199,44 @@ fn a_card_whose_inline_brief_starts_above_its_bullets_can_move() {
     let old = "#### A-1: Old\n\n- **Lane:** READY\n\nText\n";
     check(old, Field::Lane, "DOING", &old.replace("READY", "DOING"));
 }
+
+#[test]
+fn dependencies_count_however_they_are_typed_and_can_be_replaced() {
+    for typed in [
+        "- **Depends on:**\n  - A-2\n  - A-3\n",
+        "- **Depends on:**\r\n  1. [x] A-2: reads UTF-8\r\n  2. the column (A-3)\r\n",
+        "- **Depends on:**\n- A-2\n- A-3\n",
+        "- **Depends on:** A-2\n  - A-3\n  - needed before A-9\n",
+        "- **Depends on:** [A-2](A-2.md), [Add the column](../cards/A-3.md#brief)\n",
+        "- **Depends on:** [[A-2]] and #a-3.\n",
+        "- Depends on: **A-2**; `A-3`\n",
+        "\nDepends on: A-2, A-3\n",
+        "\n**Depends on:**\n\n* A-2\n* A-3\n",
+        "- Depends on: A-9\n- **Depends on:** A-2 A-3\n",
+    ] {
+        let text = format!("- **Lane:** READY\n{typed}\n## Agent Task Brief\nAfter A-8.\n");
+        let mut document = Document::parse(text.into(), FILE).unwrap();
+        assert_eq!(document.card.value(Field::DependsOn), "A-2, A-3", "{typed}");
+        assert_eq!(document.card.unclear, [], "{typed}");
+        document.set(Field::ExternalIssue, "github:1").unwrap();
+        assert_eq!(document.card.value(Field::DependsOn), "A-2, A-3", "{typed}");
+        document.set(Field::DependsOn, "A-4").unwrap();
+        assert_eq!(document.card.value(Field::DependsOn), "A-4", "{typed}");
+    }
+}
+
+#[test]
+fn a_dependency_below_the_first_section_is_remarked_on() {
+    for typed in ["## Depends on\n- A-2\n", "## Notes\n- **Depends on:** A-2\n"] {
+        let card = Card::parse(format!("- **Lane:** READY\n\n{typed}").as_bytes(), FILE).unwrap();
+        assert!(card.unclear[0].1.starts_with("A-2 does not count"), "{typed}");
+    }
+}
+
+#[test]
+fn labels_need_no_bold_unless_the_line_is_a_sentence() {
+    let card = Card::parse(b"- Lane: ready\n- Priority: 2\n- Ticket: JIRA-7\n", FILE).unwrap();
+    assert_eq!((card.id.as_str(), card.lane.as_str(), card.priority), ("A-1", "READY", Some(2)));
+    let card = Card::parse(b"- **Lane:** READY\n- Priority: high\n- Lane: any\n", FILE).unwrap();
+    assert_eq!((card.lane.as_str(), card.priority), ("READY", None));
+}

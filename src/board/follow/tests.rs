@@ -12,7 +12,7 @@ enum Step {
     Approve,
     Finish,
 }
-use Step::{Approve, Finish, Plan};
+use self::Step::{Approve, Finish, Plan};
 
 struct Team {
     project: Project,
@@ -75,7 +75,7 @@ impl Team {
 #[test]
 fn the_card_follows_each_step_once() {
     let team = Team::with("");
-    for (step, lane) in [(Plan, "BACKLOG"), (Approve, "DOING"), (Finish, "VERIFY")] {
+    for (step, lane) in [(Plan, "BACKLOG"), (Approve, "DOING"), (Finish, "DONE")] {
         assert!(!team.take("A-1", &[step]).notes.is_empty());
         assert_eq!(team.lane("A-1"), lane);
         let again = team.take("A-1", &[step]);
@@ -84,7 +84,16 @@ fn the_card_follows_each_step_once() {
     let card = team.card("A-1").unwrap();
     assert_eq!(card.title, "Round totals");
     assert!(card.goal().unwrap().ends_with("One cent is lost."));
-    assert_eq!(card.claim.unwrap().actor, "ann");
+    assert_eq!((card.claim, team.board().summary().unwrap().done_count), (None, 1));
+}
+
+#[test]
+fn on_a_board_with_no_done_lane_a_finished_card_is_released_in_verify() {
+    let team = Team::with(r#""lanes": ["BACKLOG", "READY", "DOING", "VERIFY", "BLOCKED"],"#);
+    team.take("A-1", &[Approve]);
+    assert_eq!(team.card("A-1").unwrap().claim.unwrap().actor, "ann");
+    team.take("A-1", &[Finish]);
+    assert_eq!((team.lane("A-1").as_str(), team.card("A-1").unwrap().claim), ("VERIFY", None));
 }
 
 #[test]
@@ -133,13 +142,13 @@ fn a_card_stays_rather_than_break_a_wip_limit() {
     assert!(followed.warnings.concat().contains("over its WIP limit of 1"), "{followed:?}");
     assert_eq!(team.lane("A-2"), "BACKLOG");
     team.take("A-2", &[Finish]);
-    assert_eq!(team.lane("A-2"), "VERIFY");
+    assert_eq!(team.lane("A-2"), "DONE");
 }
 
 #[test]
 fn another_persons_claim_stays() {
     let team = Team::with("");
-    team.take_as("bob", "A-1", &[Approve, Finish]);
+    team.take_as("bob", "A-1", &[Approve]);
     assert_eq!(team.take("A-1", &[Approve]).warnings, ["A-1 stays claimed by bob"]);
     assert_eq!(team.lane("A-1"), "DOING");
     assert_eq!(team.card("A-1").unwrap().claim.unwrap().actor, "bob");

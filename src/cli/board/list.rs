@@ -5,8 +5,9 @@ use serde::Serialize;
 
 use super::mutation::{self, ClaimTerms};
 use super::{Reporter, columns};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::markdown;
-use crate::board::{Board, Column, Entry, Field, Filter, Lane, Listing, Violation};
+use crate::board::{Board, Column, Entry, Field, Filter, Lane, Listing};
 use crate::cli::{Exit, non_blank};
 use crate::ui::Page;
 
@@ -65,7 +66,8 @@ struct CardList<'a> {
     count: usize,
     cards: Vec<&'a Entry>,
     warnings: &'a [String],
-    unreadable: &'a [Violation],
+    #[serde(serialize_with = "crate::board::violations_as_json")]
+    unreadable: &'a [Diagnostic],
 }
 
 pub(super) fn render(out: &Reporter, board: &Board, args: &RenderArgs) -> Result<Exit> {

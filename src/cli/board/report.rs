@@ -6,8 +6,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::base::clock::Time;
-use crate::base::error::hint_of;
-use crate::board::{CardId, Fault, Violation};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::{ErrorKind, hint_of};
+use crate::board::{CardId, Fault, describe};
 use crate::cli::Exit;
 use crate::ui::{Page, Ui};
 
@@ -36,6 +37,7 @@ struct Envelope<'a, T> {
 #[serde(rename_all = "camelCase")]
 struct Failure<'a> {
     exception: &'static str,
+    kind: ErrorKind,
     message: String,
     hint: Option<&'a str>,
     card_id: Option<&'a CardId>,
@@ -83,10 +85,10 @@ impl<'a> Reporter<'a> {
     }
 
     /// Ends a listing, which fails if it had to leave files out.
-    pub(super) fn name_unreadable(&self, unreadable: &[Violation]) -> Exit {
+    pub(super) fn name_unreadable(&self, unreadable: &[Diagnostic]) -> Exit {
         if !self.ui.is_json() {
             for file in unreadable {
-                self.ui.aside(|page| page.line(format_args!("ERROR: {}", file.message)));
+                self.ui.aside(|page| page.line(format_args!("ERROR: {}", describe(file))));
             }
         }
         Exit::success_if(unreadable.is_empty())
@@ -116,6 +118,7 @@ impl<'a> Reporter<'a> {
         };
         let failure = Failure {
             exception,
+            kind: ErrorKind::of(error),
             message: self.ui.message_of(error),
             hint: hint_of(error),
             card_id: fault.and_then(Fault::card),

@@ -213,3 +213,40 @@ fn a_board_works_outside_git_and_in_the_later_layout() {
     assert_eq!(card(&repo, "OPS-1")["sourceFile"], "todo/cards/OPS-1.md");
     assert!(repo.read(".agent-loop/todo/cards/OPS-1.md").contains("ann|"));
 }
+
+#[test]
+fn the_id_of_a_task_whose_card_is_gone_is_not_given_out_again() {
+    let repo = library();
+    repo.write(".agent-loop/contracts/LIB-40/receipt.json", "{}");
+    assert_eq!(repo.ok("board card create --format json").json()["card"], "LIB-41");
+}
+
+#[test]
+fn a_card_that_reaches_done_is_released_counted_and_never_pulled() {
+    let repo = library();
+    repo.ok("board card create LIB-50 --lane VERIFY --priority 1");
+    repo.ok("board card claim LIB-50 --by ann");
+    let done = || repo.ok("board summary --format json").json()["doneCount"].as_u64().unwrap();
+    let before = done();
+    repo.ok("board card move LIB-50 --to DONE --actor ann");
+    assert!(repo.ok("board card show LIB-50 --format json").json()["card"]["claim"].is_null());
+    assert_eq!(done(), before + 1);
+    repo.ok("board next-pull").lacks("LIB-50");
+}
+
+#[test]
+fn an_error_has_its_kind() {
+    let repo = library();
+    repo.write("todo/cards/LIB-60.md", "# No lane\n");
+    for (command, code, kind) in [
+        ("card show LIB-99", 2, "not_found"),
+        ("card show LIB-60", 1, "damaged"),
+        ("card create LIB-1", 3, "conflict"),
+        ("card move LIB-1 --to NOWHERE", 1, "invalid"),
+        ("card archive LIB-1", 5, "settings"),
+        ("external-sync --provider-command no-such-program", 6, "external"),
+    ] {
+        let error = repo.refused(code, &format!("board {command} --format json")).json();
+        assert_eq!(error["kind"], kind, "{command}");
+    }
+}

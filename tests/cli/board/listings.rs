@@ -83,6 +83,7 @@ fn the_summary_shows_limits_and_claims() {
     - DOING: 1
     - VERIFY: 0
     - BLOCKED: 0
+    - DONE: 0
 
     Total: 4, done: 4
 

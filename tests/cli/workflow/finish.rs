@@ -56,7 +56,7 @@ fn the_card_follows_its_task() {
     repo.ok("workflow context T-1").has("Round the totals (DOING)");
     work(&repo);
     repo.ok(FINISH);
-    assert_eq!(card()["lane"], "VERIFY");
+    assert_eq!(card()["lane"], "DONE");
 }
 
 #[test]

@@ -14,6 +14,6 @@ fn format_1_0_opens_with_its_seals_receipts_and_snapshots() {
     // The stored snapshot still names this code; only its environment is unknown.
     repo.ok("workflow status T-2").has("passed, but with other packages");
     repo.ok("workflow finish T-2 --by ann --learning none");
-    repo.ok("board card show T-2").has("VERIFY");
+    repo.ok("board card show T-2").has("DONE");
     repo.ok("verify --strict");
 }

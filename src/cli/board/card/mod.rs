@@ -9,7 +9,7 @@ use self::fields::FieldArgs;
 use super::Reporter;
 use super::mutation::{self, ClaimTerms};
 use crate::base::ids::Actor;
-use crate::board::{self, Board, CardId, Caution, Change, Lane};
+use crate::board::{self, Board, CardId, Change, Lane, WriteOptions};
 use crate::cli::Exit;
 
 /// Show, create and change one card
@@ -121,7 +121,9 @@ pub(super) fn run(out: &Reporter, board: &Board, args: &CardArgs) -> Result<Exit
         Command::Archive(target) => (target, Change::Archive),
         Command::Restore(target) => (target, Change::Restore),
     };
-    let caution =
-        Caution { dry_run: target.dry_run, expected_revision: target.expected_revision.clone() };
-    mutation::show(out, &board.change(&target.id, &change, &caution)?)
+    let options = WriteOptions {
+        dry_run: target.dry_run,
+        expected_revision: target.expected_revision.clone(),
+    };
+    mutation::show(out, &board.change(&target.id, &change, &options)?)
 }

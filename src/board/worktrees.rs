@@ -21,7 +21,7 @@ const MAIN_WORKTREE: &str = ".";
 const GRACE_SECONDS: u64 = 60;
 
 /// Outside git it is empty, and saving it does nothing.
-pub(super) struct Ledger<'a> {
+pub(super) struct Worktrees<'a> {
     board: &'a Board<'a>,
     record: Record,
     /// This worktree's name.
@@ -70,7 +70,7 @@ pub(crate) struct TakenId {
     pub(crate) worktree: Option<Utf8PathBuf>,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> Worktrees<'a> {
     pub(super) fn read(board: &'a Board<'a>) -> Result<Self> {
         Self::open(board, None)
     }
@@ -109,7 +109,7 @@ impl<'a> Ledger<'a> {
             .map(|_| Ok((file.clone(), Transaction::begin(&common, &folder.join(".tmp"))?)));
         let record = json::read_versioned(&file, &[VERSION]).map_err(|error| {
             let hint = "correct or delete that file: the cards keep their own ids and claims";
-            refusal(ErrorKind::Io, format!("{error:#}"), hint).context(Fault::Storage)
+            refusal(ErrorKind::of(&error), format!("{error:#}"), hint).context(Fault::Storage)
         })?;
         let here = worktree_name(&board.project.root);
         let roots = git.worktree_roots().context(Fault::Storage)?;
@@ -162,7 +162,20 @@ impl<'a> Ledger<'a> {
         })
     }
 
-    /// Those, and the ids of all cards in other worktrees, since people write cards by hand too.
+    /// The ids that have a contract or a task file in any worktree, with or without a card.
+    pub(super) fn ids_of_tasks(&self) -> Vec<CardId> {
+        let project = self.board.project;
+        let mut paths = Vec::new();
+        for root in self.others.values().chain([&project.root]) {
+            let place = |folder: &Utf8Path| root.join(project.relative(folder));
+            paths
+                .extend(store::folders_in(&place(&project.layout.contracts())).unwrap_or_default());
+            paths.extend(store::files_in(&place(&project.layout.tasks), "md").unwrap_or_default());
+        }
+        paths.iter().filter_map(|path| CardId::of_file(path)).collect()
+    }
+
+    /// The ids that other worktrees were given, and those of the cards written there by hand.
     pub(super) fn taken_elsewhere(&self) -> Vec<TakenId> {
         let mut taken: Vec<_> = self.given_elsewhere().collect();
         for root in self.others.values() {

@@ -8,8 +8,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::card::Malformed;
-use super::{Board, Card, CardId, Code, Document, Fault, Field, Violation};
+use super::violation::Code;
+use super::{Board, Card, CardId, Document, Fault, Field};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::error::ErrorKind;
 use crate::base::ids::TaskId;
+use crate::base::step::Step;
 use crate::base::store::{self, Transaction};
 
 /// Fewer files than this are read before a thread pool has started.
@@ -17,9 +21,9 @@ const PARALLEL_FROM: usize = 200;
 
 /// The active cards in the order of their ids, and the files that are no card.
 #[derive(Debug)]
-pub(super) struct Shelf {
+pub(super) struct ActiveCards {
     pub(super) cards: Vec<Card>,
-    pub(super) unreadable: Vec<Violation>,
+    pub(super) unreadable: Vec<Diagnostic>,
 }
 
 impl Board<'_> {
@@ -55,11 +59,12 @@ impl Board<'_> {
     pub(super) fn no_such_card(&self, id: &CardId) -> anyhow::Error {
         let archived = |folder| self.path(folder).join(id.file_name()).exists();
         if self.config.archive_folder.as_deref().is_some_and(archived) {
-            let hint = format!("bring it back with `agent-loop board card restore {id}`");
+            let hint =
+                format!("bring it back with `{}`", Step::RestoreCard { card: id.to_string() });
             return Fault::not_found(id).because("this card is archived", hint);
         }
         let reason = format!("no such card in {}", self.active_folder());
-        Fault::not_found(id).because(reason, "`agent-loop board render` lists the cards")
+        Fault::not_found(id).because(reason, format!("`{}` lists the cards", Step::ShowBoard))
     }
 
     /// Where the listed cards lie, and new ones go.
@@ -68,7 +73,7 @@ impl Board<'_> {
         if !self.path(cards).is_dir() && self.path(legacy).is_dir() { legacy } else { cards }
     }
 
-    pub(super) fn shelf(&self) -> Result<Shelf> {
+    pub(super) fn active_cards(&self) -> Result<ActiveCards> {
         let folder = self.active_folder();
         self.refuse_links(folder)?;
         let mut files = store::files_in(&self.path(folder), "md").context(Fault::Storage)?;
@@ -90,16 +95,16 @@ impl Board<'_> {
                 Ok(None) => {}
                 Ok(Some(card)) if let Some(first) = first_files.get(&card.id) => {
                     let reason = format!("{file} has the same id as {first}");
-                    unreadable.push(Violation::of_card(Code::DuplicateCardId, &card, reason));
+                    unreadable.push(Code::DuplicateCardId.on_card(&card, reason));
                 }
                 Ok(Some(card)) => {
                     first_files.insert(card.id.clone(), file);
                     cards.push(card);
                 }
-                Err(malformed) => unreadable.push(violation_of(&malformed, file)),
+                Err(malformed) => unreadable.push(violation_of(&malformed, &file)),
             }
         }
-        Ok(Shelf { cards, unreadable })
+        Ok(ActiveCards { cards, unreadable })
     }
 
     pub(super) fn is_archived(&self, card: &Card) -> bool {
@@ -148,7 +153,8 @@ impl Board<'_> {
     fn refuse_links(&self, relative: &str) -> Result<()> {
         let mut parts = Utf8Path::new(relative).ancestors().filter(|part| *part != "");
         match parts.find(|part| self.path(part.as_str()).is_symlink()) {
-            Some(link) => Err(Fault::Storage.because(
+            Some(link) => Err(Fault::Storage.of_kind(
+                ErrorKind::Forbidden,
                 format!("{link} is a symbolic link"),
                 "replace it with the real file or folder",
             )),
@@ -157,9 +163,10 @@ impl Board<'_> {
     }
 }
 
-fn violation_of(malformed: &Malformed, file: String) -> Violation {
+fn violation_of(malformed: &Malformed, file: &str) -> Diagnostic {
     let code =
         if malformed.repeated { Code::DuplicateMetadataField } else { Code::MalformedMetadata };
-    let violation = Violation::new(code, malformed.describe(&file));
-    Violation { field: malformed.label.clone(), file: Some(file), ..violation }
+    let label = malformed.label.as_ref().map(|label| format!("{label}: ")).unwrap_or_default();
+    let violation = code.because(label + &malformed.reason).at(file).on_line(malformed.line);
+    violation.with_details(malformed.label.iter().cloned().collect())
 }

@@ -15,12 +15,12 @@ use crate::base::project::Project;
 /// An instant, to the second, that is shown with the offset that it was written with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(crate) struct Moment {
+pub(crate) struct CardTime {
     pub(super) instant: Timestamp,
     offset_seconds: i32,
 }
 
-impl Moment {
+impl CardTime {
     pub(super) fn now(project: &Project) -> Self {
         Self { instant: project.now().instant().unwrap_or_default(), offset_seconds: 0 }
     }
@@ -46,7 +46,7 @@ impl Moment {
     }
 }
 
-impl FromStr for Moment {
+impl FromStr for CardTime {
     type Err = InvalidName;
 
     fn from_str(text: &str) -> Result<Self, InvalidName> {
@@ -58,7 +58,7 @@ impl FromStr for Moment {
     }
 }
 
-impl TryFrom<String> for Moment {
+impl TryFrom<String> for CardTime {
     type Error = InvalidName;
 
     fn try_from(text: String) -> Result<Self, InvalidName> {
@@ -66,13 +66,13 @@ impl TryFrom<String> for Moment {
     }
 }
 
-impl From<Moment> for String {
-    fn from(moment: Moment) -> Self {
+impl From<CardTime> for String {
+    fn from(moment: CardTime) -> Self {
         moment.to_string()
     }
 }
 
-impl fmt::Display for Moment {
+impl fmt::Display for CardTime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let offset = Offset::from_seconds(self.offset_seconds).unwrap_or(Offset::UTC);
         self.instant.display_with_offset(offset).fmt(f)
@@ -82,19 +82,19 @@ impl fmt::Display for Moment {
 /// A time, or a span from now such as `2h` or `1 day`.
 #[derive(Clone, Debug)]
 pub(crate) enum Deadline {
-    At(Moment),
+    At(CardTime),
     After(Span),
 }
 
 impl Deadline {
     /// `None` beyond the calendar's end.
-    pub(super) fn counted_from(&self, now: Moment) -> Option<Moment> {
+    pub(super) fn counted_from(&self, now: CardTime) -> Option<CardTime> {
         match self {
             Self::At(moment) => Some(*moment),
             Self::After(span) => {
                 let end = now.instant.to_zoned_datetime(TimeZone::UTC).checked_add(*span).ok()?;
                 let instant = Timestamp::from_second(end.timestamp().as_second()).ok()?;
-                Some(Moment { instant, offset_seconds: 0 })
+                Some(CardTime { instant, offset_seconds: 0 })
             }
         }
     }
@@ -128,7 +128,7 @@ mod tests {
             ("2025-02-30", None),
             ("last week", None),
         ] {
-            let moment = written.parse::<Moment>().ok();
+            let moment = written.parse::<CardTime>().ok();
             assert_eq!(moment.map(String::from).as_deref(), shown, "{written}");
         }
     }
