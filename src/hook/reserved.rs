@@ -3,7 +3,7 @@
 use super::shell::{Command, Word};
 
 /// A command's words, the option that it takes to be reserved (if any), and what it does.
-const RESERVED: [(&[&str], Option<&str>, &str); 18] = [
+const RESERVED: [(&[&str], Option<&str>, &str); 20] = [
     (&["workflow", "approve"], None, "approves a brief"),
     (&["session", "brief", "approve"], None, "approves a brief"),
     (&["workflow", "close"], Some("--accept-risk"), "waives a gate"),
@@ -12,6 +12,8 @@ const RESERVED: [(&[&str], Option<&str>, &str); 18] = [
     (&["workflow", "answer"], None, "gives a person's answer"),
     (&["session", "chat"], None, "can approve a solver and answer a run"),
     (&["edit", "discard"], Some("--by"), "waives an edit's verdict"),
+    (&["learn", "rule-add"], None, "decides on guidance"),
+    (&["learn", "rule-drop"], None, "decides on guidance"),
     (&["learn", "proposal-approve"], None, "decides on guidance"),
     (&["learn", "proposal-reject"], None, "decides on guidance"),
     (&["learn", "proposal-acknowledge"], None, "decides on guidance"),

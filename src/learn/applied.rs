@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::editor::Editor;
 use super::history::Log;
+use super::life_cycle::{admit, approval_line};
 use super::proposal::ProposalStatus as Status;
-use super::record::{Stored, wording};
-use super::transitions::{admit, approval_line};
-use super::{Action, Proposal, Root, Tier, ledger};
+use super::record::{self, Stored, wording};
+use super::{Action, Proposal, Root, Tier};
 use crate::base::error::refuse;
 use crate::base::ids::Actor;
 use crate::base::{digest, scope, store, text};
@@ -17,12 +17,12 @@ use crate::base::{digest, scope, store, text};
 #[derive(Debug)]
 pub(crate) struct Application<'a> {
     pub(crate) commit: &'a str,
-    pub(crate) support: Support<'a>,
+    pub(crate) evidence: ApplicationEvidence<'a>,
 }
 
 /// What shows that a proposal was applied.
 #[derive(Debug)]
-pub(crate) enum Support<'a> {
+pub(crate) enum ApplicationEvidence<'a> {
     /// A JSON file with the evidence.
     Report(&'a Utf8Path),
     /// The file that now holds the rule.
@@ -34,19 +34,19 @@ pub(crate) enum Support<'a> {
 pub(super) fn mark(
     editor: &mut Editor,
     proposal: &Stored<Proposal>,
-    Application { commit, support }: &Application,
+    Application { commit, evidence }: &Application,
     by: &Actor,
 ) -> Result<Stored<Proposal>> {
-    admit(editor, proposal, Status::Applied)?;
+    admit(editor.project, proposal, Status::Applied)?;
     let (id, root) = (&proposal.id, editor.root);
-    let evidence = match support {
-        Support::Report(path) => match store::read_text(path)? {
-            Some(text) => ledger::parse(&text, path)?,
+    let evidence = match evidence {
+        ApplicationEvidence::Report(path) => match store::read_text(path)? {
+            Some(text) => record::parse(&text, path)?,
             None => {
                 refuse!(NotFound, "{path} does not exist"; "pass the JSON file that shows how {id} was checked")
             }
         },
-        Support::Target(path) => {
+        ApplicationEvidence::Target(path) => {
             let inside = path
                 .strip_prefix(&root.project_root)
                 .ok()
@@ -56,7 +56,7 @@ pub(super) fn mark(
             };
             json!({"commit": commit, "target_source_ref": name, "target_content_hash": text_hash(&bytes)})
         }
-        Support::Commit => json!({"commit": commit}),
+        ApplicationEvidence::Commit => json!({"commit": commit}),
     };
     if proposal.constraint.is_some() {
         require_constraint_evidence(id, &evidence)?;
@@ -148,7 +148,7 @@ fn hash_of_target(root: &Root, proposal: &Proposal) -> Option<String> {
     files.find_map(|file| store::read_bytes(&file).ok()?).map(|bytes| text_hash(&bytes))
 }
 
-/// The same in a clone with CRLF line ends.
+/// A hash that stays the same in a clone with CRLF line ends.
 fn text_hash(bytes: &[u8]) -> String {
     match str::from_utf8(bytes) {
         Ok(text) => digest::sha256(text.replace("\r\n", "\n")),

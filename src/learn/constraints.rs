@@ -7,15 +7,17 @@ use serde_json::json;
 
 use super::applied::{self, Application};
 use super::editor::Editor;
-use super::ledger::Findings;
+use super::finding::Findings;
+use super::life_cycle::step_to;
 use super::proposal::{Constraint, ProposalStatus as Status};
 use super::record::Stored;
 use super::validate::valid_proposal;
-use super::{Manifest, Proposal, Root, VERSION, checked_files, transitions};
+use super::{Manifest, Proposal, Root, VERSION, only_checked_files, transitions};
 use crate::base::error::refuse;
 use crate::base::ids::Actor;
 use crate::base::markdown::{body, code, fenced};
 use crate::base::project::Project;
+use crate::base::step::ProposalMove;
 use crate::base::{store, text};
 
 const FIXTURES: [&str; 4] = ["valid.php", "invalid.php", "boundary.php", "false-positive.php"];
@@ -40,7 +42,7 @@ pub(crate) struct ConstraintLoop<'a> {
 
 /// What a constraint command wrote. Paths are relative to the project.
 #[derive(Debug, Default, Serialize)]
-pub(crate) struct Produced {
+pub(crate) struct ConstraintFiles {
     pub(crate) id: String,
     pub(crate) package: Option<String>,
     pub(crate) manifest: Option<String>,
@@ -53,13 +55,13 @@ pub(crate) fn export_constraint(
     root: &Root,
     typed: &str,
     folder: Option<&Utf8Path>,
-) -> Result<Produced> {
+) -> Result<ConstraintFiles> {
     let mut editor = Editor::begin(project, root)?;
     let findings = Findings::valid(project, root)?;
     let proposal = valid_proposal(project, root, &findings, typed)?;
     let package = Some(export(&mut editor, &proposal, &findings, folder)?);
     editor.transaction.commit()?;
-    Ok(Produced { id: proposal.record.id, package, ..Produced::default() })
+    Ok(ConstraintFiles { id: proposal.record.id, package, ..ConstraintFiles::default() })
 }
 
 /// Writes the manifest, from which on tasks in its scope must pass its commands.
@@ -68,13 +70,13 @@ pub(crate) fn activate_constraint(
     root: &Root,
     typed: &str,
     activation: &Activation,
-) -> Result<Produced> {
+) -> Result<ConstraintFiles> {
     let mut editor = Editor::begin(project, root)?;
     let proposal = valid_proposal(project, root, &Findings::valid(project, root)?, typed)?;
     let manifest = Some(activate(&mut editor, &proposal, activation)?);
     editor.transaction.commit()?;
     let warnings = narrow_commands(&proposal);
-    Ok(Produced { id: proposal.record.id, manifest, warnings, ..Produced::default() })
+    Ok(ConstraintFiles { id: proposal.record.id, manifest, warnings, ..ConstraintFiles::default() })
 }
 
 /// Approves, exports, marks applied and activates, as one change.
@@ -83,7 +85,7 @@ pub(crate) fn run_constraint_loop(
     root: &Root,
     typed: &str,
     steps: &ConstraintLoop,
-) -> Result<Produced> {
+) -> Result<ConstraintFiles> {
     let mut editor = Editor::begin(project, root)?;
     let ledger = editor.ledger();
     let mut proposal = ledger.proposals.find(typed)?.clone();
@@ -108,7 +110,7 @@ pub(crate) fn run_constraint_loop(
     }
     let manifest = Some(activate(&mut editor, &proposal, &steps.activation)?);
     editor.commit_if_valid()?;
-    Ok(Produced { id: proposal.record.id, package, manifest, warnings })
+    Ok(ConstraintFiles { id: proposal.record.id, package, manifest, warnings })
 }
 
 /// Warns of the commands that most tasks will not have to pass.
@@ -117,7 +119,7 @@ pub(super) fn narrow_commands(proposal: &Proposal) -> Vec<String> {
     let warn = |command| {
         format!("`{command}` names a PHP file, so only tasks on a file that it names must pass it")
     };
-    commands.filter(|command| !checked_files(command).is_empty()).map(warn).collect()
+    commands.filter(|command| only_checked_files(command).is_some()).map(warn).collect()
 }
 
 fn constraint_of(proposal: &Proposal) -> Result<&Constraint> {
@@ -161,7 +163,16 @@ fn export(
             json!({"schema_version": VERSION, "commands": commands, "expected_fixtures": FIXTURES}),
         ),
     ] {
-        editor.transaction.write_json(&folder.join(format!("{name}.json")), &content)?;
+        let path = folder.join(format!("{name}.json"));
+        // An earlier export has the same keys.
+        let keys: Vec<_> =
+            content.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
+        store::refuse_foreign(&path, &keys)?;
+        editor.transaction.write_json(&path, &content)?;
+    }
+    // Beside a specification, which was checked above, the prompt is an earlier export's too.
+    if !folder.join("specification.json").is_file() {
+        store::refuse_foreign(&folder.join("generation-prompt.md"), &["# Build the rule"])?;
     }
     editor.transaction.write_text(&folder.join("generation-prompt.md"), &prompt(constraint))?;
     Ok(editor.project.relative(&folder))
@@ -209,10 +220,14 @@ Add the fixtures {fixtures}, then run:
     )
 }
 
-fn activate(editor: &mut Editor, proposal: &Proposal, activation: &Activation) -> Result<String> {
+pub(super) fn activate(
+    editor: &mut Editor,
+    proposal: &Proposal,
+    activation: &Activation,
+) -> Result<String> {
     let (id, root, constraint) = (&proposal.id, editor.root, constraint_of(proposal)?);
     if !proposal.is_active() {
-        refuse!(NotApproved, "{id} is not approved"; "a person approves it with `agent-loop learn proposal-approve {id} --by NAME`");
+        refuse!(NotApproved, "{id} is not approved"; "a person approves it with `{}`", step_to(id, ProposalMove::Approve));
     }
     let mut needed = constraint.registration_files.iter().chain([&constraint.target_rule_path]);
     if let Some(missing) = needed.find(|file| root.project_file(file).is_none()) {
@@ -233,6 +248,9 @@ fn activate(editor: &mut Editor, proposal: &Proposal, activation: &Activation) -
         Some(path) => path.to_owned(),
         None => usual_path(root, &manifest.id),
     };
+    if activation.manifest.is_some() {
+        store::refuse_foreign(&path, &["\"rule_identifier\""])?;
+    }
     if path.exists() && !activation.overwrite {
         refuse!(Conflict, "{path} exists already"; "pass --overwrite to replace it");
     }

@@ -1,16 +1,17 @@
 //! New findings and proposals, from a few plain values.
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::check::{Problems, check_finding, check_proposal, is_task_id};
+use super::check::{check_finding, check_proposal, is_task_id};
 use super::editor::Editor;
-use super::finding::{Finding, UNTICKETED};
-use super::ledger::{Findings, Proposals, View};
-use super::proposal::{Constraint, USUAL_BOUNDARY, USUAL_CHECK};
-use super::record::without_nulls;
-use super::{Engine, Proposal, Root, Tier, constraints, record};
+use super::fields::Faults;
+use super::finding::{Finding, FindingStatus, Findings, UNTICKETED};
+use super::problems::Problems;
+use super::proposal::{Constraint, Proposals, USUAL_BOUNDARY, USUAL_CHECK};
+use super::record::{View, without_nulls};
+use super::{Engine, Root, Tier, constraints, ledger, record};
 use crate::base::error::refuse;
 use crate::base::ids::{self, Actor};
 use crate::base::json::Unknown;
@@ -36,7 +37,7 @@ pub(crate) struct NewFinding {
     pub(crate) task_is_known: bool,
     pub(crate) session: String,
     pub(crate) by: Actor,
-    /// Of a glob, the folder that it starts in is kept: rules take none.
+    /// A glob is cut back to the folder that it starts in, because a rule's scope takes no globs.
     pub(crate) scope: Vec<String>,
     pub(crate) tags: Vec<String>,
     pub(crate) observation: String,
@@ -88,6 +89,17 @@ pub(crate) fn new_finding_id(project: &Project) -> String {
 /// Writes one validated finding.
 pub(crate) fn create_finding(project: &Project, root: &Root, new: &NewFinding) -> Result<Created> {
     let mut editor = Editor::begin(project, root)?;
+    let created = add_finding(&mut editor, new, FindingStatus::Validated)?;
+    editor.transaction.commit()?;
+    Ok(created)
+}
+
+pub(super) fn add_finding(
+    editor: &mut Editor,
+    new: &NewFinding,
+    status: FindingStatus,
+) -> Result<Created> {
+    let (project, root) = (editor.project, editor.root);
     let id = new.id.clone().unwrap_or_else(|| new_finding_id(project));
     if Findings::read(&View::of(root), &mut Problems::new(project)).has(&id) {
         refuse!(Conflict, "the finding {id} exists already"; "leave --id out to get a new one");
@@ -107,13 +119,12 @@ pub(crate) fn create_finding(project: &Project, root: &Root, new: &NewFinding) -
         "validated_conclusion": new.conclusion,
         "confidence": new.confidence,
         "validation_status": "validated",
-        "status": "validated",
+        "status": status,
         "sensitivity": new.sensitivity,
         "pattern_key": new.pattern_key,
     }));
-    require_sound("finding", &check_finding(root, &record))?;
-    let path = project.relative(&editor.add("findings/validated", &id, &record)?);
-    editor.transaction.commit()?;
+    require_valid("finding", |faults| check_finding(root, &record, faults))?;
+    let path = project.relative(&editor.add(&format!("findings/{status}"), &id, &record)?);
     Ok(Created { id, path, warnings: Vec::new() })
 }
 
@@ -152,8 +163,14 @@ pub(crate) fn create_proposal(
     root: &Root,
     new: &NewProposal,
 ) -> Result<Created> {
-    let editor = Editor::begin(project, root)?;
-    let findings = Findings::valid(project, root)?;
+    let mut editor = Editor::begin(project, root)?;
+    let created = add_proposal(&mut editor, new)?;
+    editor.transaction.commit()?;
+    Ok(created)
+}
+
+pub(super) fn add_proposal(editor: &mut Editor, new: &NewProposal) -> Result<Created> {
+    let findings = ledger::without_faults(editor.project, &editor.view(), Findings::read)?;
     let cited =
         text::tidy_list(&new.findings).into_iter().map(|id| Ok(&findings.find(&id)?.record));
     let cited: Vec<&Finding> = cited.collect::<Result<_>>()?;
@@ -180,15 +197,14 @@ pub(crate) fn create_proposal(
     let mut validation = match enforcement {
         Some(enforcement) => text::tidy_list(enforcement.commands.iter().chain(&new.validation)),
         None => or_cited(&new.validation, |f| {
-            f.evidence.iter().filter_map(|e| e.command.clone()).collect()
+            f.evidence.iter().filter_map(|e| e.text("command").cloned()).collect()
         }),
     };
     if validation.is_empty() {
         validation.push(USUAL_CHECK.into());
     }
     let conclusions = text::tidy_list(cited.iter().filter_map(|finding| finding.conclusion()));
-    let label = text::one_line(&new.rule);
-    let label = constraint.as_ref().map_or(text::cut(&label, MAX_TARGET_BYTES), |c| &c.rule_id);
+    let label = constraint.as_ref().map_or_else(|| label_of(&new.rule), |c| c.rule_id.clone());
     let record = without_nulls(json!({
         "id": id,
         "created_at": editor.now,
@@ -198,7 +214,7 @@ pub(crate) fn create_proposal(
         "status": "candidate",
         "proposed_by": new.by,
         "target_type": if constraint.is_some() { Tier::Constraint } else { new.tier },
-        "target": new.target.as_deref().unwrap_or(label),
+        "target": new.target.as_deref().unwrap_or(&label),
         "scope": scope,
         "scope_justification": wider.and(new.reason.as_ref()),
         "tags": or_cited(&new.tags, |finding| finding.tags.clone()),
@@ -212,21 +228,25 @@ pub(crate) fn create_proposal(
     add_candidate(editor, &findings, &record)
 }
 
-/// Checks the new proposal `record`, writes it and commits.
+/// The target of a rule that was given none.
+pub(super) fn label_of(rule: &str) -> String {
+    text::cut(&text::one_line(rule), MAX_TARGET_BYTES).trim().into()
+}
+
+/// Checks the new proposal `record`, and stages it.
 pub(super) fn add_candidate(
-    mut editor: Editor,
+    editor: &mut Editor,
     findings: &Findings,
     record: &Value,
 ) -> Result<Created> {
     secrets::refuse_in_record("the proposal", record)?;
-    require_sound("proposal", &check_proposal(record, Some(findings)))?;
-    let proposal = Proposal::deserialize(record)?;
+    let proposal =
+        require_valid("proposal", |faults| check_proposal(record, Some(findings), faults))?;
     let others =
         Proposals::read(&View::of(editor.root), findings, &mut Problems::new(editor.project));
     let mut warnings = others.clashes(&proposal);
     warnings.extend(constraints::narrow_commands(&proposal));
     let path = editor.project.relative(&editor.add("proposals/candidate", &proposal.id, record)?);
-    editor.transaction.commit()?;
     Ok(Created { id: proposal.id, path, warnings })
 }
 
@@ -252,11 +272,14 @@ fn constraint_for(new: &NewProposal, how: &Enforcement, id: &str, scope: &[Strin
     }
 }
 
-fn require_sound(kind: &str, breaches: &[String]) -> Result<()> {
-    if !breaches.is_empty() {
-        refuse!(Invalid, "the {kind} would not be valid:\n{}", breaches.join("\n"); "correct that, and run this again");
+fn require_valid<T>(kind: &str, check: impl FnOnce(&mut Faults) -> Option<T>) -> Result<T> {
+    let mut faults = Faults::default();
+    match check(&mut faults) {
+        Some(record) if faults.0.is_empty() => Ok(record),
+        _ => {
+            refuse!(Invalid, "the {kind} would not be valid:\n{}", faults.0.join("\n"); "correct that, and run this again")
+        }
     }
-    Ok(())
 }
 
 fn before_any_glob(entry: &str) -> String {

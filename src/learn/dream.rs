@@ -9,15 +9,48 @@ use serde::{Serialize, Serializer};
 
 use super::editor::Editor;
 use super::evolve::{
-    self, Decision, DecisionType, Digest, SHOWN_IDS, Suppressions, Usage, Written,
+    self, Decision, DecisionReport, SHOWN_IDS, Suppressions, Usage, WrittenCandidates,
 };
-use super::finding::FindingStatus;
+use super::finding::{EvidenceKind, FindingStatus};
 use super::ledger::Ledger;
 use super::projection::{Figures, Projection, ratio};
-use super::proposal::ProposalStatus;
+use super::proposal::{DecisionType, ProposalStatus};
 use super::{Root, VERSION, Verdict};
 use crate::base::clock::Time;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::project::Project;
+use crate::base::store;
+
+const REPORT_TYPE: &str = "agent-learning-dream";
+
+/// Each warning's code, what it counts, and what to do.
+const WARNINGS: [(&str, &str, &str); 5] = [
+    (
+        "evidence_reference_unresolvable",
+        "Files that findings cite and that no longer exist",
+        "Correct the path, or archive the finding.",
+    ),
+    (
+        "finding_review_horizon_exceeded",
+        "Open findings older than DAYS days",
+        "Make a proposal of each, or archive it.",
+    ),
+    (
+        "guidance_lineage_incomplete",
+        "Rules that name a finding or proposal that does not exist",
+        "Restore that record, or correct the reference.",
+    ),
+    (
+        "outcome_missing",
+        "Selections with no outcome",
+        "Give each selected rule an outcome when its task finishes.",
+    ),
+    (
+        "outcome_unknown",
+        "Outcomes logged as unknown",
+        "Judge each rule: an unknown outcome neither keeps nor retires it.",
+    ),
+];
 
 #[derive(Debug)]
 pub(crate) struct DreamOptions<'a> {
@@ -32,23 +65,16 @@ pub(crate) struct Dream {
     schema_version: &'static str,
     report_type: &'static str,
     pub(crate) evaluated_guidance_count: usize,
-    pub(crate) warnings: Vec<Warning>,
-    pub(crate) decisions: Vec<Digest>,
-    pub(crate) suppressed_decisions: Vec<Digest>,
+    #[serde(serialize_with = "as_php_warnings")]
+    pub(crate) warnings: Vec<Diagnostic>,
+    pub(crate) decisions: Vec<DecisionReport>,
+    pub(crate) suppressed_decisions: Vec<DecisionReport>,
     pub(crate) metrics: Metrics,
     history_projection: Figures,
     remaining_uncertainty: &'static str,
-    /// Not in the report, which is the same with and without them.
+    /// Left out of the JSON report, so that writing candidates does not change it.
     #[serde(skip)]
-    pub(crate) candidates: Written,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct Warning {
-    pub(crate) code: &'static str,
-    pub(crate) message: String,
-    pub(crate) evidence_ids: Vec<String>,
-    pub(crate) remediation: &'static str,
+    pub(crate) candidates: WrittenCandidates,
 }
 
 #[derive(Debug, Serialize)]
@@ -88,15 +114,15 @@ pub(crate) fn dream(project: &Project, root: &Root, options: &DreamOptions) -> R
     let now = project.now();
     let mut dream = Dream {
         schema_version: VERSION,
-        report_type: "agent-learning-dream",
+        report_type: REPORT_TYPE,
         evaluated_guidance_count: usage.len(),
         warnings: warnings(root, &ledger, &now, options.review_horizon_days),
-        decisions: open.iter().map(|decision| decision.digest()).collect(),
-        suppressed_decisions: suppressed.iter().map(|decision| decision.digest()).collect(),
+        decisions: open.iter().map(|decision| decision.report()).collect(),
+        suppressed_decisions: suppressed.iter().map(|decision| decision.report()).collect(),
         metrics: metrics(&ledger, &now, &open, &suppressed, all.len() - by_key.len()),
         history_projection: figures,
         remaining_uncertainty: "Outcomes are what agents and people reported. Each decision needs a person.",
-        candidates: Written::default(),
+        candidates: WrittenCandidates::default(),
     };
     if let Some(mut editor) = editor {
         if options.write_candidates {
@@ -104,6 +130,7 @@ pub(crate) fn dream(project: &Project, root: &Root, options: &DreamOptions) -> R
                 evolve::write_candidates(&mut editor, &ledger.findings, open.into_iter())?;
         }
         if let Some(path) = options.report {
+            store::refuse_foreign(path, &[REPORT_TYPE])?;
             editor.transaction.write_json(path, &dream)?;
         }
         editor.transaction.commit()?;
@@ -111,13 +138,13 @@ pub(crate) fn dream(project: &Project, root: &Root, options: &DreamOptions) -> R
     Ok(dream)
 }
 
-/// In the order of their codes.
-fn warnings(root: &Root, ledger: &Ledger, now: &Time, horizon_days: u32) -> Vec<Warning> {
+/// In the order of [`WARNINGS`].
+fn warnings(root: &Root, ledger: &Ledger, now: &Time, horizon_days: u32) -> Vec<Diagnostic> {
     let Ledger { findings, proposals, history } = ledger;
     let lost_files = findings.iter().flat_map(|finding| {
         let lost = finding.evidence.iter().enumerate().filter(|(_, cited)| {
             let is_gone = |path: &String| !root.project_root.join(path).exists();
-            cited.kind == "file_reference" && cited.path.as_ref().is_some_and(is_gone)
+            cited.kind == EvidenceKind::FileReference && cited.text("path").is_some_and(is_gone)
         });
         lost.map(|(index, _)| format!("{}:evidence:{index}", finding.id))
     });
@@ -131,50 +158,33 @@ fn warnings(root: &Root, ledger: &Ledger, now: &Time, horizon_days: u32) -> Vec<
         let lacks_source = proposal.source_findings.iter().any(|id| !findings.has(id));
         proposal.is_active() && (lacks_source || earlier.any(|id| !proposals.has(id)))
     });
-    let unanswered = history.selections.iter().filter(|event| event.selected && !event.has_outcome);
-    let undecided = history.outcomes.iter().filter(|event| event.verdict == Verdict::Unknown);
-
-    let warn = |code, what: &str, remediation, ids: BTreeSet<String>| {
-        (!ids.is_empty()).then(|| Warning {
-            code,
-            message: format!("{what}: {}.", ids.len()),
-            evidence_ids: ids.into_iter().take(SHOWN_IDS).collect(),
-            remediation,
-        })
-    };
-    let all = [
-        warn(
-            "evidence_reference_unresolvable",
-            "Files that findings cite and that no longer exist",
-            "Correct the path, or archive the finding.",
-            lost_files.collect(),
-        ),
-        warn(
-            "finding_review_horizon_exceeded",
-            &format!("Open findings older than {horizon_days} days"),
-            "Make a proposal of each, or close it with `learn finding-transition`.",
-            overdue.map(|finding| finding.id.clone()).collect(),
-        ),
-        warn(
-            "guidance_lineage_incomplete",
-            "Rules that name a finding or proposal that does not exist",
-            "Restore that record, or correct the reference.",
-            rootless.map(|proposal| proposal.id.clone()).collect(),
-        ),
-        warn(
-            "outcome_missing",
-            "Selections with no outcome",
-            "Give each selected rule an outcome when its task finishes.",
-            unanswered.map(|event| event.id.clone()).collect(),
-        ),
-        warn(
-            "outcome_unknown",
-            "Outcomes logged as unknown",
-            "Judge each rule: an unknown outcome neither keeps nor retires it.",
-            undecided.map(|event| event.id.clone()).collect(),
-        ),
+    let unanswered = history.selections.iter().filter(|(_, it)| it.selected && !it.has_outcome);
+    let undecided = history.outcomes.iter().filter(|(_, it)| it.outcome == Verdict::Unknown);
+    let ids: [BTreeSet<String>; 5] = [
+        lost_files.collect(),
+        overdue.map(|finding| finding.id.clone()).collect(),
+        rootless.map(|proposal| proposal.id.clone()).collect(),
+        unanswered.map(|(event, _)| event.id.clone()).collect(),
+        undecided.map(|(event, _)| event.id.clone()).collect(),
     ];
-    all.into_iter().flatten().collect()
+    let found = WARNINGS.iter().zip(ids).filter(|(_, ids)| !ids.is_empty());
+    let warn = |((code, what, _), ids): (&(&str, &str, &str), BTreeSet<String>)| {
+        let what = what.replace("DAYS", &horizon_days.to_string());
+        Diagnostic::warn(code, format_args!("{what}: {}.", ids.len()))
+            .with_details(ids.into_iter().take(SHOWN_IDS).collect())
+    };
+    found.map(warn).collect()
+}
+
+/// What to do about one of the report's warnings.
+pub(crate) fn remedy(warning: &Diagnostic) -> &'static str {
+    WARNINGS.iter().find(|(code, ..)| *code == warning.rule).map_or("", |(.., remedy)| remedy)
+}
+
+fn as_php_warnings<S: Serializer>(warnings: &[Diagnostic], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(warnings.iter().map(|it| {
+        serde_json::json!({"code": it.rule, "message": it.message, "evidence_ids": it.details, "remediation": remedy(it)})
+    }))
 }
 
 fn metrics(
@@ -186,8 +196,8 @@ fn metrics(
 ) -> Metrics {
     use Verdict::{Harmful, Helpful, Irrelevant, NotUsed, Unknown};
     let Ledger { findings, proposals, history } = ledger;
-    let selected: Vec<_> = history.selections.iter().filter(|event| event.selected).collect();
-    let answered = selected.iter().filter(|event| event.has_outcome).count();
+    let selected: Vec<_> = history.selections.iter().filter(|(_, it)| it.selected).collect();
+    let answered = selected.iter().filter(|(_, it)| it.has_outcome).count();
     let queue: Vec<_> =
         proposals.iter().filter(|p| p.has_status(ProposalStatus::Candidate)).collect();
     let stale = open.iter().chain(suppressed).filter(|d| d.kind == DecisionType::Stale).count();
@@ -203,7 +213,10 @@ fn metrics(
         *by_tier.entry(tier.to_string()).or_default() += 1;
     }
     let signal = |verdict: Verdict| {
-        (verdict.to_string(), history.outcomes.iter().filter(|e| e.verdict == verdict).count())
+        (
+            verdict.to_string(),
+            history.outcomes.iter().filter(|(_, it)| it.outcome == verdict).count(),
+        )
     };
     Metrics {
         selected_guidance_count: selected.len(),
@@ -225,7 +238,7 @@ fn metrics(
     }
 }
 
-/// Whole hours, and never fewer than none.
+/// Whole hours; 0 if `to` is the earlier.
 fn hours_between(from: &Time, to: &Time) -> Option<i64> {
     Some(to.instant()?.duration_since(from.instant()?).as_hours().max(0))
 }

@@ -8,10 +8,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Root;
-use super::check::Problems;
 use super::history::{self, Log};
-use super::ledger::{Ledger, View};
-use super::record::Stored;
+use super::ledger::Ledger;
+use super::problems::Problems;
+use super::record::{Stored, View};
 use crate::base::clock::Time;
 use crate::base::error::refuse;
 use crate::base::project::Project;
@@ -34,9 +34,13 @@ impl<'a> Editor<'a> {
         Ok(Self { project, root, now: project.now(), transaction, written: Vec::new() })
     }
 
-    /// The root as it is now, faults and all: a change may be what mends it.
+    pub(super) fn view(&self) -> View<'_> {
+        View { root: self.root, pending: Some((&self.transaction, &self.written)) }
+    }
+
+    /// The root with the changes so far, and with any faults: a change may be what mends them.
     pub(super) fn ledger(&self) -> Ledger {
-        Ledger::read(&View::of(self.root), &mut Problems::new(self.project))
+        Ledger::read(&self.view(), &mut Problems::new(self.project))
     }
 
     /// Writes a new record to `<folder>/<id>.json`, never over another.
@@ -85,8 +89,7 @@ impl<'a> Editor<'a> {
     /// Commits, unless the root would then have a fault.
     pub(super) fn commit_if_valid(self) -> Result<()> {
         let mut problems = Problems::new(self.project);
-        let view = View { root: self.root, pending: Some((&self.transaction, &self.written)) };
-        Ledger::read(&view, &mut problems);
+        Ledger::read(&self.view(), &mut problems);
         problems
             .require_none("nothing was changed, because the learning root would not be valid")?;
         self.transaction.commit()

@@ -159,48 +159,48 @@ pub(crate) enum Outcome {
 impl Outcome {
     /// `origin` names the line in errors.
     pub(super) fn parse(line: &str, origin: &str) -> Result<Self> {
-        match Head::parse(line, origin)?.guidance_id {
+        match LineKeys::parse(line, origin)?.guidance_id {
             Some(_) => json::parse(line, origin).map(Self::Event),
             None => json::parse(line, origin).map(Self::Summary),
         }
     }
 }
 
-/// What tells the lines of both logs apart.
+/// The fields that identify a line in the log of selections or of outcomes.
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
-pub(super) struct Head {
+pub(super) struct LineKeys {
     task_id: Option<String>,
     compilation_id: Option<String>,
     guidance_id: Option<String>,
     recorded_at: Option<Time>,
 }
 
-impl Head {
+impl LineKeys {
     fn parse(line: &str, origin: &str) -> Result<Self> {
         json::parse_versioned(line, origin, &[VERSION])
     }
 
     /// The wanted tasks' lines in the log of outcomes, as far as they can be read.
     pub(super) fn of_outcomes(root: &Root, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Self>> {
-        let mut heads = Vec::new();
+        let mut keys = Vec::new();
         Log::Outcomes.each_line(root, None, |line, _| {
-            let head = serde_json::from_str::<Self>(line).ok();
-            heads.extend(head.filter(|head| head.task_id.as_deref().is_some_and(&is_wanted)));
+            let key = serde_json::from_str::<Self>(line).ok();
+            keys.extend(key.filter(|key| key.task_id.as_deref().is_some_and(&is_wanted)));
             Ok(())
         })?;
-        Ok(heads)
+        Ok(keys)
     }
 }
 
 /// Which rules have an outcome, by task and compilation.
-pub(crate) struct Judged(HashSet<[String; 3]>);
+pub(crate) struct LoggedOutcomes(HashSet<[String; 3]>);
 
-impl Judged {
+impl LoggedOutcomes {
     pub(crate) fn read(root: &Root) -> Result<Self> {
-        let heads = Head::of_outcomes(root, |_| true)?.into_iter();
-        let key = |head: Head| Some([head.task_id?, head.compilation_id?, head.guidance_id?]);
-        Ok(Self(heads.filter_map(key).collect()))
+        let keys = LineKeys::of_outcomes(root, |_| true)?.into_iter();
+        let triple = |it: LineKeys| Some([it.task_id?, it.compilation_id?, it.guidance_id?]);
+        Ok(Self(keys.filter_map(triple).collect()))
     }
 
     pub(crate) fn has(&self, task: &str, compilation: &str, rule: &str) -> bool {
@@ -214,7 +214,7 @@ pub(crate) struct EventLog<'a> {
     now: Time,
     /// The rules that have a selection event for the compilation already.
     pub(crate) selections: HashSet<String>,
-    /// Likewise for outcomes.
+    /// The rules that have an outcome for the compilation already.
     pub(crate) outcomes: HashSet<String>,
 }
 
@@ -229,12 +229,12 @@ impl<'a> EventLog<'a> {
         let logged = |log: Log| {
             let mut ids = HashSet::new();
             log.each_line(root, Some(transaction), |line, origin| {
-                let head = Head::parse(line, origin)?;
-                if head.recorded_at.is_some_and(|time| time.instant().is_none()) {
+                let key = LineKeys::parse(line, origin)?;
+                if key.recorded_at.is_some_and(|time| time.instant().is_none()) {
                     refuse!(Damaged, "{origin}: `recorded_at` is not a time"; "write it like {now}");
                 }
-                if head.compilation_id.as_deref() == Some(compilation) {
-                    ids.extend(head.guidance_id);
+                if key.compilation_id.as_deref() == Some(compilation) {
+                    ids.extend(key.guidance_id);
                 }
                 Ok(())
             })?;

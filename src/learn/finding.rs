@@ -1,27 +1,46 @@
 //! A finding: something observed during a task, with its evidence.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::record::filled;
+use super::classification::{Classification, ValidationCase};
+use super::fields::Loose;
+use super::record::{Records, filled};
 use crate::base::clock::Time;
 use crate::base::json::{display_as_json_name, if_fits, or_default};
 
 /// What a finding puts before a task id that is not a ticket number.
 pub(super) const UNTICKETED: &str = "TODO@";
 
-/// The fields that commands act on. A rewrite starts from the file, so the others are kept.
+/// The task id of a finding that only records a person's decision to set a rule.
+pub(super) const RULE_TASK: &str = "TODO@rule";
+
+pub(super) type Findings = Records<Finding>;
+
+/// A rewrite starts from the file, so keys that are not named here are kept.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(expecting = "an object")]
+#[expect(dead_code, reason = "some fields are only checked for their type")]
 pub(crate) struct Finding {
     pub(crate) id: String,
     pub(crate) task_id: String,
+    session: String,
+    created_by: String,
     pub(crate) created_at: Time,
     pub(crate) scope: Vec<String>,
     pub(crate) observation: String,
-    validated_conclusion: Option<String>,
-    pub(super) evidence: Vec<Cited>,
+    pub(super) hypothesis: String,
+    pub(super) validated_conclusion: Option<String>,
+    pub(super) evidence: Vec<StoredEvidence>,
+    confidence: Confidence,
+    sensitivity: String,
     pub(crate) status: FindingStatus,
-    pub(super) validation_status: Proof,
+    pub(super) validation_status: ValidationStatus,
+    pub(super) classification: Option<Classification>,
+    pub(super) validation_case: Option<ValidationCase>,
+    pub(super) target_package: Option<String>,
+    pub(super) tested_ref: Option<String>,
     pub(super) pattern_key: Option<String>,
     #[serde(default, deserialize_with = "if_fits")]
     pub(super) tags: Vec<String>,
@@ -52,19 +71,51 @@ impl Finding {
     pub(super) fn is_citable(&self) -> bool {
         use FindingStatus::{Archived, Consolidated, Validated};
         matches!(self.status, Validated | Consolidated | Archived)
-            && self.validation_status == Proof::Validated
+            && self.validation_status == ValidationStatus::Validated
     }
 }
 
-/// What commands need of one piece of evidence.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Confidence {
+    Low,
+    Medium,
+    High,
+}
+
 #[derive(Clone, Debug, Deserialize)]
-pub(super) struct Cited {
+#[serde(expecting = "an object")]
+pub(super) struct StoredEvidence {
     #[serde(rename = "type")]
-    pub(super) kind: String,
-    #[serde(default, deserialize_with = "if_fits")]
-    pub(super) path: Option<String>,
-    #[serde(default, deserialize_with = "if_fits")]
-    pub(super) command: Option<String>,
+    pub(super) kind: EvidenceKind,
+    #[serde(default)]
+    pub(super) line: Loose<u64>,
+    #[serde(default)]
+    pub(super) retrieved_at: Loose<Time>,
+    /// Which of them it needs depends on its kind.
+    #[serde(flatten)]
+    texts: HashMap<String, Loose<String>>,
+}
+
+impl StoredEvidence {
+    pub(super) fn text(&self, name: &str) -> Option<&String> {
+        self.texts.get(name).map(|text| &text.0).filter(|text| !text.trim().is_empty())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum EvidenceKind {
+    FileReference,
+    TestResult,
+    PhpstanResult,
+    Commit,
+    ReviewComment,
+    IssueReference,
+    SchemaReference,
+    RuntimeObservation,
+    ManualVerification,
+    AgentHistoryReference,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,23 +150,23 @@ impl FindingStatus {
         }
     }
 
-    pub(super) fn allows(self, proof: Proof) -> bool {
+    pub(super) fn allows(self, validation: ValidationStatus) -> bool {
         match self {
-            Self::Candidate => proof == Proof::Unverified,
-            Self::Validated | Self::Consolidated => proof == Proof::Validated,
-            Self::Invalidated => proof == Proof::Invalidated,
-            Self::Rejected | Self::Superseded => proof != Proof::Unverified,
+            Self::Candidate => validation == ValidationStatus::Unverified,
+            Self::Validated | Self::Consolidated => validation == ValidationStatus::Validated,
+            Self::Invalidated => validation == ValidationStatus::Invalidated,
+            Self::Rejected | Self::Superseded => validation != ValidationStatus::Unverified,
             Self::Archived => true,
         }
     }
 }
 
-/// A finding's `validation_status`.
+/// Whether a finding's hypothesis was put to the test, and how that ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Proof {
+pub(super) enum ValidationStatus {
     Unverified,
     Validated,
     Invalidated,
 }
-display_as_json_name!(FindingStatus, Proof);
+display_as_json_name!(FindingStatus, ValidationStatus);

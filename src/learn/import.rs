@@ -3,12 +3,15 @@
 use anyhow::Result;
 use camino::Utf8Path;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::classification::Classification;
 use super::create::add_candidate;
 use super::editor::Editor;
-use super::ledger::Findings;
-use super::{Created, Proposal, Root, record};
+use super::fields::Faults;
+use super::finding::Findings;
+use super::{Created, Proposal, Root, Tier, record};
 use crate::base::error::refuse;
 use crate::base::json::{self, Unknown};
 use crate::base::project::Project;
@@ -42,7 +45,7 @@ const DURABLE_KEYS: [&str; 12] = [
 const MIN_JUSTIFICATION_BYTES: usize = 15;
 
 pub(crate) fn import_proposal(project: &Project, root: &Root, input: &Utf8Path) -> Result<Created> {
-    let editor = Editor::begin(project, root)?;
+    let mut editor = Editor::begin(project, root)?;
     let Some(text) = store::read_text(input)? else {
         refuse!(NotFound, "{input} does not exist"; "pass the file that holds the answer with --input");
     };
@@ -51,8 +54,10 @@ pub(crate) fn import_proposal(project: &Project, root: &Root, input: &Utf8Path) 
     secrets::refuse_in_record(input.as_str(), &answer)?;
     let durable = answer.get("action").is_none_or(|action| action != "NO_DURABLE_LEARNING");
     let findings = Findings::valid(project, root)?;
-    if let Some(breach) = breach(&answer, durable, &findings) {
-        refuse!(Invalid, "{input}: {breach}"; "correct the answer, and import it again");
+    let mut faults = Faults::default();
+    check_answer(&answer, durable, &findings, &mut faults);
+    if !faults.0.is_empty() {
+        refuse!(Invalid, "{input}: {}", faults.0.join("; "); "correct the answer, and import it again");
     }
 
     let justification = answer.get("reason").filter(|_| durable).cloned();
@@ -77,55 +82,54 @@ pub(crate) fn import_proposal(project: &Project, root: &Root, input: &Utf8Path) 
     }))?;
     record.extend(answer.into_iter().filter(|(_, value)| !value.is_null()));
     record.extend(justification.map(|reason| ("scope_justification".to_owned(), reason)));
-    add_candidate(editor, &findings, &record.into())
+    let created = add_candidate(&mut editor, &findings, &record.into())?;
+    editor.transaction.commit()?;
+    Ok(created)
 }
 
-/// The first rule that holds only for an import, and that `answer` breaks.
-fn breach(answer: &Unknown, durable: bool, findings: &Findings) -> Option<String> {
-    let further: &[&str] = if durable { &DURABLE_KEYS } else { &["existing_guidance_id"] };
-    let is_allowed = |key: &str| COMMON_KEYS.contains(&key) || further.contains(&key);
-    if let Some(key) = answer.keys().find(|key| !is_allowed(key)) {
-        return Some(format!("an answer with this action may not set `{key}`"));
-    }
-    let field = |key: &str| answer.get(key).filter(|value| !value.is_null());
-    let text =
-        |value: Option<&Value>| value?.as_str().map(|text| text.trim().len()).filter(|n| *n > 0);
-    let is_among = |value: &Value, names: &[&str]| names.iter().any(|name| value == name);
-    let is_strings =
-        |list: &Value| list.as_array().is_some_and(|list| list.iter().all(Value::is_string));
+/// What only an imported proposal must have.
+#[derive(Deserialize)]
+struct Answer {
+    reason: String,
+    #[serde(rename = "remaining_uncertainty")]
+    _remaining_uncertainty: Option<Vec<String>>,
+    target_type: Option<Tier>,
+    learning_decision: Option<Classification>,
+    overlap_check: Option<Overlap>,
+}
 
-    let proposal: Proposal = serde_json::from_value(answer.clone().into()).unwrap_or_default();
-    let cited: Vec<_> = proposal.source_findings.iter().filter_map(|id| findings.get(id)).collect();
-    let is_covered = |entry| cited.iter().any(|finding| finding.scope.contains(entry));
-    let wider = !cited.is_empty() && !proposal.scope().iter().all(is_covered);
-    let rules = [
-        (text(field("reason")).is_some(), "`reason` must be text that is not blank"),
-        (
-            field("remaining_uncertainty").is_none_or(is_strings),
-            "`remaining_uncertainty` must be a list of strings",
-        ),
-        (
-            !durable
-                || field("target_type")
-                    .is_some_and(|kind| is_among(kind, &["memory", "skill", "constraint"])),
-            "`target_type` must be memory, skill or constraint",
-        ),
-        (
-            durable
-                || field("learning_decision")
-                    .is_none_or(|d| is_among(d, &["IGNORE", "ADD_LEARNING_NOTE"])),
-            "with nothing durable, `learning_decision` must be IGNORE or ADD_LEARNING_NOTE",
-        ),
-        (
-            field("overlap_check").is_none_or(|check| text(check.get("decision")).is_some()),
-            "`overlap_check.decision` must be text that is not blank",
-        ),
-        (
-            !wider || text(field("reason")) >= Some(MIN_JUSTIFICATION_BYTES),
-            "the scope is wider than the findings', and `reason` is too short to say why",
-        ),
-    ];
-    rules.into_iter().find(|(holds, _)| !holds).map(|(_, rule)| rule.to_owned())
+#[derive(Deserialize)]
+#[serde(expecting = "an object")]
+struct Overlap {
+    decision: String,
+}
+
+fn check_answer(fields: &Unknown, durable: bool, findings: &Findings, faults: &mut Faults) {
+    let further: &[&str] = if durable { &DURABLE_KEYS } else { &["existing_guidance_id"] };
+    for key in fields.keys().map(String::as_str) {
+        let is_allowed = COMMON_KEYS.contains(&key) || further.contains(&key);
+        faults.require(is_allowed, key, "is a key that an answer with this action may not set");
+    }
+    let raw = Value::from(fields.clone());
+    let Some(answer) = faults.parse::<Answer>(&raw) else { return };
+    faults.text("reason", &answer.reason);
+    answer.overlap_check.inspect(|check| faults.text("overlap_check.decision", &check.decision));
+    let is_skill = matches!(
+        answer.learning_decision,
+        Some(Classification::CreateSkill | Classification::UpdateSkill)
+    );
+    faults.require(
+        durable || !is_skill,
+        "learning_decision",
+        "must be IGNORE or ADD_LEARNING_NOTE here",
+    );
+    faults.require(!durable || answer.target_type.is_some(), "target_type", "is missing");
+    faults.require(
+        answer.reason.trim().len() >= MIN_JUSTIFICATION_BYTES
+            || !Proposal::deserialize(&raw).is_ok_and(|it| it.is_wider_than(findings)),
+        "reason",
+        "is too short to say why the scope is wider than the findings'",
+    );
 }
 
 fn first_fence(markdown: &str) -> Option<String> {

@@ -4,11 +4,12 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::check::Problems;
 use super::evolve::{Counters, Usage};
-use super::finding::{Finding, FindingStatus};
-use super::ledger::{Findings, Ledger, View};
+use super::finding::{Finding, FindingStatus, Findings};
+use super::ledger::Ledger;
+use super::problems::Problems;
 use super::proposal::ProposalStatus;
+use super::record::View;
 use super::{Action, Manifest, Proposal, Root};
 use crate::base::project::Project;
 

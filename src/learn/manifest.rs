@@ -93,19 +93,3 @@ impl Engine {
         commands.any(|command| programs.iter().any(|program| command.contains(program)))
     }
 }
-
-/// The PHP files that `command` checks: not the script that it runs, nor its configuration.
-pub(crate) fn checked_files(command: &str) -> Vec<&str> {
-    const BEFORE_A_TOOL: [&str; 7] =
-        ["&&", "||", "-c", "--config", "--configuration", "--bootstrap", "--autoload-file"];
-    let words = command.split(|c: char| c.is_whitespace() || "\"'=;,()".contains(c));
-    let words = words.filter(|word| !word.is_empty());
-    let is_checked = |(before, word): &(&str, &str)| {
-        let program = before.rsplit('/').next().unwrap_or_default();
-        let runs_it = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') == "php";
-        Utf8Path::new(word).extension() == Some("php")
-            && !runs_it
-            && !BEFORE_A_TOOL.contains(before)
-    };
-    words.clone().zip(words.skip(1)).filter(is_checked).map(|(_, word)| word).collect()
-}

@@ -14,6 +14,7 @@ use crate::base::error::refuse;
 use crate::base::markdown::fenced;
 use crate::base::project::Project;
 use crate::base::secrets;
+use crate::base::step::Step;
 use crate::base::{json, scope, store, text};
 
 const MAX_FINDINGS: usize = 50;
@@ -29,7 +30,7 @@ Decide whether the findings teach something that later tasks need. Prefer changi
 to adding more, and do not bring back what was rejected. Classify the lesson as `IGNORE`,
 `ADD_LEARNING_NOTE`, `UPDATE_SKILL` or `CREATE_SKILL`.
 
-Answer with one JSON object, for `agent-loop learn proposal-import`:
+Answer with one JSON object, which a program will read:
 
 - Always: `action` (`ADD`, `REPLACE`, `DELETE`, `REJECT` or `NO_DURABLE_LEARNING`), `source_findings`,
   `reason`, `remaining_uncertainty` (a list) and `learning_decision` (your classification).
@@ -109,6 +110,9 @@ pub(crate) fn prepare(
         prompt.extend(["\n---\n\n", text.trim_end(), "\n"]);
     }
     require_fit(&data, &prompt)?;
+    if let Some(named) = &output {
+        store::refuse_foreign(named, &["\"selection\"", "\"active_guidance\""])?;
+    }
     let path = output.unwrap_or_else(|| root.path.join("consolidation-input.md"));
     transaction.write_text(&path, &prompt)?;
     transaction.commit()?;
@@ -133,7 +137,7 @@ impl Selectors {
         };
         let chosen: Vec<_> = ledger.findings.iter().filter(matches).collect();
         if chosen.is_empty() && !self.allow_empty {
-            refuse!(NotFound, "no validated finding matches"; "`agent-loop learn backlog` lists them; --allow-empty writes the prompt anyway");
+            refuse!(NotFound, "no validated finding matches"; "`{}` lists them; --allow-empty writes the prompt anyway", Step::LearningBacklog);
         }
         if chosen.len() > MAX_FINDINGS {
             refuse!(OverLimit, "{} findings match, and a prompt takes {MAX_FINDINGS}", chosen.len(); "narrow the selection");
@@ -148,7 +152,7 @@ fn rejected_guidance(ledger: &Ledger, findings: &[String], scopes: &[String]) ->
         let related = proposal.source_findings.iter().any(|id| findings.contains(id))
             || any_within(proposal.scope(), scopes)
             || any_within(scopes, proposal.scope());
-        related.then(|| json!({"rejection_id": rejection.id, "rejection_reason": rejection.reason, "proposal": proposal.raw}))
+        related.then(|| json!({"rejection_id": rejection.id.0, "rejection_reason": rejection.reason, "proposal": proposal.raw}))
     });
     related.take(MAX_GUIDANCE).collect()
 }

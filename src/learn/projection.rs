@@ -129,7 +129,8 @@ pub(super) fn ratio(part: usize, whole: usize) -> Option<f64> {
     (whole > 0).then(|| (part as f64 / whole as f64 * 1e4).round() / 1e4)
 }
 
-/// Measured as text with LF line ends, so that every clone gets the same digest.
+/// The files that the summaries are built from, measured as text with LF line ends so that every
+/// clone gets the same digest.
 fn sources(root: &Root) -> Result<Vec<Source>> {
     let mut files = files_under(&root.path.join("findings"))?;
     for log in [Log::Outcomes, Log::Selections] {

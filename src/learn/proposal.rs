@@ -1,9 +1,13 @@
 //! A proposal: a change to the guidance, resting on findings.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
+use super::fields::Loose;
+use super::finding::Findings;
 use super::manifest::Engine;
-use super::record::filled;
+use super::record::{Records, filled};
 use crate::base::clock::Time;
 use crate::base::json::{Unknown, display_as_json_name, if_fits, or_default};
 use crate::base::signature::Signature;
@@ -11,6 +15,8 @@ use crate::base::signature::Signature;
 /// A rule needs a boundary and a check. These stand in where nobody gave one.
 pub(super) const USUAL_BOUNDARY: &str = "Only within its scope.";
 pub(super) const USUAL_CHECK: &str = "Review the change against this rule.";
+
+pub(super) type Proposals = Records<Proposal>;
 
 /// The fields that commands act on. A rewrite starts from the file, so the others are kept.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -50,11 +56,11 @@ pub(crate) struct Proposal {
     pub(super) corrects_proposal_id: Option<String>,
     #[serde(deserialize_with = "if_fits")]
     pub(super) retired_reason: Option<String>,
-    /// Of a closed one: the rules with its target that were in force then.
+    /// The rules with the same target that were in force when this proposal was closed.
     #[serde(deserialize_with = "if_fits")]
     pub(super) leaves_in_force: Vec<String>,
     #[serde(deserialize_with = "if_fits")]
-    pub(super) evolution_decision: Option<super::evolve::Origin>,
+    pub(super) evolution_decision: Option<Origin>,
 }
 
 impl Proposal {
@@ -78,6 +84,11 @@ impl Proposal {
 
     pub(crate) fn boundary(&self) -> Option<&str> {
         filled(self.boundary.as_ref())
+    }
+
+    /// The boundary, unless it is the one that stands in where nobody gave one.
+    pub(crate) fn own_boundary(&self) -> Option<&str> {
+        self.boundary().filter(|text| *text != USUAL_BOUNDARY)
     }
 
     /// The wording that it adds.
@@ -105,7 +116,16 @@ impl Proposal {
         Some(&origin.guidance_id)
     }
 
-    /// What it says, in a line.
+    /// Whether its scope has an entry that none of its findings has. Unknown counts as no.
+    pub(super) fn is_wider_than(&self, findings: &Findings) -> bool {
+        let cited: Option<Vec<_>> =
+            self.source_findings.iter().map(|id| findings.get(id)).collect();
+        cited.is_some_and(|cited| {
+            self.scope().iter().any(|entry| !cited.iter().any(|it| it.scope.contains(entry)))
+        })
+    }
+
+    /// The one sentence that stands for it in a list.
     pub(crate) fn gist(&self) -> &str {
         let violation = self.constraint.as_ref().map(|constraint| constraint.violation.as_str());
         self.new_text().or(self.old_text()).or(violation).unwrap_or(&self.reason)
@@ -195,3 +215,29 @@ pub(crate) enum Tier {
     Constraint,
 }
 display_as_json_name!(Action, ProposalStatus, Tier);
+
+/// A proposal's `evolution_decision`: the suggestion of `dream` that it was written for.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Origin {
+    pub(super) decision_type: Loose<Option<DecisionType>>,
+    #[serde(deserialize_with = "if_fits")]
+    pub(super) guidance_id: String,
+    pub(super) source_tier: Loose<Option<Tier>>,
+    pub(super) target_tier: Loose<Option<Tier>>,
+    pub(super) evidence_event_ids: Loose<HashSet<String>>,
+    pub(super) decision_key: Loose<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum DecisionType {
+    #[serde(rename = "PROMOTION_CANDIDATE")]
+    Promotion,
+    #[serde(rename = "STALE_CANDIDATE")]
+    Stale,
+    #[serde(rename = "REPLACEMENT_CANDIDATE")]
+    Replacement,
+    #[serde(rename = "CONFLICT")]
+    Conflict,
+}
+display_as_json_name!(DecisionType);

@@ -1,13 +1,18 @@
 //! Findings and proposals as files: one JSON object each, in a folder named after its status.
 
+use std::collections::{BTreeMap, BTreeSet, HashSet, btree_map};
+
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 use walkdir::WalkDir;
 
+use super::Root;
 use crate::base::clock::Time;
-use crate::base::error::Hint;
-use crate::base::ids;
+use crate::base::error::{Hint, refuse};
+use crate::base::step::Step;
+use crate::base::store::{self, Transaction};
+use crate::base::{ids, json, text};
 
 /// A record, and the file that it came from.
 #[derive(Clone, Debug)]
@@ -71,4 +76,80 @@ pub(super) fn files_under(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
     }
     files.sort_unstable_by(|a, b| a.as_str().cmp(b.as_str()));
     Ok(files)
+}
+
+/// A root's files as they are, or as they will be once a transaction is committed.
+pub(super) struct View<'a> {
+    pub(super) root: &'a Root,
+    /// The transaction, and the paths of the new records that it writes.
+    pub(super) pending: Option<(&'a Transaction, &'a [Utf8PathBuf])>,
+}
+
+impl<'a> View<'a> {
+    pub(super) fn of(root: &'a Root) -> Self {
+        Self { root, pending: None }
+    }
+
+    pub(super) fn text(&self, path: &Utf8Path) -> Result<Option<String>> {
+        match self.pending {
+            Some((transaction, _)) => Ok(transaction.read(path)?.map(|bytes| text::decode(&bytes))),
+            None => store::read_text(path),
+        }
+    }
+
+    pub(super) fn files(&self, folder: &Utf8Path) -> Result<BTreeSet<Utf8PathBuf>> {
+        let written = self.pending.into_iter().flat_map(|(_, written)| written);
+        let written = written.filter(|path| path.starts_with(folder)).cloned();
+        Ok(files_under(folder)?.into_iter().chain(written).collect())
+    }
+}
+
+/// The records of one kind, in the order of their ids.
+pub(super) struct Records<T> {
+    pub(super) kind: &'static str,
+    pub(super) by_id: BTreeMap<String, Stored<T>>,
+    /// The ids and file stems of the records that could not be read.
+    pub(super) broken: HashSet<String>,
+    /// Whether the root has a folder for this kind at all.
+    pub(super) has_folder: bool,
+}
+
+impl<T> Records<T> {
+    pub(super) fn iter(&self) -> btree_map::Values<'_, String, Stored<T>> {
+        self.by_id.values()
+    }
+
+    pub(super) fn get(&self, id: &str) -> Option<&Stored<T>> {
+        self.by_id.get(id)
+    }
+
+    /// Whether the id is taken, if only by a record that cannot be read.
+    pub(super) fn has(&self, id: &str) -> bool {
+        self.by_id.contains_key(id) || self.broken.contains(id)
+    }
+
+    /// The record that a person means by an id, a file name or a path.
+    pub(super) fn find(&self, typed: &str) -> Result<&Stored<T>> {
+        let (kind, name) = (self.kind, Utf8Path::new(typed).file_name().unwrap_or(typed));
+        let id = name.strip_suffix(".json").unwrap_or(name);
+        match self.get(id).or_else(|| self.iter().find(|item| item.path.file_stem() == Some(id))) {
+            Some(record) => Ok(record),
+            None if self.has(id) => {
+                refuse!(Damaged, "the {kind} {id} cannot be read"; "`{}` says what is wrong with it", Step::ValidateLearning)
+            }
+            None => {
+                refuse!(NotFound, "there is no {kind} {id}"; "`{}` shows every id", Step::ListLearning)
+            }
+        }
+    }
+
+    /// `None` for a root with no such folder: one that is shared between projects has no findings.
+    pub(super) fn if_kept(&self) -> Option<&Self> {
+        self.has_folder.then_some(self)
+    }
+}
+
+/// The JSON object in the file at `path`.
+pub(super) fn parse(text: &str, path: &Utf8Path) -> Result<Value> {
+    json::parse::<json::Unknown>(text, path.as_str()).map(Value::Object)
 }

@@ -192,7 +192,7 @@ impl Reader<'_> {
         }
     }
 
-    /// The same in every clone.
+    /// The file's path inside the root, which is the same in every clone.
     fn name_of(&self, path: &Utf8Path) -> String {
         match path.strip_prefix(&self.root.path) {
             Ok(inside) => inside.iter().collect::<Vec<_>>().join("/"),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::events::Head;
+use super::events::LineKeys;
 use super::finding::{Finding, FindingStatus};
 use super::proposal::ProposalStatus;
 use super::record::files_under;
@@ -36,7 +36,7 @@ pub(crate) fn task_counts(project: &Project, task: &str) -> Result<TaskCounts> {
     Ok(TaskCounts {
         findings: ids.len(),
         proposals: proposals.iter().filter(cites).count(),
-        outcomes: Head::of_outcomes(&root, |logged| logged == task)?.len(),
+        outcomes: LineKeys::of_outcomes(&root, |logged| logged == task)?.len(),
     })
 }
 

@@ -14,7 +14,7 @@ impl Proposal {
         signers.check(by, &statement, self.approval_signature.as_ref())
     }
 
-    /// Whether one approval is as good for both.
+    /// Whether both have the same approver and the same signed terms.
     pub(crate) fn has_terms_of(&self, other: &Self) -> bool {
         let statement = |of: &Self| of.statement(of.approved_by.as_deref()?).ok();
         statement(self).is_some_and(|own| Some(own) == statement(other))

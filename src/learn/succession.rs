@@ -1,7 +1,6 @@
 //! When a rule may take the target of another. Otherwise a task in the scope of both is blocked.
 
-use super::ledger::Proposals;
-use super::proposal::{Proposal, ProposalStatus as Status};
+use super::proposal::{Proposal, ProposalStatus as Status, Proposals};
 use super::record::wording;
 
 impl Proposal {
@@ -10,7 +9,8 @@ impl Proposal {
         rejected.iter().copied().find(|old| !self.shares_pattern(old) && !old.leaves(self))
     }
 
-    /// Likewise for the `retired` ones. To follow one of them is to follow those before it.
+    /// Of the `retired` proposals with its target, one that keeps it out of briefings. A rule that
+    /// succeeds any of them is barred by none.
     pub(crate) fn barred_by_retired<'a>(&self, retired: &[&'a Self]) -> Option<&'a Self> {
         let follows = retired.iter().any(|old| self.succeeds(old) || old.leaves(self));
         retired.first().copied().filter(|_| !follows)
@@ -34,7 +34,7 @@ impl Proposal {
 
 impl Proposals {
     /// The other proposals that have the target of `proposal`.
-    pub(super) fn rivals_of<'a>(
+    pub(super) fn with_target_of<'a>(
         &'a self,
         proposal: &'a Proposal,
     ) -> impl Iterator<Item = &'a Proposal> {
@@ -45,9 +45,9 @@ impl Proposals {
     /// Why briefings would be blocked once `proposal` is in force.
     pub(super) fn clashes(&self, proposal: &Proposal) -> Vec<String> {
         let rivals = |status| -> Vec<_> {
-            self.rivals_of(proposal).filter(|other| other.has_status(status)).collect()
+            self.with_target_of(proposal).filter(|other| other.has_status(status)).collect()
         };
-        let by_target = (self.rivals_of(proposal).filter(|other| other.is_active()))
+        let by_target = (self.with_target_of(proposal).filter(|other| other.is_active()))
             .chain(proposal.barred_by_rejected(&rivals(Status::Rejected)))
             .chain(proposal.barred_by_retired(&rivals(Status::Retired)));
         let by_wording = self.iter().map(|other| &other.record).filter(|other| {

@@ -3,25 +3,26 @@
 use anyhow::Result;
 use camino::Utf8Path;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::applied::{self, Application};
 use super::editor::Editor;
-use super::finding::{FindingStatus, Proof};
+use super::finding::{FindingStatus, ValidationStatus};
 use super::history::Log;
-use super::ledger::Proposals;
-use super::proposal::ProposalStatus as Status;
-use super::record::Stored;
-use super::{Action, Manifest, Proposal, Root, ledger};
+use super::life_cycle::{admit, approval_line, ensure_can_become, step_to, step_to_drop};
+use super::proposal::{ProposalStatus as Status, Proposals};
+use super::record::{self, Stored};
+use super::{Action, Manifest, Proposal, Root};
 use crate::base::error::refuse;
 use crate::base::ids::Actor;
 use crate::base::project::Project;
 use crate::base::signature::Approver;
+use crate::base::step::{ProposalMove, Step};
 use crate::base::store;
 
 /// What to do with a proposal.
 #[derive(Debug)]
-pub(crate) enum Step<'a> {
+pub(crate) enum Transition<'a> {
     /// With the SSH key that signs the approval.
     Approve {
         key: Option<&'a Utf8Path>,
@@ -45,15 +46,15 @@ pub(crate) struct Moved {
     pub(crate) to: String,
     pub(crate) path: String,
     pub(crate) warnings: Vec<String>,
-    /// The command without which the move has no effect on tasks.
-    pub(crate) next: Option<String>,
+    /// What must follow before the move has an effect on tasks.
+    pub(crate) next: Option<Step>,
 }
 
 pub(crate) fn move_proposal(
     project: &Project,
     root: &Root,
     typed: &str,
-    step: &Step,
+    step: &Transition,
     by: &Actor,
 ) -> Result<Moved> {
     let mut editor = Editor::begin(project, root)?;
@@ -61,46 +62,47 @@ pub(crate) fn move_proposal(
     let old = proposals.find(typed)?;
     let mut warnings = Vec::new();
     let new = match step {
-        Step::Approve { key } => approve(&mut editor, &proposals, old, by, *key, &mut warnings)?,
-        Step::Reject { reason } => {
+        Transition::Approve { key } => {
+            approve(&mut editor, &proposals, old, by, *key, &mut warnings)?
+        }
+        Transition::Reject { reason } => {
+            admit(project, old, Status::Rejected)?;
             close(&mut editor, &proposals, old, (Status::Rejected, Log::Rejections), by, reason)?
         }
-        Step::Acknowledge { reason } => {
+        Transition::Acknowledge { reason } => {
             if old.action != Some(Action::NoDurableLearning) {
                 refuse!(Conflict, "{} proposes a change, so it cannot be acknowledged", old.id; "approve it or reject it");
             }
+            admit(project, old, Status::Acknowledged)?;
             let to = (Status::Acknowledged, Log::Acknowledgements);
             close(&mut editor, &proposals, old, to, by, reason)?
         }
-        Step::MarkApplied(application) => applied::mark(&mut editor, old, application, by)?,
-        Step::Retire { reason } => {
-            switch_off_manifests(&mut editor, &old.id)?;
-            close(&mut editor, &proposals, old, (Status::Retired, Log::Retirements), by, reason)?
+        Transition::MarkApplied(application) => applied::mark(&mut editor, old, application, by)?,
+        Transition::Retire { reason } => {
+            admit(project, old, Status::Retired)?;
+            retire(&mut editor, &proposals, old, by, reason)?
         }
     };
     editor.commit_if_valid()?;
-    let next =
-        matches!(step, Step::Approve { .. }).then(|| after_approval(&proposals, old)).flatten();
+    let next = matches!(step, Transition::Approve { .. })
+        .then(|| after_approval(&proposals, old))
+        .flatten();
     let status = |proposal: &Proposal| proposal.status.unwrap_or(Status::Unknown).to_string();
     let path = project.relative(&new.path);
     Ok(Moved { id: old.id.clone(), from: status(old), to: status(&new), path, warnings, next })
 }
 
-fn after_approval(proposals: &Proposals, approved: &Proposal) -> Option<String> {
+fn after_approval(proposals: &Proposals, approved: &Proposal) -> Option<Step> {
     if approved.constraint.is_some() {
-        return Some(format!("agent-loop learn constraint-activate {}", approved.id));
+        return Some(Step::ActivateConstraint { id: approved.id.clone() });
     }
     let rule = match approved.deleted_rule() {
         Some(id) => proposals.get(id).map(|rule| &rule.record).filter(|rule| rule.is_active()),
-        None => proposals.rivals_of(approved).find(|old| old.is_active() && approved.succeeds(old)),
+        None => {
+            proposals.with_target_of(approved).find(|old| old.is_active() && approved.succeeds(old))
+        }
     }?;
-    let retire = format!("agent-loop learn proposal-retire {} --by NAME --reason TEXT", rule.id);
-    let mark = format!("agent-loop learn proposal-mark-applied {} --by NAME --commit REF", rule.id);
-    Some(if ensure_step(rule, Status::Retired).is_ok() {
-        retire
-    } else {
-        format!("{mark} && {retire}")
-    })
+    Some(step_to_drop(rule))
 }
 
 /// Every approval of a proposal passes through here.
@@ -116,13 +118,14 @@ pub(super) fn approve(
     let (project, act) = (editor.project, "mark a proposal approved");
     let person = Approver::admit(project, project.config.policy.approvals, act, by, key)?;
     let markers = &person.agent_markers;
-    ensure_step(proposal, Status::Approved)?;
+    ensure_can_become(proposal, Status::Approved)?;
     if let Some(action @ (Action::Reject | Action::NoDurableLearning)) = proposal.action {
-        let way = if action == Action::Reject { "reject" } else { "acknowledge" };
+        let way =
+            if action == Action::Reject { ProposalMove::Reject } else { ProposalMove::Acknowledge };
         refuse!(
             Invalid,
             "{id} has the action {action}, so there is nothing to approve";
-            "close it with `agent-loop learn proposal-{way} {id} --by NAME --reason TEXT`"
+            "close it with `{}`", step_to(id, way)
         );
     }
     if proposal.tier().is_none() {
@@ -154,47 +157,15 @@ pub(super) fn approve(
     Ok(approved)
 }
 
-pub(super) fn approval_line(proposal: &Proposal) -> Value {
-    json!({
-        "proposal_id": proposal.id,
-        "status": Status::Approved,
-        "approved_by": proposal.approved_by,
-        "approved_at": proposal.approved_at,
-    })
-}
-
-/// Refuses a move that the life cycle or the policy forbids.
-pub(super) fn admit(editor: &Editor, proposal: &Proposal, to: Status) -> Result<()> {
-    editor.project.config.policy.approvals.admit(&format!("mark a proposal {to}"))?;
-    ensure_step(proposal, to)
-}
-
-fn ensure_step(proposal: &Proposal, to: Status) -> Result<()> {
-    let from = match to {
-        Status::Applied => Status::Approved,
-        Status::Retired => Status::Applied,
-        _ => Status::Candidate,
-    };
-    let (id, status) = (&proposal.id, proposal.status.unwrap_or(Status::Unknown));
-    // A constraint binds tasks once it is activated, which needs no evidence of being applied.
-    let switches_off =
-        to == Status::Retired && status == Status::Approved && proposal.constraint.is_some();
-    if status != from && !switches_off {
-        let hint = match (status, to) {
-            (Status::Candidate, Status::Applied) => {
-                format!("approve it first: `agent-loop learn proposal-approve {id} --by NAME`")
-            }
-            (Status::Candidate, _) => format!(
-                "reject it instead: `agent-loop learn proposal-reject {id} --by NAME --reason TEXT`"
-            ),
-            (Status::Approved, Status::Retired) => format!(
-                "first run `agent-loop learn proposal-mark-applied {id} --by NAME --commit REF`"
-            ),
-            _ => format!("`agent-loop learn show {id}` tells what happened to it"),
-        };
-        refuse!(Conflict, "{id} is {status}, and only a proposal that is {from} can become {to}"; "{hint}");
-    }
-    Ok(())
+pub(super) fn retire(
+    editor: &mut Editor,
+    proposals: &Proposals,
+    rule: &Stored<Proposal>,
+    by: &Actor,
+    reason: &str,
+) -> Result<Stored<Proposal>> {
+    switch_off_manifests(editor, &rule.id)?;
+    close(editor, proposals, rule, (Status::Retired, Log::Retirements), by, reason)
 }
 
 /// The proposal keeps its own `reason`; why it was closed is stored beside that.
@@ -206,11 +177,10 @@ fn close(
     by: &Actor,
     reason: &str,
 ) -> Result<Stored<Proposal>> {
-    admit(editor, proposal, to)?;
     let (who, when, why) = (format!("{to}_by"), format!("{to}_at"), format!("{to}_reason"));
     let own = if proposal.reason.trim().is_empty() { reason } else { &proposal.reason };
     let mut changes = json!({"reason": own, &who: by, &when: editor.now, why: reason});
-    let staying = proposals.rivals_of(proposal).filter(|other| other.is_active());
+    let staying = proposals.with_target_of(proposal).filter(|other| other.is_active());
     let staying: Vec<_> = staying.map(|rule| &rule.id).collect();
     if !staying.is_empty() {
         changes["leaves_in_force"] = json!(staying);
@@ -226,7 +196,7 @@ fn close(
 /// The files stay, because logged outcomes name their ids.
 fn switch_off_manifests(editor: &mut Editor, proposal: &str) -> Result<()> {
     for path in Manifest::files(editor.root)? {
-        let mut manifest = ledger::parse(&store::read_text(&path)?.unwrap_or_default(), &path)?;
+        let mut manifest = record::parse(&store::read_text(&path)?.unwrap_or_default(), &path)?;
         if manifest.get("source_proposal").is_some_and(|source| source == proposal)
             && let Some(status) = manifest.get_mut("status")
         {
@@ -270,14 +240,17 @@ pub(crate) fn move_finding(
         {
             refuse!(Conflict, "{} rests on {id}, so it cannot be superseded", citing.id; "archive the finding instead");
         }
-        let proof = match (to, finding.validation_status) {
-            (FindingStatus::Validated | FindingStatus::Consolidated, _) => Proof::Validated,
-            (FindingStatus::Invalidated, _) | (FindingStatus::Rejected, Proof::Unverified) => {
-                Proof::Invalidated
+        let validation = match (to, finding.validation_status) {
+            (FindingStatus::Validated | FindingStatus::Consolidated, _) => {
+                ValidationStatus::Validated
             }
-            (_, proof) => proof,
+            (FindingStatus::Invalidated, _)
+            | (FindingStatus::Rejected, ValidationStatus::Unverified) => {
+                ValidationStatus::Invalidated
+            }
+            (_, validation) => validation,
         };
-        let changes = json!({"validation_status": proof, format!("{to}_by"): by, format!("{to}_at"): editor.now});
+        let changes = json!({"validation_status": validation, format!("{to}_by"): by, format!("{to}_at"): editor.now});
         path = editor.relocate(finding, "finding", to, changes)?.path;
         editor.commit_if_valid()?;
     }

@@ -1,27 +1,30 @@
 //! Checking a whole learning root, or one proposal.
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 
-use super::check::{Place, Problem, Problems, check_proposal};
-use super::ledger::{self, Findings, Ledger, Proposals, View};
-use super::proposal::ProposalStatus;
-use super::record::Stored;
+use super::check::check_proposal;
+use super::finding::Findings;
+use super::ledger::Ledger;
+use super::problems::{Place, Problems};
+use super::proposal::{ProposalStatus, Proposals};
+use super::record::{self, Stored, View};
 use super::{Manifest, Proposal, Root, Rules, applied};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::refuse;
 use crate::base::project::Project;
 use crate::base::{json, store};
 
 /// Everything that is wrong with a root. It is valid if there are no faults.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
 pub(crate) struct Validation {
     pub(crate) findings: usize,
     pub(crate) proposals: usize,
     pub(crate) selections: usize,
     pub(crate) guidance_outcomes: usize,
-    pub(crate) faults: Vec<Problem>,
-    pub(crate) warnings: Vec<Problem>,
+    pub(crate) faults: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Diagnostic>,
 }
 
 /// Checks the root at `project.layout.learning`. A missing one has no faults.
@@ -76,7 +79,7 @@ pub(crate) fn validate_root(project: &Project, root: &Root) -> Validation {
     }
 }
 
-/// What is valid in a rule, but selects it for no task.
+/// Warns of a scope or tags that are valid, but can match no task.
 fn warn_of_dead_criteria(place: Place, scope: &[String], raw: &Value, problems: &mut Problems) {
     let is_glob =
         |entry: &&String| entry.contains('*') && entry.trim_matches(['.', '/', ' ']) != "*";
@@ -106,10 +109,11 @@ pub(super) fn valid_proposal(
         let others = &mut Problems::new(project);
         path.clone_from(&Proposals::read(&View::of(root), findings, others).find(typed)?.path);
     }
-    let raw = ledger::parse(&store::read_text(&path)?.unwrap_or_default(), &path)?;
+    let raw = record::parse(&store::read_text(&path)?.unwrap_or_default(), &path)?;
     let mut problems = Problems::new(project);
-    let breaches = check_proposal(&raw, findings.if_kept());
-    let record = ledger::judge(Place::of(&path, None, &raw), &raw, breaches, &mut problems);
+    let place = Place::of(&path, None, &raw);
+    let record = problems.check(place, |faults| check_proposal(&raw, findings.if_kept(), faults));
+    problems.look_for_secrets(place, &raw);
     problems.require_none("the proposal is not valid")?;
     match record {
         Some(record) => Ok(Stored { path, raw, record }),

@@ -92,10 +92,7 @@ impl Tool for Record {
         let mut evidence: Vec<_> =
             notes.map(|summary| Evidence::ManualVerification { summary }).collect();
         for place in text::tidy_list(&self.files) {
-            let numbered =
-                place.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)));
-            let (path, line) = numbered.unwrap_or((&place, 1));
-            evidence.push(Evidence::FileReference { path: project.typed_entry(path)?, line });
+            evidence.push(Evidence::in_file(project, &place)?);
         }
         if evidence.is_empty() {
             refuse!(Invalid, "a finding needs evidence"; "give `evidence` or `files`");

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use camino::Utf8Path;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::refuse;
 use crate::base::{store, text};
 
@@ -24,7 +25,8 @@ pub(crate) struct Review {
     pub(crate) archived: usize,
     pub(crate) pending: Vec<Lesson>,
     /// The first rows and tables that could not be counted.
-    pub(crate) warnings: Vec<String>,
+    #[serde(serialize_with = "as_sentences")]
+    pub(crate) warnings: Vec<Diagnostic>,
 }
 
 #[derive(Debug, Serialize)]
@@ -87,17 +89,22 @@ impl Review {
 
     fn warn(&mut self, number: usize, why: &str) {
         if self.warnings.len() < MAX_WARNINGS {
-            self.warnings.push(format!("line {number} is not counted: {why}"));
+            let message = format_args!("line {number} is not counted: {why}");
+            self.warnings.push(Diagnostic::warn("memory_table", message).on_line(number));
         }
     }
 }
 
-/// Case and emphasis do not matter.
+fn as_sentences<S: Serializer>(warnings: &[Diagnostic], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(warnings.iter().map(|warning| &warning.message))
+}
+
+/// Whether the cell says `words`, in any case and with any emphasis.
 fn reads(cell: &str, words: &str) -> bool {
     cell.trim_matches(['*', '_', '`']).eq_ignore_ascii_case(words)
 }
 
-/// None for a line that is no table row. `\|` is a pipe inside a cell.
+/// The cells of a table row; none for any other line. `\|` is a pipe inside a cell.
 fn cells(line: &str) -> Vec<String> {
     let Some(row) = line.trim().strip_prefix('|') else { return Vec::new() };
     let mut cells = Vec::new();

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 
 use super::selection::Selection;
+use crate::base::step::{ProposalMove, Step};
 use crate::base::text;
 use crate::learn::{Closed, Outcome, Proposal, Rules, Tier};
 
@@ -29,8 +30,8 @@ pub(super) fn find(rules: &Rules, selection: &Selection) -> Option<Block> {
         .or_else(|| unknown_outcome(rules))
         .or_else(|| inactive(&selected))
         .or_else(|| unchecked_constraint(selection))
-        .or_else(|| twins(&selected, "target", Proposal::target))
-        .or_else(|| twins(&selected, "wording", Proposal::new_text))
+        .or_else(|| duplicates(&selected, "target", Proposal::target))
+        .or_else(|| duplicates(&selected, "wording", Proposal::new_text))
         .or_else(|| rejected(&selected, selection))
         .or_else(|| retired(&selected, selection))
 }
@@ -77,7 +78,11 @@ fn unchecked_constraint(selection: &Selection) -> Option<Block> {
     ))
 }
 
-fn twins(selected: &[&Proposal], what: &str, key: fn(&Proposal) -> Option<&str>) -> Option<Block> {
+fn duplicates(
+    selected: &[&Proposal],
+    what: &str,
+    key: fn(&Proposal) -> Option<&str>,
+) -> Option<Block> {
     let mut seen = HashMap::new();
     let (first, second) = selected.iter().find_map(|proposal| {
         let first = seen.insert(key(proposal)?, &proposal.id)?;
@@ -85,7 +90,10 @@ fn twins(selected: &[&Proposal], what: &str, key: fn(&Proposal) -> Option<&str>)
     })?;
     Some(Block::new(
         format!("{first} and {second} are both selected and have the same {what}"),
-        "retire one with `agent-loop learn proposal-retire`, or keep their scopes apart",
+        &format!(
+            "drop one with `{}`, or keep their scopes apart",
+            Step::Proposal { id: None, to: ProposalMove::Retire }
+        ),
     ))
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::json;
@@ -14,7 +14,7 @@ use super::compiled::{FACTS_FILE, META_FILE, Meta, SelectedConstraint};
 use super::draft::{self, DRAFT_FILE};
 use super::facts::{self, Provider};
 use super::feedback::{self, ASSESSMENT_FILE, Claim};
-use super::insights::Insights;
+use super::insights::PastOutcomes;
 use super::reach::Reach;
 use super::selection::{Selection, select};
 use super::verification::{self, Form, Plan};
@@ -22,7 +22,7 @@ use super::{KanbanContext, MapFacts, Task, briefing, documents, plan};
 use crate::base::clock::Time;
 use crate::base::error::refuse;
 use crate::base::project::Project;
-use crate::base::store::Transaction;
+use crate::base::store::{self, Transaction};
 use crate::base::{digest, ids, json, text};
 use crate::learn::{Root, Rules, VERSION};
 
@@ -31,7 +31,7 @@ const PLAN_FILE: &str = "validation-plan.md";
 const BUNDLE_FILE: &str = "recall.bundle.json";
 const REPORT_FILE: &str = "selection-report.json";
 const RECEIPT_FILE: &str = "compilation-receipt.json";
-/// A compilation removes those that it does not write, so that none passes for current.
+/// A compilation removes each of these that it does not write, so that no old one looks current.
 const EVERY_FILE: [&str; 10] = [
     SYSTEM_FILE,
     PLAN_FILE,
@@ -77,7 +77,7 @@ pub(crate) struct Briefing {
     pub(crate) constraints: Vec<RequiredConstraint>,
     /// The names of the files in the folder.
     pub(crate) files: Vec<&'static str>,
-    /// Of the verification plan, which there is for exactly one target.
+    /// The slots of the answer sheet. Only a briefing for exactly one target has one.
     pub(crate) form: Option<Form>,
 }
 
@@ -97,6 +97,7 @@ pub(crate) fn compile(
     request: &Request,
 ) -> Result<Compilation> {
     let task = request.task.as_stored(project);
+    refuse_foreign_folder(project, &request.folder)?;
     let wants_navigation = request.navigation && request.map.is_none();
     let navigation = wants_navigation.then(|| MapFacts::around(project, &task.files)).flatten();
     let map = request.map.as_ref().or(navigation.as_ref());
@@ -131,7 +132,7 @@ pub(crate) fn compile(
         }
     };
 
-    let Insights { counts, mut warnings } = Insights::gather(&selection, &rules.outcomes);
+    let PastOutcomes { counts, mut warnings } = PastOutcomes::gather(&selection, &rules.outcomes);
     warnings.extend(
         rules.empty_files.iter().map(|file| format!("{file} is empty, so it gave no rule")),
     );
@@ -177,6 +178,22 @@ pub(crate) fn compile(
     let constraints = required_constraints(&selection, &reach);
     let form = checks.zip(meta.verification.as_ref()).map(|(plan, issued)| plan.form(issued));
     Ok(Compilation::Briefed(Box::new(Briefing { meta, constraints, files: names, form })))
+}
+
+/// In a folder that the user named, only an earlier briefing may be replaced.
+fn refuse_foreign_folder(project: &Project, folder: &Utf8Path) -> Result<()> {
+    let own_places = [project.layout.recall.clone(), project.layout.edits()];
+    if own_places.iter().any(|place| folder.starts_with(place)) {
+        return Ok(());
+    }
+    let meta = folder.join(META_FILE);
+    store::refuse_foreign(&meta, &["\"compilation_id\""])?;
+    match EVERY_FILE.map(|name| folder.join(name)).iter().find(|file| file.exists()) {
+        Some(file) if !meta.exists() => {
+            refuse!(Conflict, "{file} is in the way, and its folder holds no briefing"; "name a new or empty folder")
+        }
+        _ => Ok(()),
+    }
 }
 
 fn required_constraints(selection: &Selection, reach: &Reach) -> Vec<RequiredConstraint> {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::bundle::ConstraintEntry;
 use super::insights::Counts;
-use super::verification::Issued;
+use super::verification::PlanDigests;
 use super::{Fact, Payload, Task};
 use crate::base::json::{self, if_fits, or_default};
 use crate::base::{digest, store};
@@ -118,7 +118,7 @@ pub(crate) struct Meta {
     pub(super) output_hashes: IndexMap<String, String>,
     /// Only with a verification plan.
     #[serde(flatten, skip_deserializing)]
-    pub(super) verification: Option<Issued>,
+    pub(super) verification: Option<PlanDigests>,
 }
 
 impl Meta {

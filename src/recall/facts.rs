@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::blocks::Block;
 use super::kanban::{KanbanContext, PassedCard};
-use super::map_facts::{EditContext, Leads, Navigation};
+use super::map_facts::{EditContext, Navigation, SearchResults};
 use super::{Task, stored_path};
 use crate::base::error::refuse;
 use crate::base::project::Project;
@@ -51,7 +51,7 @@ pub(crate) enum Payload {
     NavigationStatus {
         problem: String,
     },
-    SearchCandidates(Leads),
+    SearchCandidates(SearchResults),
     /// A kind that this release does not write, or the PHP tool's form of one above.
     #[serde(untagged)]
     Other {

@@ -22,12 +22,12 @@ pub(crate) struct Counts {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Insights {
+pub(super) struct PastOutcomes {
     pub(super) counts: BTreeMap<String, Counts>,
     pub(super) warnings: Vec<String>,
 }
 
-impl Insights {
+impl PastOutcomes {
     pub(super) fn gather(selection: &Selection, outcomes: &[Outcome]) -> Self {
         let guidance = selection.guidance.iter().map(|item| &item.proposal.id);
         let constraints = selection.constraints.iter().flat_map(|c| [&c.id, &c.source_proposal]);

@@ -10,6 +10,7 @@ mod draft;
 mod explain;
 mod facts;
 mod feedback;
+mod in_force;
 mod insights;
 mod kanban;
 mod map_facts;
@@ -28,6 +29,7 @@ pub(crate) use self::compiled::{Compiled, Meta};
 pub(crate) use self::draft::DRAFT_FILE;
 pub(crate) use self::explain::{Explanation, explain};
 pub(crate) use self::facts::{Fact, Payload};
+pub(crate) use self::in_force::rules_in_words;
 pub(crate) use self::kanban::{Card, KanbanContext};
 pub(crate) use self::map_facts::{MapFacts, MapQuery};
 pub(crate) use self::outcomes::{

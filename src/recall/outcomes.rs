@@ -75,7 +75,7 @@ pub(crate) fn owed_outcomes(project: &Project, meta: &Meta) -> Result<Vec<String
 
 /// Like [`owed_outcomes`], but reads the log once for any number of briefings.
 #[derive(Default)]
-pub(crate) struct OwedOutcomes(OnceCell<learn::Judged>);
+pub(crate) struct OwedOutcomes(OnceCell<learn::LoggedOutcomes>);
 
 impl OwedOutcomes {
     pub(crate) fn of(&self, project: &Project, meta: &Meta) -> Result<Vec<String>> {
@@ -85,7 +85,7 @@ impl OwedOutcomes {
         let judged = if let Some(judged) = self.0.get() {
             judged
         } else {
-            let judged = learn::Judged::read(&Root::of(project)?)?;
+            let judged = learn::LoggedOutcomes::read(&Root::of(project)?)?;
             self.0.get_or_init(|| judged)
         };
         let is_owed = |id: &&String| !judged.has(&meta.task_id, &meta.compilation_id, id);
@@ -93,39 +93,39 @@ impl OwedOutcomes {
     }
 }
 
-/// Stages the `stated` outcomes. Rules that are not named still owe theirs; a repeat adds nothing.
+/// Stages the `given` outcomes. Rules that are not named still owe theirs; a repeat adds nothing.
 pub(crate) fn log_outcomes(
     project: &Project,
     transaction: &mut Transaction,
     meta: &Meta,
-    stated: &[Stated],
+    given: &[Stated],
     recorder: Recorder,
 ) -> Result<Logged> {
-    if stated.is_empty() {
+    if given.is_empty() {
         return Ok(Logged { id: meta.compilation_id.clone(), ..Logged::default() });
     }
     let root = Root::of(project)?;
     let mut draft = Draft::of(meta);
-    fill_in(&mut draft, stated)?;
-    let is_stated = |id: &String| stated.iter().any(|outcome| outcome.id == *id);
-    draft.guidance_outcomes.retain(|row| is_stated(&row.guidance_id));
+    fill_in(&mut draft, given)?;
+    let is_given = |id: &String| given.iter().any(|outcome| outcome.id == *id);
+    draft.guidance_outcomes.retain(|row| is_given(&row.guidance_id));
     // The rules that were not selected count for nothing, and a root can have thousands.
-    draft.evaluated_guidance.retain(|item| is_stated(&item.guidance_id));
+    draft.evaluated_guidance.retain(|item| is_given(&item.guidance_id));
 
     // An outcome for a rule that no longer exists would block every later compilation.
     let known = Rules::load(&root)?.known_ids();
-    if let Some(Stated { id, .. }) = stated.iter().find(|outcome| !known.contains(&outcome.id)) {
+    if let Some(Stated { id, .. }) = given.iter().find(|outcome| !known.contains(&outcome.id)) {
         refuse!(NotFound, "{id} is no longer in the learning root"; "restore its file, or compile the briefing again");
     }
     let log = EventLog::open(&root, transaction, &draft.compilation_id, project.now())?;
     append(project, transaction, log, draft, recorder)
 }
 
-/// Logs the draft at `path`, with the `stated` outcomes in place of its own. A repeat is refused.
+/// Logs the draft at `path`, with the `given` outcomes in place of its own. A repeat is refused.
 pub(crate) fn log_draft(
     project: &Project,
     path: &Utf8Path,
-    stated: &[Stated],
+    given: &[Stated],
     recorder: Recorder,
 ) -> Result<Logged> {
     const MEND: &str = "correct the draft, or compile the briefing again for a new one";
@@ -141,7 +141,7 @@ pub(crate) fn log_draft(
     let logged = if event_keys.iter().any(|key| fields.contains_key(*key)) {
         let mut draft: Draft = json::parse(&text, path.as_str())?;
         draft.check(&rules).with_context(|| path.to_owned()).hint(MEND)?;
-        fill_in(&mut draft, stated)?;
+        fill_in(&mut draft, given)?;
         let log = EventLog::open(&root, &transaction, &draft.compilation_id, project.now())?;
         let mut ids = draft.guidance_outcomes.iter().map(|row| &row.guidance_id);
         let complete = ids.all(|id| log.outcomes.contains(id));
@@ -154,7 +154,7 @@ pub(crate) fn log_draft(
         }
         append(project, &mut transaction, log, draft, recorder)?
     } else {
-        if !stated.is_empty() {
+        if !given.is_empty() {
             refuse!(Invalid, "{path} is a draft of the older form, which takes no --outcome"; "fill in its lists instead");
         }
         let summary: Summary = json::parse(&text, path.as_str())?;
@@ -176,10 +176,10 @@ pub(crate) fn log_draft(
     Ok(logged)
 }
 
-fn fill_in(draft: &mut Draft, stated: &[Stated]) -> Result<()> {
+fn fill_in(draft: &mut Draft, given: &[Stated]) -> Result<()> {
     let rows = &mut draft.guidance_outcomes;
-    for outcome @ Stated { id, verdict, comment } in stated {
-        if stated.iter().any(|other| other.id == *id && other != outcome) {
+    for outcome @ Stated { id, verdict, comment } in given {
+        if given.iter().any(|other| other.id == *id && other != outcome) {
             refuse!(Invalid, "{id} is given two different outcomes"; "pass one --outcome for each rule");
         }
         let Some(row) = rows.iter_mut().find(|row| row.guidance_id == *id) else {

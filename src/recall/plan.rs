@@ -45,7 +45,8 @@ pub(super) fn render(
         }
     }
     if !set_aside.is_empty() {
-        page.add("## Set aside").add("Not required: these name PHP files outside this task.");
+        page.add("## Set aside")
+            .add("Not required: these check only PHP files that this task cannot touch.");
         page.list(tidy_list(set_aside));
     }
 

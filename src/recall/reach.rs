@@ -3,7 +3,7 @@
 use globset::{Glob, GlobMatcher};
 
 use crate::base::scope::{self, Scope};
-use crate::learn::checked_files;
+use crate::learn::only_checked_files;
 
 /// A task's files and tags, prepared for many comparisons.
 pub(super) struct Reach<'a> {
@@ -54,14 +54,11 @@ impl<'a> Reach<'a> {
         tags.iter().find(|tag| self.tags.contains(tag)).cloned().map(Match::Tag)
     }
 
-    /// A command that names PHP files, but none of the task's, checks other code.
+    /// Whether the command certainly checks only files that the task cannot touch.
     pub(super) fn sets_aside(&self, command: &str) -> bool {
-        let named: Vec<_> =
-            checked_files(command).into_iter().filter_map(scope::normalize).collect();
-        let concerns = |file: &File| {
-            command.contains(&file.path) || named.iter().any(|path| file.overlaps(path))
-        };
-        !named.is_empty() && !self.files.iter().any(concerns)
+        let is_out_of_reach = |path: &String| !self.files.iter().any(|file| file.overlaps(path));
+        !self.files.is_empty()
+            && only_checked_files(command).is_some_and(|paths| paths.iter().all(is_out_of_reach))
     }
 }
 
@@ -133,7 +130,15 @@ mod tests {
             ("src/A.php", "php tools/no-floats.php --strict", false),
             ("src/A.php", "cd app && /usr/bin/php8.3 tools/a.php && ./b.php", false),
             ("src/A.php", "tools/no-floats.php", false),
-            ("src/A.php", "php tools/lint.php src/B.php", true),
+            ("src/A.php", "php tools/lint.php src/B.php", false),
+            ("src/A.php", "vendor/bin/phpunit tests/ArchTest.php", false),
+            ("src/A.php", "php artisan test tests/ArchTest.php", false),
+            ("src/A.php", "composer test -- tests/ArchTest.php", false),
+            ("src/A.php", "phpstan analyse src/B.php src", false),
+            ("src/A.php", "phpstan analyse src/B.php && phpunit", false),
+            ("src/A.php", "phpcs src/*.php", false),
+            ("src/A.php", "php -l /app/src/A.php", false),
+            ("src/A.php", "php vendor/bin/phpstan analyse -c a.php --level 8 src/B.php", true),
             ("src/A.php", "php -l src/B.php", true),
         ] {
             let files = [file.to_owned()];

@@ -52,7 +52,10 @@ pub(super) fn select<'a>(rules: &'a Rules, reach: &Reach, files: &[String]) -> S
     // A rejected repeat of a rule must not tell the agent to go against that rule.
     selection.rejections.retain(|Closed { proposal: old, .. }| {
         let mut selected = selection.guidance.iter().map(|item| &item.proposal);
-        !selected.any(|rule| old.leaves(rule) && old.new_text() == rule.new_text())
+        !selected.any(|rule| {
+            let has_other_target = rule.new_text().is_some() && old.target() != rule.target();
+            (old.leaves(rule) || has_other_target) && old.new_text() == rule.new_text()
+        })
     });
     for manifest in &rules.constraints {
         let verdict = match (reach.matches(&manifest.scope, &manifest.tags), &*manifest.status) {

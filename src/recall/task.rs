@@ -84,7 +84,7 @@ impl Task {
         })
     }
 
-    /// As the bundle stores it: tidy lists, and no path that is true on one machine only.
+    /// The task as the bundle stores it: tidy lists, and no path that is true on one machine only.
     pub(super) fn as_stored(&self, project: &Project) -> Self {
         let paths = |entries: &[String]| {
             text::tidy_list(entries.iter().map(|entry| match Utf8Path::new(entry.trim()) {

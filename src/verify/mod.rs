@@ -143,10 +143,11 @@ fn check_learning_root(log: &mut Log<'_>) {
         return log.add(Severity::Skip, LEARNING_ROOT, "there is none");
     }
     let learn::Validation { faults, warnings, .. } = learn::validate(log.project);
-    for (level, problems) in [(Severity::Fail, faults), (Severity::Warn, warnings)] {
-        for problem in problems {
-            log.add(level, LEARNING_ROOT, problem);
-        }
-    }
+    log.lines.extend(
+        faults
+            .into_iter()
+            .chain(warnings)
+            .map(|it| Diagnostic { rule: LEARNING_ROOT.into(), ..it }),
+    );
     log.conclude(LEARNING_ROOT, format_args!("{} is valid", log.project.relative(root)));
 }

@@ -8,7 +8,8 @@ use crate::base::ids::Actor;
 use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
 use crate::learn::{
-    self, Activation, Application, ConstraintLoop, Overrides, Produced, Root, Support,
+    self, Activation, Application, ApplicationEvidence, ConstraintFiles, ConstraintLoop, Overrides,
+    Root,
 };
 use crate::ui::{Page, Render, Tag, Ui};
 
@@ -135,7 +136,10 @@ pub(super) fn run_loop(
         approve_candidate: args.approve_candidate,
         key: args.sign.as_deref(),
         package: package.as_deref(),
-        application: Application { commit: &args.commit, support: Support::Report(&report) },
+        application: Application {
+            commit: &args.commit,
+            evidence: ApplicationEvidence::Report(&report),
+        },
         activation: Activation { manifest: manifest.as_deref(), overwrite: args.overwrite },
     };
     ui.show(&learn::run_constraint_loop(project, root, args.proposal.name(), &steps)?)?;
@@ -146,7 +150,7 @@ fn absolute(project: &Project, typed: Option<&Utf8PathBuf>) -> Option<Utf8PathBu
     typed.map(|typed| project.typed_path(typed))
 }
 
-impl Render for Produced {
+impl Render for ConstraintFiles {
     fn render(&self, page: &mut Page) {
         if let Some(package) = &self.package {
             page.tagged(Tag::Ok, format_args!("Exported {} to {package}", self.id));

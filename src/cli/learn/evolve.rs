@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use crate::base::project::Project;
 use crate::base::text::{count, some_of};
 use crate::cli::Exit;
-use crate::learn::{self, Dream, DreamOptions, Evaluation, Root, Written};
+use crate::learn::{self, Dream, DreamOptions, Evaluation, Root, WrittenCandidates};
 use crate::ui::{Page, Render, Tag, Ui};
 
 /// Count each rule's outcomes, and say which have earned promotion or retirement
@@ -111,9 +111,9 @@ impl Render for Dream {
         for warning in &self.warnings {
             page.tagged(
                 Tag::Warn,
-                format_args!("{}: {} {}", warning.code, warning.message, warning.remediation),
+                format_args!("{}: {} {}", warning.rule, warning.message, learn::remedy(warning)),
             );
-            page.line(format_args!("  {}", some_of(&warning.evidence_ids, 3)));
+            page.line(format_args!("  {}", some_of(&warning.details, 3)));
         }
         let mut decisions: Vec<_> = self.decisions.iter().collect();
         decisions.sort_by_key(|decision| &decision.guidance_id);
@@ -132,7 +132,7 @@ impl Render for Dream {
     }
 }
 
-impl Render for Written {
+impl Render for WrittenCandidates {
     fn render(&self, page: &mut Page) {
         for id in &self.written {
             page.tagged(Tag::Create, format_args!("candidate {id}"));

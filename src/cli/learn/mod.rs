@@ -7,6 +7,7 @@ mod evolve;
 mod finding_create;
 mod history;
 mod proposal_create;
+mod rule;
 mod task;
 mod transition;
 mod validate;
@@ -25,6 +26,7 @@ use crate::ui::Ui;
 /// Turn what tasks taught into approved guidance, and retire what stops helping
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:
+  agent-loop learn rule-add 'Keep money in cents' --scope src/Cart --by lead
   agent-loop learn finding-create --task SHOP-1 --observation 'Totals were a cent off' \\
       --conclusion 'Floats lose cents' --evidence-file src/Cart/Total.php:12
   agent-loop learn proposal-create --finding finding.2026-01-05.8c1d4e --rule 'Keep money in cents'
@@ -48,6 +50,8 @@ pub(super) struct LearnArgs {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
+    RuleAdd(rule::AddArgs),
+    RuleDrop(rule::DropArgs),
     List(browse::ListArgs),
     Show(browse::ShowArgs),
     Backlog(browse::BacklogArgs),
@@ -95,6 +99,8 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &LearnArgs) -> Result<Exit> 
     project.layout.learning = locate(&project, args)?;
     let (project, root) = (&project, &Root::with(&project, &overrides(args))?);
     match &args.command {
+        Command::RuleAdd(args) => rule::add(ui, project, root, args),
+        Command::RuleDrop(args) => rule::drop(ui, project, root, args),
         Command::List(args) => browse::list(ui, project, root, args),
         Command::Show(args) => browse::show(ui, project, root, args),
         Command::Backlog(args) => browse::backlog(ui, project, root, args),
@@ -123,7 +129,10 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &LearnArgs) -> Result<Exit> 
 
 /// Only the commands that make a first record may go on without a root.
 fn locate(project: &Project, args: &LearnArgs) -> Result<Utf8PathBuf> {
-    let can_start = matches!(args.command, Command::FindingCreate(_) | Command::FindingId(_));
+    let can_start = matches!(
+        args.command,
+        Command::FindingCreate(_) | Command::FindingId(_) | Command::RuleAdd(_)
+    );
     if let Some(typed) = &args.root {
         let folder = project.typed_path(typed);
         let accepted = folder.is_dir() && (can_start || folder == project.layout.learning);

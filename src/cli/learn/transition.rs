@@ -7,7 +7,9 @@ use super::one_of;
 use crate::base::ids::Actor;
 use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
-use crate::learn::{self, Application, FindingStatus, Moved, Root, Step, Support};
+use crate::learn::{
+    self, Application, ApplicationEvidence, FindingStatus, Moved, Root, Transition,
+};
 use crate::ui::{Page, Render, Tag, Ui};
 
 const FINDING_STATUSES: &[&str] = &[
@@ -84,11 +86,11 @@ pub(super) fn approve(
     root: &Root,
     args: &Approving,
 ) -> Result<Exit> {
-    take(ui, project, root, &args.decided, &Step::Approve { key: args.sign.as_deref() })
+    take(ui, project, root, &args.decided, &Transition::Approve { key: args.sign.as_deref() })
 }
 
 pub(super) fn reject(ui: &mut Ui, project: &Project, root: &Root, args: &Closing) -> Result<Exit> {
-    take(ui, project, root, &args.decided, &Step::Reject { reason: &args.reason })
+    take(ui, project, root, &args.decided, &Transition::Reject { reason: &args.reason })
 }
 
 pub(super) fn acknowledge(
@@ -97,11 +99,11 @@ pub(super) fn acknowledge(
     root: &Root,
     args: &Closing,
 ) -> Result<Exit> {
-    take(ui, project, root, &args.decided, &Step::Acknowledge { reason: &args.reason })
+    take(ui, project, root, &args.decided, &Transition::Acknowledge { reason: &args.reason })
 }
 
 pub(super) fn retire(ui: &mut Ui, project: &Project, root: &Root, args: &Closing) -> Result<Exit> {
-    take(ui, project, root, &args.decided, &Step::Retire { reason: &args.reason })
+    take(ui, project, root, &args.decided, &Transition::Retire { reason: &args.reason })
 }
 
 pub(super) fn mark_applied(
@@ -112,10 +114,15 @@ pub(super) fn mark_applied(
 ) -> Result<Exit> {
     let [report, target] = [&args.validation, &args.target_file]
         .map(|typed| typed.as_ref().map(|t| project.typed_path(t)));
-    let support = report.as_deref().map(Support::Report).or(target.as_deref().map(Support::Target));
-    let application =
-        Application { commit: &args.commit, support: support.unwrap_or(Support::Commit) };
-    take(ui, project, root, &args.decided, &Step::MarkApplied(application))
+    let evidence = report
+        .as_deref()
+        .map(ApplicationEvidence::Report)
+        .or(target.as_deref().map(ApplicationEvidence::Target));
+    let application = Application {
+        commit: &args.commit,
+        evidence: evidence.unwrap_or(ApplicationEvidence::Commit),
+    };
+    take(ui, project, root, &args.decided, &Transition::MarkApplied(application))
 }
 
 pub(super) fn finding(
@@ -134,7 +141,7 @@ fn take(
     project: &Project,
     root: &Root,
     decided: &Decided,
-    step: &Step,
+    step: &Transition,
 ) -> Result<Exit> {
     ui.show(&learn::move_proposal(project, root, &decided.id, step, &decided.by)?)?;
     Ok(Exit::SUCCESS)

@@ -1,14 +1,15 @@
 //! `agent-loop learn validate` and `proposal-validate`
 
 use anyhow::Result;
-use serde::Serialize;
+
 use serde_json::json;
 
 use super::NamedProposal;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::project::Project;
 use crate::base::text::count;
 use crate::cli::Exit;
-use crate::learn::{self, Root, Validation};
+use crate::learn::{self, Root};
 use crate::ui::{Tag, Ui};
 
 /// Check every record and log of the root, and list all faults
@@ -16,19 +17,23 @@ use crate::ui::{Tag, Ui};
 #[command(after_help = "Example:\n  agent-loop learn validate")]
 pub(super) struct RootArgs {}
 
-#[derive(Serialize)]
-struct Report {
-    ok: bool,
-    root: String,
-    #[serde(flatten)]
-    validation: Validation,
-}
-
 pub(super) fn root(ui: &mut Ui, project: &Project, root: &Root) -> Result<Exit> {
     let validation = learn::validate_root(project, root);
-    let report =
-        Report { ok: validation.faults.is_empty(), root: project.relative(&root.path), validation };
-    let Report { ok, root, validation } = &report;
+    let (ok, root) = (validation.faults.is_empty(), project.relative(&root.path));
+    let rows = |all: &[Diagnostic]| -> Vec<_> {
+        let row = |it: &Diagnostic| json!({"file": it.path, "line": it.line, "id": it.subject, "message": it.message});
+        all.iter().map(row).collect()
+    };
+    let report = json!({
+        "ok": ok,
+        "root": root,
+        "findings": validation.findings,
+        "proposals": validation.proposals,
+        "selections": validation.selections,
+        "guidance_outcomes": validation.guidance_outcomes,
+        "faults": rows(&validation.faults),
+        "warnings": rows(&validation.warnings),
+    });
     ui.show_as(&report, |page| {
         for warning in &validation.warnings {
             page.tagged(Tag::Warn, warning);
@@ -36,7 +41,7 @@ pub(super) fn root(ui: &mut Ui, project: &Project, root: &Root) -> Result<Exit> 
         for fault in &validation.faults {
             page.tagged(Tag::Fail, fault);
         }
-        if *ok {
+        if ok {
             let counts = [
                 count(validation.findings, "finding"),
                 count(validation.proposals, "proposal"),
@@ -51,7 +56,7 @@ pub(super) fn root(ui: &mut Ui, project: &Project, root: &Root) -> Result<Exit> 
             );
         }
     })?;
-    Ok(Exit::success_if(*ok))
+    Ok(Exit::success_if(ok))
 }
 
 /// Check all findings, then one proposal

@@ -3,37 +3,20 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::decision::{Decision, DecisionType};
+use super::decision::Decision;
 use crate::base::clock::Time;
-use crate::base::json::if_fits;
+
 use crate::base::secrets;
 use crate::learn::check::check_proposal;
 use crate::learn::editor::Editor;
-use crate::learn::ledger::{Findings, Proposals};
-use crate::learn::proposal::{ProposalStatus, USUAL_BOUNDARY, USUAL_CHECK};
+use crate::learn::fields::Faults;
+use crate::learn::finding::Findings;
+use crate::learn::proposal::{Origin, ProposalStatus, Proposals, USUAL_BOUNDARY, USUAL_CHECK};
 use crate::learn::record::without_nulls;
 use crate::learn::{Proposal, Tier, VERSION, record};
-
-/// A proposal's `evolution_decision`: the decision that it was written for.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub(in crate::learn) struct Origin {
-    #[serde(deserialize_with = "if_fits")]
-    decision_type: Option<DecisionType>,
-    #[serde(deserialize_with = "if_fits")]
-    pub(in crate::learn) guidance_id: String,
-    #[serde(deserialize_with = "if_fits")]
-    source_tier: Option<Tier>,
-    #[serde(deserialize_with = "if_fits")]
-    target_tier: Option<Tier>,
-    #[serde(deserialize_with = "if_fits")]
-    evidence_event_ids: HashSet<String>,
-    #[serde(deserialize_with = "if_fits")]
-    decision_key: String,
-}
 
 /// The decisions that have been put to a person already.
 pub(in crate::learn) struct Suppressions<'a> {
@@ -46,7 +29,7 @@ impl<'a> Suppressions<'a> {
         let mut all = Self { keys: HashSet::new(), by_guidance: HashMap::new() };
         for proposal in proposals.iter() {
             if let Some(origin) = &proposal.evolution_decision {
-                all.keys.insert(&origin.decision_key);
+                all.keys.insert(&origin.decision_key.0);
                 all.by_guidance.entry(&origin.guidance_id).or_default().push((proposal, origin));
             }
         }
@@ -57,14 +40,14 @@ impl<'a> Suppressions<'a> {
     /// until there is evidence that it did not have.
     pub(in crate::learn) fn cover(&self, decision: &Decision) -> bool {
         let covers = |(proposal, origin): &(&Proposal, &Origin)| {
-            let same = origin.decision_type == Some(decision.kind)
-                && origin.source_tier == Some(decision.source_tier)
-                && origin.target_tier == decision.target_tier;
+            let same = origin.decision_type.0 == Some(decision.kind)
+                && origin.source_tier.0 == Some(decision.source_tier)
+                && origin.target_tier.0 == decision.target_tier;
             let turned_down = matches!(
                 proposal.status,
                 Some(ProposalStatus::Rejected | ProposalStatus::Acknowledged)
             );
-            let seen = &origin.evidence_event_ids;
+            let seen = &origin.evidence_event_ids.0;
             let new_event =
                 !seen.is_empty() && decision.events.iter().any(|id| !seen.contains(*id));
             let cites = |id: &&str| proposal.source_findings.iter().any(|own| own == id);
@@ -77,7 +60,7 @@ impl<'a> Suppressions<'a> {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub(crate) struct Written {
+pub(crate) struct WrittenCandidates {
     /// The ids of the new candidates.
     pub(crate) written: Vec<String>,
     /// Why a decision could not be made a valid proposal.
@@ -89,25 +72,26 @@ pub(in crate::learn) fn write_candidates<'a>(
     editor: &mut Editor,
     findings: &Findings,
     decisions: impl Iterator<Item = &'a Decision<'a>>,
-) -> Result<Written> {
-    let mut result = Written::default();
+) -> Result<WrittenCandidates> {
+    let mut result = WrittenCandidates::default();
     let mut taken = HashSet::new();
     for decision in decisions.filter(|d| d.action.is_some() && !d.findings.is_empty()) {
         let mut ids = std::iter::repeat_with(|| record::new_id("proposal", &editor.now));
         let id = ids.find(|id| taken.insert(id.clone())).unwrap_or_default();
         let record = candidate(decision, &id, &editor.now);
-        let mut breaches = check_proposal(&record, findings.if_kept());
+        let mut faults = Faults::default();
+        check_proposal(&record, findings.if_kept(), &mut faults);
         if secrets::in_json(&record) {
-            breaches.push("it would repeat what looks like a credential".into());
+            faults.0.push("it would repeat what looks like a credential".into());
         }
-        if breaches.is_empty() {
+        if faults.0.is_empty() {
             editor.add("proposals/candidate", &id, &record)?;
             result.written.push(id);
         } else {
             result.skipped.push(format!(
                 "no candidate for {}: {}",
                 decision.guidance_id,
-                breaches.join("; ")
+                faults.0.join("; ")
             ));
         }
     }

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::decision::{Decision, DecisionType};
+use super::decision::Decision;
 use super::usage::Usage;
 use crate::learn::finding::{Finding, FindingStatus};
 use crate::learn::ledger::Ledger;
-use crate::learn::proposal::ProposalStatus;
+use crate::learn::proposal::{DecisionType, ProposalStatus};
 use crate::learn::record::{Stored, wording};
 use crate::learn::{Action, Proposal, Tier};
 
@@ -121,7 +121,8 @@ fn between_rules<'a>(ledger: &'a Ledger, active: &[&'a Rule]) -> Vec<Decision<'a
         .collect()
 }
 
-/// The candidate cites the rule's own findings: the one that fell may not be cited.
+/// An invalidated or superseded finding that contradicts a rule. The candidate cites the rule's
+/// own findings, because such a finding may not be cited.
 fn undermined<'a>(ledger: &'a Ledger, finding: &Finding) -> Option<Decision<'a>> {
     let fell = matches!(finding.status, FindingStatus::Invalidated | FindingStatus::Superseded);
     let rule = ledger.proposals.get(finding.contradicts_proposal_id.as_ref()?)?;

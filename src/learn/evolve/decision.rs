@@ -2,29 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::json;
 
 use crate::base::digest;
-use crate::base::json::{Unknown, display_as_json_name};
+use crate::base::json::Unknown;
+use crate::learn::proposal::DecisionType;
 use crate::learn::record::Stored;
 use crate::learn::{Action, Proposal, Tier};
 
 /// How many ids of one list a report shows.
 pub(in crate::learn) const SHOWN_IDS: usize = 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) enum DecisionType {
-    #[serde(rename = "PROMOTION_CANDIDATE")]
-    Promotion,
-    #[serde(rename = "STALE_CANDIDATE")]
-    Stale,
-    #[serde(rename = "REPLACEMENT_CANDIDATE")]
-    Replacement,
-    #[serde(rename = "CONFLICT")]
-    Conflict,
-}
-display_as_json_name!(DecisionType);
 
 #[derive(Clone, Debug)]
 pub(in crate::learn) struct Decision<'a> {
@@ -67,13 +55,13 @@ impl<'a> Decision<'a> {
         }
     }
 
-    /// With the scope and the findings of `source`.
+    /// Takes over the scope and the findings of `source`.
     pub(super) fn resting_on(mut self, source: &'a Stored<Proposal>) -> Self {
         self.findings.extend(source.source_findings.iter().map(String::as_str));
         Self { scope: source.scope().to_vec(), source: Some(source), ..self }
     }
 
-    /// The same for the same conclusion from the same evidence.
+    /// A hash that identifies the decision: the same conclusion from the same evidence.
     pub(in crate::learn) fn key(&self) -> String {
         let Self {
             kind,
@@ -101,10 +89,10 @@ impl<'a> Decision<'a> {
         }
     }
 
-    pub(in crate::learn) fn digest(&self) -> Digest {
+    pub(in crate::learn) fn report(&self) -> DecisionReport {
         let shown =
             |ids: &BTreeSet<&str>| ids.iter().take(SHOWN_IDS).map(|&id| id.to_owned()).collect();
-        Digest {
+        DecisionReport {
             decision_key: self.key(),
             kind: self.kind,
             guidance_id: self.guidance_id.clone(),
@@ -127,7 +115,7 @@ impl<'a> Decision<'a> {
 
 /// A decision as reports show it.
 #[derive(Debug, Serialize)]
-pub(crate) struct Digest {
+pub(crate) struct DecisionReport {
     decision_key: String,
     #[serde(rename = "type")]
     pub(crate) kind: DecisionType,

@@ -11,11 +11,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Serialize;
 
-pub(crate) use self::candidates::Written;
-pub(super) use self::candidates::{Origin, Suppressions, write_candidates};
+pub(crate) use self::candidates::WrittenCandidates;
+pub(super) use self::candidates::{Suppressions, write_candidates};
 pub(super) use self::conflicts::contradictions;
-pub(crate) use self::decision::Digest;
-pub(super) use self::decision::{Decision, DecisionType, SHOWN_IDS};
+pub(crate) use self::decision::DecisionReport;
+pub(super) use self::decision::{Decision, SHOWN_IDS};
 pub(super) use self::thresholds::decisions;
 pub(crate) use self::usage::Counters;
 pub(super) use self::usage::Usage;
@@ -30,8 +30,8 @@ pub(crate) struct Evaluation {
     pub(crate) legacy_outcomes: usize,
     pub(crate) counters: BTreeMap<String, Counters>,
     /// By guidance id. A rule that has none needs no action.
-    pub(crate) decisions: Vec<Digest>,
-    pub(crate) candidates: Written,
+    pub(crate) decisions: Vec<DecisionReport>,
+    pub(crate) candidates: WrittenCandidates,
 }
 
 /// Applies the thresholds to every rule that was ever evaluated for a task.
@@ -41,7 +41,7 @@ pub(crate) fn evaluate(project: &Project, root: &Root, write: bool) -> Result<Ev
     let usage = Usage::of_each(&ledger.history);
     let mut decisions = decisions(&ledger, &usage);
     decisions.sort_by(|a, b| a.guidance_id.cmp(&b.guidance_id));
-    let mut candidates = Written::default();
+    let mut candidates = WrittenCandidates::default();
     if let Some(mut editor) = editor {
         let suppressions = Suppressions::of(&ledger.proposals);
         let open = decisions.iter().filter(|decision| !suppressions.cover(decision));
@@ -51,7 +51,7 @@ pub(crate) fn evaluate(project: &Project, root: &Root, write: bool) -> Result<Ev
     Ok(Evaluation {
         legacy_outcomes: ledger.history.summaries.len(),
         counters: usage.iter().map(|(&id, usage)| (id.to_owned(), usage.counters)).collect(),
-        decisions: decisions.iter().map(Decision::digest).collect(),
+        decisions: decisions.iter().map(Decision::report).collect(),
         candidates,
     })
 }

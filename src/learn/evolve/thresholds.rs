@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::decision::{Decision, DecisionType};
+use super::decision::Decision;
 use super::usage::{Counters, Usage};
 use crate::base::text::{self, count};
-use crate::learn::finding::Finding;
-use crate::learn::ledger::{Findings, Ledger};
-use crate::learn::proposal::{Constraint, ProposalStatus};
+use crate::learn::finding::{Finding, Findings};
+use crate::learn::ledger::Ledger;
+use crate::learn::proposal::{Constraint, DecisionType, ProposalStatus};
 use crate::learn::record::{Stored, filled};
 use crate::learn::{Action, Proposal, Tier};
 

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::learn::check::History;
+use crate::learn::logs::History;
 use crate::learn::{Tier, Verdict};
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -55,30 +55,30 @@ impl<'a> Usage<'a> {
     /// By the id of each rule that has a selection event.
     pub(in crate::learn) fn of_each(history: &'a History) -> BTreeMap<&'a str, Self> {
         let mut all = BTreeMap::new();
-        for event in &history.selections {
+        for (event, selection) in &history.selections {
             let usage = all.entry(event.guidance_id.as_str()).or_insert_with(|| Self {
-                tier: event.tier,
+                tier: selection.guidance_type,
                 counters: Counters::default(),
                 tasks: BTreeSet::new(),
                 events: Vec::new(),
             });
-            if event.eligible {
+            if selection.eligible {
                 usage.counters.eligible += 1;
                 usage.events.push(&event.id);
             }
-            if event.selected {
+            if selection.selected {
                 usage.counters.selected += 1;
                 usage.tasks.insert(&event.task_id);
             }
         }
-        for event in &history.outcomes {
+        for (event, outcome) in &history.outcomes {
             let Some(Self { counters, tasks, events, .. }) =
                 all.get_mut(event.guidance_id.as_str())
             else {
                 continue;
             };
-            counters.applied += usize::from(event.applied);
-            *match event.verdict {
+            counters.applied += usize::from(outcome.applied);
+            *match outcome.outcome {
                 Verdict::Helpful => &mut counters.helpful,
                 Verdict::Irrelevant => &mut counters.irrelevant,
                 Verdict::Harmful => &mut counters.harmful,

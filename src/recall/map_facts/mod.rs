@@ -48,9 +48,9 @@ pub(crate) struct MapFacts {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Navigation {
     map_digest: String,
-    symbols: Vec<Landmark>,
+    symbols: Vec<CodeLocation>,
     symbols_omitted: usize,
-    callers: Vec<Landmark>,
+    callers: Vec<CodeLocation>,
     callers_omitted: usize,
     tests: Vec<String>,
     tests_omitted: usize,
@@ -60,7 +60,7 @@ pub(crate) struct Navigation {
 
 /// A named place in the code.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Landmark {
+struct CodeLocation {
     fqn: String,
     path: String,
     line_start: usize,
@@ -70,10 +70,10 @@ struct Landmark {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Leads {
+pub(crate) struct SearchResults {
     query: String,
     /// The best first.
-    results: Vec<Landmark>,
+    results: Vec<CodeLocation>,
 }
 
 impl MapFacts {
@@ -107,9 +107,9 @@ impl MapFacts {
         if let Some((words, limit)) = query.search.filter(|(words, _)| !words.trim().is_empty()) {
             let hits = index.search(words, limit, false)?.results.into_iter();
             let results = hits.map(|hit| {
-                Landmark::new(map::label_of(&hit.symbol_id), hit.file_path, hit.start_line)
+                CodeLocation::new(map::label_of(&hit.symbol_id), hit.file_path, hit.start_line)
             });
-            let leads = Leads { query: words.into(), results: results.collect() };
+            let leads = SearchResults { query: words.into(), results: results.collect() };
             found.add("map.search".into(), Vec::new(), Payload::SearchCandidates(leads));
         }
         Ok(found)
@@ -160,10 +160,10 @@ impl MapFacts {
     }
 
     fn add_navigation(&mut self, files: &[String], found: Neighbourhood) {
-        let symbols = found.symbols.into_iter().map(|s| Landmark::new(&s.fqn, s.path, s.line));
-        let callers = found.callers.into_iter().map(|caller| Landmark {
+        let symbols = found.symbols.into_iter().map(|s| CodeLocation::new(&s.fqn, s.path, s.line));
+        let callers = found.callers.into_iter().map(|caller| CodeLocation {
             calls: caller.calls.into_iter().collect(),
-            ..Landmark::new(&caller.fqn, caller.path, caller.line)
+            ..CodeLocation::new(&caller.fqn, caller.path, caller.line)
         });
         let navigation = Navigation {
             map_digest: found.map_digest,
@@ -179,7 +179,7 @@ impl MapFacts {
     }
 }
 
-impl Landmark {
+impl CodeLocation {
     fn new(fqn: &str, path: String, line_start: usize) -> Self {
         Self { fqn: fqn.into(), path, line_start, calls: Vec::new() }
     }

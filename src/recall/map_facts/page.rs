@@ -1,6 +1,6 @@
 //! The map's sections of `system.md`.
 
-use super::{EditContext, Landmark, Leads, Navigation};
+use super::{CodeLocation, EditContext, Navigation, SearchResults};
 use crate::base::markdown::{code, fenced};
 use crate::base::text;
 use crate::map::{Role, label_of};
@@ -70,7 +70,7 @@ pub(in crate::recall) fn add_navigation(page: &mut Document, found: &Navigation)
     }
 }
 
-pub(in crate::recall) fn add_leads(page: &mut Document, leads: &Leads) {
+pub(in crate::recall) fn add_leads(page: &mut Document, leads: &SearchResults) {
     page.add("## Search candidates");
     if leads.results.is_empty() {
         page.add("A search for the goal's words found nothing.");
@@ -80,7 +80,7 @@ pub(in crate::recall) fn add_leads(page: &mut Document, leads: &Leads) {
     }
 }
 
-fn line(Landmark { fqn, path, line_start, calls }: &Landmark) -> String {
+fn line(CodeLocation { fqn, path, line_start, calls }: &CodeLocation) -> String {
     let place = format!("{} at {}", code(fqn), code(&format!("{path}:{line_start}")));
     let calls: Vec<_> = calls.iter().map(|called| code(called)).collect();
     if calls.is_empty() { place } else { format!("{place} calls {}", text::some_of(&calls, 3)) }

@@ -22,6 +22,8 @@ use crate::learn::{Manifest, VERSION};
 
 pub(super) const PLAN_FILE: &str = "verification-plan.json";
 pub(super) const KEY_FILE: &str = "verification-key.json";
+/// Part of the plan's stored format. The gate runs in this process.
+const VERIFY_COMMAND: &str = "agent-loop verify";
 const GENERATOR_VERSION: &str = "1";
 
 #[derive(Serialize)]
@@ -74,7 +76,7 @@ display_as_json_name!(GateKind);
 
 /// What `meta.json` records of a plan and its key.
 #[derive(Clone, Debug, Serialize)]
-pub(super) struct Issued {
+pub(super) struct PlanDigests {
     verification_plan_sha256: String,
     verification_key_sha256: String,
     verification_generator: Generator,
@@ -131,7 +133,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Adds the plan and its key to `files`.
-    pub(super) fn issue(&self, files: &mut Files) -> Result<Issued> {
+    pub(super) fn issue(&self, files: &mut Files) -> Result<PlanDigests> {
         let hash = |text: &str| digest::tagged(&digest::sha256(text));
         let plan = json::canonical(self)?;
         let plan_sha256 = hash(&plan);
@@ -143,7 +145,7 @@ impl<'a> Plan<'a> {
             generator: &self.generator,
             probes: self.solutions,
         })?;
-        let issued = Issued {
+        let issued = PlanDigests {
             verification_plan_sha256: plan_sha256,
             verification_key_sha256: hash(&key),
             verification_generator: self.generator.clone(),
@@ -152,7 +154,7 @@ impl<'a> Plan<'a> {
         Ok(issued)
     }
 
-    pub(super) fn form(&self, issued: &Issued) -> Form {
+    pub(super) fn form(&self, issued: &PlanDigests) -> Form {
         Form {
             plan_sha256: issued.verification_plan_sha256.clone(),
             probe_ids: self.knowledge_probes.iter().map(|probe| probe.id.clone()).collect(),
@@ -209,7 +211,7 @@ fn gates<'a>(task: &'a Task, context: &'a EditContext) -> Vec<Gate<'a>> {
         (GateKind::PhpLintChangedFiles, "scope", "changed_php_files"),
         (GateKind::PostEditMapFresh, "pre_edit_map_digest", &context.map_digest),
         (GateKind::TargetResolvable, "target", &context.target),
-        (GateKind::AgentLoopVerify, "command", "agent-loop verify"),
+        (GateKind::AgentLoopVerify, "command", VERIFY_COMMAND),
     ];
     let commands: BTreeSet<_> = task.validation.iter().map(String::as_str).collect();
     let approved =

@@ -14,9 +14,9 @@ use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::record::version_one;
 use crate::judge::Facts;
-use crate::judge::briefing::{self, Briefing};
+use crate::judge::briefing::Briefing;
 use crate::judge::work_tree::Reader;
-use crate::recall::{Compiled, Payload};
+use crate::recall::{self, Compiled, Payload};
 use crate::session::{NoteKind, Session};
 use crate::task::contract::Approval;
 use crate::task::{CheckState, Task};
@@ -50,19 +50,27 @@ pub(crate) fn context(project: &Project, id: &TaskId, budget: Budget) -> Result<
         ),
     ];
     sections.extend(brief_sections(&facts));
+    let subject = match (&facts.contract, facts.local.briefing.compiled()) {
+        (Some(contract), _) => Some((&contract.brief.scope, &contract.brief.tags[..])),
+        (None, compiled) => compiled.map(|compiled| (&compiled.meta.task_files, &[][..])),
+    };
+    match subject.map(|(files, tags)| recall::rules_in_words(project, files, tags)) {
+        Some(Ok(rules)) => {
+            sections.push(Section::new(Some("Selected guidance"), Need::Useful, "guidance", rules))
+        }
+        Some(Err(error)) => skipped.push(format!("rules: {}", project.describe(&error))),
+        None => {}
+    }
     sections.extend(session.map(note_sections).transpose()?.into_iter().flatten());
     match &facts.local.briefing {
-        Briefing::Compiled(compiled) => {
-            match briefing_sections(&project.relative(&briefing::folder(project, id)), compiled) {
-                Ok(found) => sections.extend(found),
-                Err(error) => skipped.push(format!("recall: {}", project.describe(&error))),
-            }
-        }
+        Briefing::Compiled(compiled) => match card_section(compiled) {
+            Ok(found) => sections.push(found),
+            Err(error) => skipped.push(format!("recall: {}", project.describe(&error))),
+        },
         Briefing::Missing => skipped.push("recall: there is no briefing".into()),
         Briefing::Unusable(why) => skipped.push(format!("recall: {why}")),
     }
-    let scope = facts.contract.as_ref().map(|contract| &contract.brief.scope);
-    let files = scope.or(facts.local.briefing.compiled().map(|compiled| &compiled.meta.task_files));
+    let files = subject.map(|(files, _)| files);
     sections.extend(navigation::sections(project, files.map_or(&[], Vec::as_slice), &mut skipped));
 
     let fitted = budget::fit(&sections, &skipped, budget);
@@ -131,8 +139,7 @@ fn note_sections(session: &Session) -> Result<[Section; 2]> {
     ])
 }
 
-fn briefing_sections(folder: &str, compiled: &Compiled) -> Result<[Section; 2]> {
-    let guidance = compiled.meta.selected_ids().map(|id| format!("{id} ({folder}/meta.json)"));
+fn card_section(compiled: &Compiled) -> Result<Section> {
     let mut coordination = Vec::new();
     for fact in compiled.facts()? {
         if let Payload::Kanban { card, .. } = fact.payload {
@@ -145,8 +152,5 @@ fn briefing_sections(folder: &str, compiled: &Compiled) -> Result<[Section; 2]> 
             );
         }
     }
-    Ok([
-        Section::new(Some("Selected guidance"), Need::Useful, "guidance", guidance),
-        Section::new(Some("Task coordination"), Need::Useful, "coordination", coordination),
-    ])
+    Ok(Section::new(Some("Task coordination"), Need::Useful, "coordination", coordination))
 }

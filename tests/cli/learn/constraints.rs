@@ -87,3 +87,28 @@ fn a_constraint_that_was_only_activated_can_be_retired() {
     assert_eq!(repo.read_json(&in_root(MANIFEST))["status"], "retired");
     repo.ok("learn validate");
 }
+
+#[test]
+fn an_output_replaces_an_earlier_one_and_no_other_file() {
+    let repo = TestRepo::with_finding();
+    repo.write("tools/check.sh", "true\n");
+    let hard =
+        json!({"target_type": "constraint", "critical_incident": true, "constraint": constraint()});
+    repo.rule(1, "approved", hard);
+    let id = rule_id(1);
+    for (command, file) in [
+        ("learn prepare SHOP-1 --output a/notes.md".to_owned(), "a/notes.md"),
+        ("learn dream --report a/composer.json".to_owned(), "a/composer.json"),
+        (format!("learn constraint-activate {id} --overwrite --output a/b.json"), "a/b.json"),
+        (format!("learn constraint-export {id} --output-dir b"), "b/examples.json"),
+        (format!("learn constraint-export {id} --output-dir c"), "c/generation-prompt.md"),
+        ("recall compile --task SHOP-1 --output-dir d".to_owned(), "d/meta.json"),
+        ("recall compile --task SHOP-1 --output-dir e".to_owned(), "e/system.md"),
+    ] {
+        repo.write(file, r#"{"name": "mine"}"#);
+        repo.refused(1, &command).has(file);
+        repo.sh(&format!("rm {file}"));
+        repo.ok(&command);
+        repo.ok(&command);
+    }
+}

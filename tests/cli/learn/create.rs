@@ -70,7 +70,7 @@ fn a_proposal_takes_the_rest_from_its_findings() {
         created(&repo, &format!("{create} --scope . --reason 'All code has prices' --format json"));
     assert_eq!(global["scope"], json!(["/"]));
     let constraint = format!("{create} --rule-file tools/a.php --critical-incident Outage");
-    repo.ok(&format!("{constraint} --check 'php tools/a.php src/B.php'")).has("names a PHP file");
+    repo.ok(&format!("{constraint} --check 'php -l src/B.php'")).has("names a PHP file");
     repo.ok(&format!("{constraint} --check 'php tools/a.php'")).lacks("names a PHP file");
     repo.ok("learn validate").has("4 proposals");
 }

@@ -5,6 +5,7 @@ mod create;
 mod dream;
 mod lifecycle;
 mod memory;
+mod rules;
 mod transitions;
 mod validate;
 

@@ -47,7 +47,7 @@ fn an_agent_may_not_decide_where_approvals_are_human() {
         repo.run_with(&command, &agent).exits(1).has("only a person");
     }
     assert_eq!(repo.files(), before);
-    repo.write(".agent-loop/init.json", "{}");
+    repo.write(".agent-loop/init.json", r#"{"policy": {"approvals": "named"}}"#);
     repo.run_with(&step("approve", ""), &agent).exits(0).has("[WARN]");
     assert_eq!(stored(&repo, "approved")["approval_agent_markers"], json!(["AI_AGENT"]));
 }

@@ -10,15 +10,15 @@ fn faults(repo: &TestRepo) -> String {
 #[test]
 fn every_fault_is_reported_once() {
     let repo = TestRepo::with_finding();
-    repo.finding(2, "validated", json!({"confidence": "sure", "evidence": [{"type": "commit"}]}));
+    repo.finding(2, "validated", json!({"confidence": "sure", "evidence": [{"commit": "abc"}]}));
     repo.write(&in_root("findings/validated/finding.2026-01-02.003.json"), "<<<<<<< HEAD\n");
     repo.rule(1, "approved", json!({"source_findings": [finding_id(3)], "boundary": " "}));
     repo.write(&in_root("history/decisions.jsonl"), "\n{oops\n");
     repo.manifest("idle", json!({"validation_commands": []}));
     insta::assert_snapshot!(faults(&repo).replace(&in_root(""), ""), @r"
+    [FAIL] findings/validated/finding.2026-01-02.002.json: `evidence.0.type` is missing
     [FAIL] findings/validated/finding.2026-01-02.002.json: `confidence` must be one of low, medium, high
-    [FAIL] findings/validated/finding.2026-01-02.002.json: `evidence.0.commit` must be text that is not blank
-    [FAIL] findings/validated/finding.2026-01-02.003.json has merge conflict markers; resolve the conflict in that file, then run this again
+    [FAIL] findings/validated/finding.2026-01-02.003.json: has merge conflict markers; resolve the conflict in that file, then run this again
     [FAIL] proposals/approved/proposal.2026-01-03.001.json: `boundary` must be text that is not blank
     [FAIL] history/decisions.jsonl:2: is not a JSON object
     [FAIL] constraints/active/constraint.idle.json: `validation_commands` of the constraint constraint.idle is empty or blank; fill it in, or remove the manifest
@@ -43,6 +43,7 @@ fn each_broken_finding_names_its_field() {
         (json!({"validation_status": "unverified"}), "`validation_status`"),
         (json!({"status": "archived"}), "another `status`"),
         (json!({"evidence": []}), "`evidence`"),
+        (json!({"evidence": [{"type": "commit"}]}), "`evidence.0.commit`"),
         (
             json!({"evidence": [{"type": "file_reference", "path": "a", "line": 0}]}),
             "`evidence.0.line`",
@@ -196,4 +197,28 @@ fn a_bad_task_id_pattern_names_its_file() {
     let repo = TestRepo::with_finding();
     repo.write(&in_root("config.json"), r#"{"task_id_pattern": "SHOP"}"#);
     repo.refused(1, "learn list").has("config.json").has("delimiters");
+}
+
+#[test]
+fn a_time_may_have_a_space_for_its_t() {
+    let repo = TestRepo::with_finding();
+    repo.finding(1, "validated", json!({"created_at": "2026-01-02 09:00:00Z"}));
+    repo.rule(1, "approved", json!({"approved_at": "2026-01-02 12:00:00+01:00"}));
+    let metrics = &repo.ok("learn dream --format json").json()["metrics"];
+    assert_eq!(metrics["median_finding_to_decision_hours"], 2);
+    repo.finding(1, "validated", json!({"created_at": "2026-01-02 09:00:00"}));
+    assert!(faults(&repo).contains("`created_at` must be a time with its zone"));
+}
+
+#[test]
+fn every_field_of_the_wrong_type_is_named_and_its_value_is_not() {
+    let repo = TestRepo::new();
+    let changes = json!({"scope": "hunter2", "confidence": "hunter2", "evidence": [{}]});
+    repo.finding(1, "validated", changes);
+    repo.refused(1, "learn validate")
+        .has("`scope` must be a list")
+        .has("`confidence` must be one of low, medium, high")
+        .has("`evidence.0.type` is missing")
+        .has("3 faults")
+        .lacks("hunter2");
 }

@@ -152,7 +152,7 @@ fn a_rule_can_be_replaced_again_and_again_in_either_order() {
 fn retiring_one_of_two_rules_with_one_target_lifts_the_block() {
     let repo = briefed();
     repo.rule(2, "applied", json!({"target": "Subject 1"}));
-    repo.run(&format!("{COMPILE} --file src")).exits(1).has("retire one");
+    repo.run(&format!("{COMPILE} --file src")).exits(1).has("drop one");
     repo.ok(&format!("learn proposal-retire {} --by lead --reason Twice", rule_id(2)));
     compile(&repo, "--file src");
 }

@@ -10,7 +10,7 @@ fn with_no_learning_root_the_briefing_is_short() {
     repo.ok("recall compile --task=SHOP-1 --description 'Round totals' --file src")
         .has("[ACTION REQUIRED]");
     let briefing = repo.read("recall/SHOP-1/system.md");
-    assert!(briefing.len() < 2000 && briefing.contains("No approved guidance"), "{briefing}");
+    assert!(briefing.len() < 2000 && briefing.contains("No approved rule"), "{briefing}");
     assert!(!repo.exists("infra"));
 }
 
@@ -85,7 +85,7 @@ fn the_plan_requires_a_constraint_unless_its_command_is_about_other_files() {
 
     ## Set aside
 
-    Not required: these name PHP files outside this task.
+    Not required: these check only PHP files that this task cannot touch.
 
     - `php -l src/Cart/B.php`
 
@@ -118,7 +118,10 @@ fn user_text_forges_no_section() {
     compile(&repo, "--file src --description 'b\n## Forged'");
     let briefing = repo.read("out/system.md");
     assert_eq!(briefing.matches("\n## Forged").count(), 1);
-    assert!(briefing.contains("````text\n```\n## Forged\n````"), "{briefing}");
+    assert!(
+        briefing.contains("````text\n```\n## Forged\n(Limit: Prices only.)\n````"),
+        "{briefing}"
+    );
 }
 
 #[test]

@@ -37,6 +37,7 @@ const WRITERS: &[&str] = &[
     "session prune --keep-days 0",
     "review blindspots T-2",
     "review code T-2",
+    "learn rule-add Rule-NUMBER --by lead",
     "board card create --title New --brief Text",
     "board card update T-10 --next Test",
     "board card move T-10 --to DOING",
