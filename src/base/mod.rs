@@ -7,6 +7,7 @@ pub(crate) mod digest;
 pub(crate) mod env;
 pub(crate) mod error;
 pub(crate) mod git;
+pub(crate) mod host_files;
 pub(crate) mod ids;
 pub(crate) mod json;
 pub(crate) mod markdown;

@@ -40,7 +40,8 @@ pub(in crate::cli) fn run(ui: &mut Ui, start: &Start, command: &Command) -> Resu
 
 fn answer_hook(ui: &Ui, start: &Start, host: Host, event: Event) -> Result<Exit> {
     let mut payload = Vec::new();
-    std::io::stdin().read_to_end(&mut payload).context("cannot read standard input")?;
+    let mut input = std::io::stdin().take(hook::MAX_PAYLOAD_BYTES as u64 + 1);
+    input.read_to_end(&mut payload).context("cannot read standard input")?;
     if let Some(answer) = hook::respond(host, event, &payload, start.directory.as_deref())? {
         ui.raw((answer + "\n").as_bytes())?;
     }

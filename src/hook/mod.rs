@@ -4,6 +4,7 @@
 
 mod active;
 mod answer;
+mod gemini;
 mod guard;
 mod payload;
 mod place;
@@ -17,12 +18,13 @@ use anyhow::Result;
 use camino::Utf8Path;
 
 use self::answer::Answer;
+pub(crate) use self::payload::MAX_PAYLOAD_BYTES;
 use self::payload::Payload;
 pub(crate) use self::place::is_governed;
 pub(crate) use self::start::briefing;
 use crate::init::{Event, Host};
 
-/// What to print for `host`, given its `payload`. To let it go on, nothing is printed.
+/// What to print for `host`, given its `payload`. Nothing, if it may go on.
 ///
 /// `directory` is `-C`, which beats the folder that the payload names.
 pub(crate) fn respond(
@@ -42,8 +44,14 @@ pub(crate) fn respond(
     }
     let answer = match event {
         Event::SessionStart => Some(Answer::Context(briefing(&project?)?)),
-        Event::PreTool => guard::objection(&project, &cwd, &payload.call()?)?.map(Answer::Deny),
+        Event::PreTool => {
+            guard::objection(&project, &cwd, &payload.call(host, &cwd)?)?.map(Answer::Deny)
+        }
+        Event::Stop if payload.was_interrupted() => None,
         Event::Stop => stop::objection(&project?, host, &payload)?.map(Answer::Continue),
     };
-    answer.map(|answer| answer.in_form_of(host)).transpose()
+    // Cursor takes silence from a hook that must not fail for a failure.
+    let consent = (host == Host::Cursor && event == Event::PreTool).then(answer::cursor_allows);
+    let answer = answer.map(|answer| answer.in_form_of(host, payload.names_its_event()));
+    Ok(answer.transpose()?.or(consent))
 }

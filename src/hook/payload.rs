@@ -1,27 +1,50 @@
 //! What a host sends. One reader takes every host's spelling, since Copilot also runs Claude's hooks.
 
 use anyhow::{Context, Result, ensure};
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::base::error::Hint;
+use super::gemini;
+use crate::base::error::{Hint, refuse};
 use crate::base::text::{self, Encoding};
+use crate::init::Host;
 
+/// A payload holds the whole of a file that is being written, and a model writes under 1 MB at once.
+pub(crate) const MAX_PAYLOAD_BYTES: usize = 16 << 20;
 const HINT: &str = "a coding agent sends this as JSON; `agent-loop init setup` wires it up";
 const PATCH_START: &str = "*** Begin Patch";
 const PATCH_HEADERS: [&str; 4] =
     ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
-const PATH_KEYS: [&str; 7] =
-    ["file_path", "filePath", "path", "notebook_path", "absolute_path", "dir_path", "paths"];
+const PATH_KEYS: [&str; 9] = [
+    "files",
+    "target_file",
+    "file_path",
+    "filePath",
+    "path",
+    "notebook_path",
+    "absolute_path",
+    "dir_path",
+    "paths",
+];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, expecting = "an object")]
 pub(super) struct Payload {
     pub(super) cwd: Option<Utf8PathBuf>,
-    #[serde(alias = "sessionId")]
     pub(super) session_id: Option<String>,
     pub(super) stop_hook_active: Option<bool>,
+    #[serde(rename = "sessionId")]
+    copilot_session: Option<String>,
+    hook_event_name: Option<String>,
+    #[serde(rename = "hookEventName")]
+    vs_code_event: Option<String>,
+    /// This and the next three are Cursor's.
+    conversation_id: Option<String>,
+    workspace_roots: Vec<Utf8PathBuf>,
+    /// How often a stop has been turned back already.
+    loop_count: Option<u32>,
+    status: Value,
     #[serde(alias = "toolName")]
     tool_name: Option<String>,
     /// Each tool has its own shape.
@@ -47,15 +70,38 @@ pub(super) enum Call {
 
 impl Payload {
     pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
+        if bytes.len() > MAX_PAYLOAD_BYTES {
+            refuse!(
+                OverLimit,
+                "the hook's payload is larger than {} MB, the limit", MAX_PAYLOAD_BYTES >> 20;
+                "make the change in smaller pieces"
+            );
+        }
         let text = Encoding::decode(bytes).0;
         let read = || {
             ensure!(text.trim_start().starts_with('{'), "it is no JSON object");
             Ok(serde_json::from_str(&text)?)
         };
-        read().context("cannot read the hook's payload on standard input").hint(HINT)
+        let mut payload: Self =
+            read().context("cannot read the hook's payload on standard input").hint(HINT)?;
+        let cwd = payload.cwd.take().filter(|cwd| !cwd.as_str().is_empty());
+        payload.cwd = cwd.or(payload.workspace_roots.first().cloned());
+        let session = payload.conversation_id.take().or(payload.copilot_session.take());
+        payload.session_id = session.or(payload.session_id);
+        payload.stop_hook_active = payload.stop_hook_active.or(payload.loop_count.map(|n| n > 0));
+        Ok(payload)
     }
 
-    pub(super) fn call(&self) -> Result<Call> {
+    pub(super) fn names_its_event(&self) -> bool {
+        self.hook_event_name.is_some() || self.vs_code_event.is_some()
+    }
+
+    /// Cursor also calls the stop hook when the person or an error has ended the turn.
+    pub(super) fn was_interrupted(&self) -> bool {
+        self.status == "aborted" || self.status == "error"
+    }
+
+    pub(super) fn call(&self, host: Host, cwd: &Utf8Path) -> Result<Call> {
         let (tool, input) = match (&self.tool_name, self.input["tool"].as_str()) {
             (Some(tool), _) => (tool.as_str(), &self.tool_input),
             (None, Some(tool)) => (tool, &self.output["args"]),
@@ -63,20 +109,55 @@ impl Payload {
         };
         // Some hosts send the arguments as JSON within a string.
         let decoded = input.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
-        classify(&tool.to_ascii_lowercase(), decoded.as_ref().unwrap_or(input))
+        let input = decoded.as_ref().unwrap_or(input);
+        let mut call = classify(&tool.to_ascii_lowercase(), input)
             .with_context(|| format!("the payload does not say what `{tool}` works on"))
-            .hint(HINT)
+            .hint(HINT)?;
+        if let (Host::Gemini, Call::Write(paths) | Call::Read(paths)) = (host, &mut call) {
+            let searches = tool == "replace" && input["old_string"] != "";
+            *paths = paths.iter().flat_map(|path| gemini::meanings(cwd, path, searches)).collect();
+        }
+        Ok(call)
     }
 }
 
 fn classify(tool: &str, input: &Value) -> Option<Call> {
     let paths = || strings(input, &PATH_KEYS);
     Some(match tool {
-        "bash" | "shell" | "powershell" | "run_shell_command" | "exec_command" => shell(input)?,
-        "monitor" => shell(input).unwrap_or(Call::Other),
+        "bash" | "shell" | "powershell" | "run_shell_command" | "exec_command"
+        | "run_in_terminal" | "runterminalcommand" => shell(input)?,
+        "monitor" | "send_to_terminal" => shell(input).unwrap_or(Call::Other),
+        "create_and_run_task" => {
+            let task = &input["task"];
+            let arguments = strings(task, &["args"]);
+            let arguments = arguments.iter().map(|word| text::shell_word(word).into_owned());
+            let words: Vec<_> = strings(task, &["command"]).into_iter().chain(arguments).collect();
+            let folder = strings(input, &["workspaceFolder"]).pop().unwrap_or_default();
+            Call::Shell { script: words.join(" "), folder }
+        }
+        "multi_replace_string_in_file" => {
+            let edits = input["replacements"].as_array()?;
+            Call::Write(edits.iter().flat_map(|edit| strings(edit, &PATH_KEYS)).collect())
+        }
         "str_replace_editor" if input["command"] == "view" => Call::Read(paths()),
-        "write" | "edit" | "multiedit" | "notebookedit" | "write_file" | "replace" | "create"
-        | "delete" | "str_replace_editor" | "apply_patch" | "patch" => {
+        "write"
+        | "edit"
+        | "multiedit"
+        | "notebookedit"
+        | "write_file"
+        | "replace"
+        | "create"
+        | "delete"
+        | "str_replace_editor"
+        | "apply_patch"
+        | "patch"
+        | "strreplace"
+        | "create_file"
+        | "replace_string_in_file"
+        | "insert_edit_into_file"
+        | "edit_notebook_file"
+        | "createfile"
+        | "editfiles" => {
             let mut patches = strings(input, &["command", "patchText", "patch", "input"]);
             patches.extend(input.as_str().map(String::from));
             let mut files = paths();
@@ -100,7 +181,9 @@ fn shell(input: &Value) -> Option<Call> {
         }
         _ => return None,
     };
-    let folder = strings(input, &["workdir", "dir_path", "directory"]).pop().unwrap_or_default();
+    let folder = strings(input, &["workdir", "dir_path", "directory", "working_directory", "cwd"])
+        .pop()
+        .unwrap_or_default();
     Some(Call::Shell { script, folder })
 }
 

@@ -2,6 +2,7 @@
 
 use camino::Utf8Path;
 
+use crate::base::host_files::{HOOK_SETTINGS, HOST_FOLDERS};
 use crate::base::project::{CONFIG_FILE, Project, StateFiles};
 use crate::base::scope::{self, Scope};
 
@@ -10,21 +11,6 @@ const ANSWER_KEY: &str = "verification-key.json";
 const SHEETS: [&str; 3] =
     ["agent-result.json", "recall-log.draft.json", "feedback-assessment.draft.json"];
 const POLICY: [&str; 2] = [CONFIG_FILE, ".agent-loop/allowed_signers"];
-
-/// In a project or in the user's home: either can switch the hooks off.
-const HOOK_SETTINGS: [&str; 10] = [
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".codex/hooks.json",
-    ".codex/config.toml",
-    ".codex/hooks",
-    ".gemini/settings.json",
-    ".github/hooks",
-    ".copilot/hooks",
-    ".opencode/plugins",
-    ".opencode/plugin",
-];
-const HOST_FOLDERS: [&str; 5] = [".claude", ".codex", ".gemini", ".copilot", ".opencode"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Protected {
@@ -72,6 +58,11 @@ impl Protected {
         let is_host_folder = path.file_name().is_some_and(|name| HOST_FOLDERS.contains(&name));
         Self::of(project, path)
             .or_else(|| is_host_folder.then_some(Self::HookSettings))
+            .or_else(|| {
+                let mut settings = HOOK_SETTINGS.iter().map(|name| project.root.join(name));
+                let is_below_root = path != project.root && path.starts_with(&project.root);
+                (is_below_root && settings.any(|file| holds(&file))).then_some(Self::HookSettings)
+            })
             .or_else(|| holds(&project.layout.contracts()).then_some(Self::Contract))
             .or_else(|| holds(&project.root.join(CONFIG_FILE)).then_some(Self::Policy))
             .or_else(|| holds(&project.layout.learning.join("proposals")).then_some(Self::Guidance))

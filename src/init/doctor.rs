@@ -122,6 +122,7 @@ fn hooks(project: &Project, report: &mut Report) {
     if which::which("agent-loop").is_err() {
         report.add(Severity::Warn, "agent-loop", setup::NOT_ON_PATH);
     }
+    setup::report_ignored(project, &hosts, report);
     for host in hosts {
         for &event in host.events() {
             let subject = format!("{host} {event}");
@@ -142,10 +143,7 @@ fn hooks(project: &Project, report: &mut Report) {
             report.add(Severity::Info, host, step);
         }
     }
-    for file in [".claude/settings.json", ".claude/settings.local.json"] {
-        let settings = json::read::<json::Unknown>(&project.root.join(file)).ok().flatten();
-        if settings.is_some_and(|it| it.get("disableAllHooks") == Some(&true.into())) {
-            report.add(Severity::Warn, file, "`disableAllHooks` switches the hooks off");
-        }
+    for file in crate::base::host_files::with_hooks_off(&project.root) {
+        report.add(Severity::Warn, file, "`disableAllHooks` switches the hooks off");
     }
 }

@@ -22,11 +22,13 @@ pub(crate) enum Host {
     /// Gemini CLI
     #[value(alias = "gemini-cli")]
     Gemini,
-    /// GitHub Copilot CLI
+    /// GitHub Copilot, as CLI or in VS Code
     #[value(alias = "github-copilot")]
     Copilot,
     /// OpenCode
     Opencode,
+    /// Cursor
+    Cursor,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
@@ -42,8 +44,8 @@ pub(crate) enum Event {
 display_as_json_name!(Host, Event);
 
 impl Host {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Claude, Self::Codex, Self::Gemini, Self::Copilot, Self::Opencode];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::Copilot, Self::Opencode, Self::Cursor];
 
     /// The events that the host lets a hook decide.
     pub(crate) fn events(self) -> &'static [Event] {

@@ -44,9 +44,9 @@ pub(crate) fn install_plan(
     let (rtk_flag, host) = match agent {
         Agent::Claude => ("", Host::Claude),
         Agent::Codex => (" --codex", Host::Codex),
-        Agent::Antigravity => (" --gemini", Host::Gemini),
+        Agent::Antigravity | Agent::Gemini => (" --gemini", Host::Gemini),
         Agent::Copilot => {
-            refuse!(Invalid, "there is no install plan for copilot"; "name codex, claude or antigravity")
+            refuse!(Invalid, "there is no install plan for copilot"; "name codex, claude, gemini or antigravity")
         }
     };
     let (place, ripgrep) = match profile {

@@ -26,15 +26,14 @@ impl Kind {
     pub(crate) const ALL: [Self; 3] = [Self::Skills, Self::Subagents, Self::Hooks];
 }
 
-/// Other names of agents, each with whether it is out of date.
-pub(super) const ALIASES: [(&str, Agent, bool); 7] = [
-    ("openai-codex", Agent::Codex, false),
-    ("claude-code", Agent::Claude, false),
-    ("github-copilot", Agent::Copilot, false),
-    ("agy", Agent::Antigravity, false),
-    ("google-antigravity", Agent::Antigravity, false),
-    ("gemini", Agent::Antigravity, true),
-    ("gemini-cli", Agent::Antigravity, true),
+/// Other names of agents.
+pub(super) const ALIASES: [(&str, Agent); 6] = [
+    ("openai-codex", Agent::Codex),
+    ("claude-code", Agent::Claude),
+    ("github-copilot", Agent::Copilot),
+    ("agy", Agent::Antigravity),
+    ("google-antigravity", Agent::Antigravity),
+    ("gemini-cli", Agent::Gemini),
 ];
 
 /// An agent that the `sync-` commands copy assets for.
@@ -45,11 +44,13 @@ pub(crate) enum Agent {
     Claude,
     Copilot,
     Antigravity,
+    Gemini,
 }
 display_as_json_name!(Agent);
 
 impl Agent {
-    pub(super) const ALL: [Self; 4] = [Self::Codex, Self::Claude, Self::Copilot, Self::Antigravity];
+    pub(super) const ALL: [Self; 5] =
+        [Self::Codex, Self::Claude, Self::Copilot, Self::Antigravity, Self::Gemini];
 
     /// The folder in which the agent looks for assets of this kind, if it does.
     pub(super) fn target(self, project: &Project, kind: Kind) -> Option<Utf8PathBuf> {
@@ -66,6 +67,8 @@ impl Agent {
             (Self::Antigravity, Kind::Subagents) => {
                 ("ANTIGRAVITY_AGENTS_DIR", ".agents/agents".into())
             }
+            (Self::Gemini, Kind::Skills) => ("GEMINI_SKILLS_DIR", ".agents/skills".into()),
+            (Self::Gemini, Kind::Subagents) => ("GEMINI_AGENTS_DIR", ".gemini/agents".into()),
             _ => return None,
         };
         Some(from_root(project, &env::var(variable).unwrap_or(usual)))
@@ -153,13 +156,11 @@ impl Settings {
         let own = self.agents.iter().find(|(key, _)| key.trim().eq_ignore_ascii_case(&name));
         let own = own.map_or(&Value::Null, |(_, entry)| entry);
         let alias = ALIASES.iter().find(|(alias, ..)| *alias == name);
-        let found = (own["maps_to"].as_str().and_then(Agent::named).map(|agent| (agent, false)))
-            .or_else(|| Some((Agent::named(&name)?, false)))
-            .or(alias.map(|(_, agent, is_old)| (*agent, *is_old)));
-        let Some((agent, is_old)) = found else {
-            refuse!(NotFound, "there is no agent `{typed}`"; "name codex, claude, copilot or antigravity");
+        let found = own["maps_to"].as_str().and_then(Agent::named).or_else(|| Agent::named(&name));
+        let Some(agent) = found.or(alias.map(|(_, agent)| *agent)) else {
+            refuse!(NotFound, "there is no agent `{typed}`"; "name codex, claude, copilot, antigravity or gemini");
         };
-        if is_old || own["status"] == "legacy_alias" {
+        if own["status"] == "legacy_alias" {
             report.add(Severity::Warn, &name, "this is a legacy alias");
             report.add(Severity::Info, &name, format_args!("taken to mean {agent}"));
         }

@@ -4,15 +4,19 @@
 
 mod board;
 mod findings;
+mod input;
 mod map;
 mod tool;
 mod workflow;
+
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -22,6 +26,8 @@ use crate::base::env;
 use crate::base::project::Project;
 use crate::hook;
 
+/// Hosts give up on a call that has been silent for as little as 30 seconds.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 const INSTRUCTIONS: &str = "agent-loop governs changes to this project. Start with `status`. \
     With no task, call `plan`, then ask a person to approve it: no tool does. Change only files in \
     the approved scope, and call `finish` when the work is complete.";
@@ -43,7 +49,7 @@ pub(crate) fn serve(directory: Option<Utf8PathBuf>) -> Result<()> {
     ];
     let server = Server { directory, tools, turn: tokio::sync::Mutex::default() };
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve((input::messages(), tokio::io::stdout())).await {
             Ok(running) => running.waiting().await.map(drop).context("the MCP server failed"),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error).context("the MCP client did not open a session"),
@@ -84,21 +90,54 @@ impl ServerHandler for Server {
                 None,
             ));
         };
+        let arguments = request.arguments.unwrap_or_default();
+        let reply = with_progress(&context, self.call_in_turn(tool, arguments, &context)).await?;
+        let blocks = vec![ContentBlock::text(reply.bounded())];
+        Ok(if reply.ok { CallToolResult::success(blocks) } else { CallToolResult::error(blocks) }
+            .into())
+    }
+}
+
+impl Server {
+    async fn call_in_turn(
+        &self,
+        tool: &Entry,
+        arguments: rmcp::model::JsonObject,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<Reply, ErrorData> {
         let _turn = self.turn.lock().await;
         if context.ct.is_cancelled() {
             return Err(ErrorData::internal_error("the call was cancelled", None));
         }
-        let (call, directory) = (tool.call, self.directory.clone());
-        let work = move || match open(directory.as_deref(), workspaces(&context)) {
-            Ok(project) => call(&project, request.arguments.unwrap_or_default())
+        let (call, directory, workspaces) =
+            (tool.call, self.directory.clone(), workspaces(context));
+        let work = move || match open(directory.as_deref(), workspaces) {
+            Ok(project) => call(&project, arguments)
                 .unwrap_or_else(|error| Reply::failure(project.describe(&error))),
             Err(error) => Reply::failure(format!("{error:#}")),
         };
         let reply = tokio::task::spawn_blocking(work).await;
-        let reply = reply.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
-        let blocks = vec![ContentBlock::text(reply.bounded())];
-        Ok(if reply.ok { CallToolResult::success(blocks) } else { CallToolResult::error(blocks) }
-            .into())
+        reply.map_err(|error| ErrorData::internal_error(error.to_string(), None))
+    }
+}
+
+/// Awaits `work`, and meanwhile reports the seconds that have passed to a client that asked for it.
+async fn with_progress<T>(
+    context: &RequestContext<RoleServer>,
+    work: impl Future<Output = T>,
+) -> T {
+    let Some(token) = context.meta.get_progress_token() else { return work.await };
+    let (mut work, mut waited) = (std::pin::pin!(work), Duration::ZERO);
+    loop {
+        if let Ok(result) = tokio::time::timeout(PROGRESS_INTERVAL, &mut work).await {
+            return result;
+        }
+        waited += PROGRESS_INTERVAL;
+        if !context.ct.is_cancelled() {
+            let progress = ProgressNotificationParam::new(token.clone(), waited.as_secs_f64());
+            let message = format!("still working after {} s", waited.as_secs());
+            let _ = context.peer.notify_progress(progress.with_message(message)).await;
+        }
     }
 }
 

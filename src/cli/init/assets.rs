@@ -93,7 +93,7 @@ pub(super) fn validate(ui: &mut Ui, start: &Start, args: &ValidateArgs) -> Resul
     show(ui, &init::validate(&project, &settings, &kinds, args.agent.as_deref())?)
 }
 
-/// Copy the project's skills to codex, claude, copilot, antigravity or all
+/// Copy the project's skills to codex, claude, copilot, antigravity, gemini or all
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  agent-loop init sync-skills --agent all --dry-run")]
 pub(super) struct SkillsArgs {
@@ -104,7 +104,7 @@ pub(super) struct SkillsArgs {
     pub(super) root: Option<String>,
 }
 
-/// Copy the project's subagents to copilot, antigravity or all
+/// Copy the project's subagents to copilot, antigravity, gemini or all
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  agent-loop init sync-subagents --agent copilot")]
 pub(super) struct SubagentsArgs {

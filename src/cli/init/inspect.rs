@@ -69,7 +69,7 @@ pub(super) struct PlanArgs {
     /// The system that the agent runs on; powershell means windows
     #[arg(long, ignore_case = true)]
     profile: Profile,
-    /// codex, claude or antigravity
+    /// codex, claude, gemini or antigravity
     #[arg(long, value_name = "NAME")]
     agent: String,
 }

@@ -32,20 +32,38 @@ const PREFIXES: [(&str, &[&str], usize); 18] = [
 ];
 
 /// These have too many options to tell where the command starts, so any operand may start it.
-const LAUNCHERS: [&str; 13] = [
+const LAUNCHERS: [&str; 31] = [
+    "bunx",
     "composer",
     "ddev",
+    "devbox",
+    "devcontainer",
     "direnv",
+    "distrobox",
     "docker",
     "docker-compose",
+    "dotenv",
+    "fin",
+    "herd",
     "kubectl",
     "lando",
     "mise",
+    "nerdctl",
+    "nix",
+    "nix-shell",
     "npx",
     "podman",
+    "podman-compose",
     "rtk",
+    "sail",
     "ssh",
+    "symfony",
+    "vagrant",
+    "valet",
+    "warden",
     "watch",
+    "wp-env",
+    "wsl",
 ];
 const MAX_LAUNCHER_WORDS: usize = 40;
 
@@ -53,6 +71,7 @@ const MAX_LAUNCHER_WORDS: usize = 40;
 pub(super) fn inner(command: &Command) -> Vec<Inner> {
     let (name, arguments) = (command.name(), command.arguments.as_slice());
     let has = |option: &str| arguments.iter().any(|word| word.text == option);
+    let piped = || command.input.clone().map(Inner::Script);
     match name {
         "eval" => vec![Inner::Script(Word::joined(arguments.iter()))],
         "command" if has("-v") || has("-V") => Vec::new(),
@@ -63,11 +82,11 @@ pub(super) fn inner(command: &Command) -> Vec<Inner> {
         "flock" if has("-c") => quoted_script(arguments).into_iter().collect(),
         "su" | "script" | "runuser" => quoted_script(arguments).into_iter().collect(),
         "find" => found_commands(arguments),
-        _ if SHELLS.contains(&name) => quoted_script(arguments)
-            .or(command.input.clone().map(Inner::Script))
-            .into_iter()
-            .collect(),
-        _ if LAUNCHERS.contains(&name) => launched(arguments),
+        _ if SHELLS.contains(&name) => match quoted_script(arguments) {
+            Some(script) => vec![script],
+            None => script_file(arguments).into_iter().chain(piped()).collect(),
+        },
+        _ if LAUNCHERS.contains(&name) => launched(arguments).into_iter().chain(piped()).collect(),
         _ => after_prefix(name, arguments).into_iter().collect(),
     }
 }
@@ -80,6 +99,12 @@ fn quoted_script(arguments: &[Word]) -> Option<Inner> {
     };
     let script = arguments.iter().skip_while(|word| !is_flag(word)).find(|word| !word.is_option());
     Some(Inner::Script(script?.text.clone()))
+}
+
+/// A launcher may be started through a shell, as in `sh vendor/bin/sail shell`.
+fn script_file(arguments: &[Word]) -> Option<Inner> {
+    let start = arguments.iter().position(|word| !word.is_option())?;
+    Some(Inner::Command(arguments.get(start..)?.to_vec()))
 }
 
 fn after_prefix(name: &str, mut rest: &[Word]) -> Option<Inner> {
@@ -108,8 +133,11 @@ fn found_commands(arguments: &[Word]) -> Vec<Inner> {
 fn launched(arguments: &[Word]) -> Vec<Inner> {
     let starts = arguments.iter().enumerate().take(MAX_LAUNCHER_WORDS);
     let inner = |(at, first): (usize, &Word)| match arguments.get(at..)? {
-        _ if first.is_option() || LAUNCHERS.contains(&first.text.as_str()) => None,
-        [only] => Some(Inner::Script(only.text.clone())),
+        _ if first.is_option() => Some(Inner::Script(first.text.split_once('=')?.1.into())),
+        _ if LAUNCHERS.contains(&first.text.as_str()) => None,
+        words if words.len() == 1 || first.text.contains(' ') => {
+            Some(Inner::Script(Word::joined(words.iter().take(1))))
+        }
         words => Some(Inner::Command(words.iter().filter(|w| w.text != "--").cloned().collect())),
     };
     starts.filter_map(inner).collect()

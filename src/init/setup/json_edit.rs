@@ -11,6 +11,7 @@ use super::managed_text::State;
 use crate::base::error::Hint;
 
 const HINT: &str = "correct that file, then run this again";
+const TIME_LIMIT: &str = "timeout";
 
 pub(super) struct Document {
     root: CstRootNode,
@@ -61,10 +62,16 @@ impl Document {
         }
     }
 
+    /// An entry of ours without a time limit gets one. Any other stays as it is.
     pub(super) fn add_member(&self, within: &str, name: &str, value: &Value) -> Result<()> {
         let object = self.object(within)?;
         if object.get(name).is_none() {
             object.append(name, input(value));
+        } else if let Some((entry, limit)) = object.object_value(name).zip(value.get(TIME_LIMIT))
+            && entry.get(TIME_LIMIT).is_none()
+            && is_ours(&entry.to_string(), value)
+        {
+            entry.append(TIME_LIMIT, input(limit));
         }
         Ok(())
     }
@@ -74,8 +81,7 @@ impl Document {
         let top = self.root.object_value();
         let member = top.as_ref().and_then(|top| top.object_value(within)?.get(name));
         let Some((top, member)) = top.zip(member) else { return State::Ours };
-        let found = member.value().and_then(|it| serde_json::from_str(&it.to_string()).ok());
-        if found.as_ref() != Some(value) {
+        if !member.value().is_some_and(|found| is_ours(&found.to_string(), value)) {
             return State::Edited;
         }
         member.remove();
@@ -109,7 +115,14 @@ impl fmt::Display for Document {
     }
 }
 
-/// An event's entry is a group of handlers, or for Copilot one handler.
+/// Whether the JSON text `found` is `ours`, with or without its time limit.
+fn is_ours(found: &str, ours: &Value) -> bool {
+    let mut unlimited = ours.clone();
+    unlimited.as_object_mut().map(|entry| entry.shift_remove(TIME_LIMIT));
+    serde_json::from_str::<Value>(found).is_ok_and(|found| found == *ours || found == unlimited)
+}
+
+/// An event's entry is a group of handlers, or for Copilot and Cursor one handler.
 fn handlers(entry: &CstNode) -> Vec<CstNode> {
     let group = entry.as_object().and_then(|entry| entry.array_value("hooks"));
     group.map_or_else(|| vec![entry.clone()], |handlers| handlers.elements())

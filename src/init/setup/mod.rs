@@ -15,6 +15,7 @@ use self::piece::{Edited, Piece};
 pub(super) use self::wiring::trust_step;
 use super::{Change, Event, Host, Report};
 use crate::base::diagnostic::Severity;
+use crate::base::git::Snapshot;
 use crate::base::project::{CONFIG_FILE, Project};
 use crate::base::step::Step;
 use crate::base::store::{self, Transaction};
@@ -179,6 +180,7 @@ impl File<'_> {
 
 fn next_steps(project: &Project, hosts: &[Host], report: &mut Report) {
     report.add(Severity::Ok, "setup", "done; commit these files before you plan a task");
+    report_ignored(project, hosts, report);
     if !project.root.join(CONFIG_FILE).exists() {
         report.add(
             Severity::Info,
@@ -193,6 +195,20 @@ fn next_steps(project: &Project, hosts: &[Host], report: &mut Report) {
         if let Some(step) = trust_step(*host) {
             report.ask_user(host, step);
         }
+    }
+}
+
+/// A file that git ignores reaches no clone and no worktree, where the host then runs unchecked.
+pub(super) fn report_ignored(project: &Project, hosts: &[Host], report: &mut Report) {
+    let Some(git) = project.git() else { return };
+    let files = pieces_by_file(project, hosts, false).into_keys().filter(|path| path.exists());
+    let names: Vec<_> = files.map(|path| project.relative(&path)).collect();
+    let is_other = |path: &str| !names.iter().any(|name| name == path);
+    let Ok(seen) = Snapshot::take(&project.root, Some(&git), &is_other) else { return };
+    for name in names.iter().filter(|name| !seen.files.contains_key(name.as_str())) {
+        let add = format!("git add -f {}", text::shell_word(name));
+        let detail = format!("git ignores it, so no clone or worktree gets it; run `{add}`");
+        report.add(Severity::Warn, name, detail);
     }
 }
 

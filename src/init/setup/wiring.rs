@@ -20,6 +20,8 @@ const OPENCODE_IGNORES: Piece = text(
     Form::IgnoreFile,
 );
 
+/// How long a host is to wait for a tool, since `finish` runs the test suite.
+const TOOL_MILLISECONDS: u32 = 1_800_000;
 /// Codex hands a server almost no environment, and would give up on a test suite after a minute.
 const CODEX_SERVER: &str = r#"[mcp_servers.agent-loop]
 command = "agent-loop"
@@ -35,18 +37,27 @@ const fn text(label: &'static str, body: &'static str, form: Form) -> Piece {
 /// Each entry names the files that will do: the first that exists, else the first.
 pub(super) fn of(host: Host) -> Vec<(Vec<&'static str>, Vec<Piece>)> {
     let server = || {
-        let entry = json!({"command": "agent-loop", "args": ["mcp"]});
+        let entry = json!({"command": "agent-loop", "args": ["mcp"], "timeout": TOOL_MILLISECONDS});
         Piece::Server { within: "mcpServers", entry }
     };
     let mut files = vec![(vec![hook_file(host)], hooks(host))];
     match host {
         Host::Claude | Host::Copilot => files.push((vec![".mcp.json"], vec![server()])),
+        Host::Cursor => {
+            // Cursor has no setting for the time, and may start a server outside the project.
+            let entry =
+                json!({"command": "agent-loop", "args": ["mcp", "-C", "${workspaceFolder}"]});
+            files.push((
+                vec![".cursor/mcp.json"],
+                vec![Piece::Server { within: "mcpServers", entry }],
+            ));
+        }
         Host::Codex => {
             files.push((vec![".codex/config.toml"], vec![Piece::TomlServer(CODEX_SERVER)]))
         }
         Host::Gemini => files.iter_mut().for_each(|(_, pieces)| pieces.push(server())),
         Host::Opencode => {
-            let entry = json!({"type": "local", "command": ["agent-loop", "mcp"]});
+            let entry = json!({"type": "local", "command": ["agent-loop", "mcp"], "timeout": TOOL_MILLISECONDS});
             // OpenCode would add the key and the ignore file itself, in the middle of a task.
             let schema =
                 Piece::Required { key: "$schema", value: json!("https://opencode.ai/config.json") };
@@ -59,7 +70,7 @@ pub(super) fn of(host: Host) -> Vec<(Vec<&'static str>, Vec<Piece>)> {
     let (instructions, skill) = match host {
         Host::Claude => (vec!["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"], CLAUDE_SKILL),
         Host::Gemini => (vec!["GEMINI.md"], SHARED_SKILL),
-        Host::Codex => (vec!["AGENTS.md"], SHARED_SKILL),
+        Host::Codex | Host::Cursor => (vec!["AGENTS.md"], SHARED_SKILL),
         Host::Copilot | Host::Opencode => (vec!["AGENTS.md", "CLAUDE.md"], SHARED_SKILL),
     };
     files.extend([(instructions, vec![INSTRUCTIONS]), (vec![skill], vec![SKILL])]);
@@ -72,6 +83,7 @@ pub(super) fn hook_file(host: Host) -> &'static str {
         Host::Codex => ".codex/hooks.json",
         Host::Gemini => ".gemini/settings.json",
         Host::Copilot => ".github/hooks/agent-loop.json",
+        Host::Cursor => ".cursor/hooks.json",
         Host::Opencode => ".opencode/plugins/agent-loop.js",
     }
 }
@@ -84,7 +96,7 @@ pub(super) fn hooks(host: Host) -> Vec<Piece> {
     let hooks = host.events().iter().map(|event| hook(host, *event));
     match host {
         Host::Opencode => vec![PLUGIN],
-        Host::Copilot => {
+        Host::Copilot | Host::Cursor => {
             [Piece::Required { key: "version", value: json!(1) }].into_iter().chain(hooks).collect()
         }
         _ => hooks.collect(),
@@ -95,7 +107,9 @@ fn hook(host: Host, event: Event) -> Piece {
     let words = hook_words(host, event);
     let mut handler = json!({"type": "command", "command": words});
     // Hosts let a call through when its hook fails, unless told otherwise.
-    if event == Event::PreTool {
+    if event == Event::PreTool && host == Host::Cursor {
+        handler["failClosed"] = json!(true);
+    } else if event == Event::PreTool {
         handler["command"] = json!(format!("{words} || exit 2"));
         if matches!(host, Host::Claude | Host::Codex) {
             handler["onFailure"] = json!("block");
@@ -104,6 +118,7 @@ fn hook(host: Host, event: Event) -> Piece {
     let [start, tool, stop] = match host {
         Host::Gemini => ["SessionStart", "BeforeTool", "AfterAgent"],
         Host::Copilot => ["sessionStart", "preToolUse", "agentStop"],
+        Host::Cursor => ["sessionStart", "preToolUse", "stop"],
         _ => ["SessionStart", "PreToolUse", "Stop"],
     };
     let event = match event {
@@ -111,7 +126,11 @@ fn hook(host: Host, event: Event) -> Piece {
         Event::PreTool => tool,
         Event::Stop => stop,
     };
-    let entry = if host == Host::Copilot { handler } else { json!({"hooks": [handler]}) };
+    let entry = if matches!(host, Host::Copilot | Host::Cursor) {
+        handler
+    } else {
+        json!({"hooks": [handler]})
+    };
     Piece::Hook { event, words, entry }
 }
 
@@ -129,6 +148,9 @@ pub(in crate::init) fn trust_step(host: Host) -> Option<&'static str> {
         }
         Host::Copilot => {
             "trust the folder; headless, pass --trust-folder, or it skips the hooks silently"
+        }
+        Host::Cursor => {
+            "trust the workspace, and switch the server `agent-loop` on in its settings"
         }
         Host::Opencode => return None,
     })

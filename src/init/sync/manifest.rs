@@ -63,7 +63,10 @@ impl Manifest {
         if stored.version != 1 && (stored.version != 2 || has_names) {
             refuse!(NewerFormat, "{path} is in a form of version {} that this release does not read", stored.version; "upgrade agent-loop");
         }
-        if (&stored.kind, &stored.agent) != (&manifest.kind, &manifest.agent) {
+        let shares_skills =
+            |name: &str| kind == Kind::Skills && ["antigravity", "gemini"].contains(&name);
+        let is_shared = shares_skills(&stored.agent) && shares_skills(&manifest.agent);
+        if stored.kind != manifest.kind || (stored.agent != manifest.agent && !is_shared) {
             refuse!(
                 Damaged,
                 "{path} lists {} for {}, not {kind} for {agent}", stored.kind, stored.agent;

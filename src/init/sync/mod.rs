@@ -97,7 +97,10 @@ fn targets(
         let target = with_target(agent).map(|target| Ok(vec![target]));
         return target.unwrap_or_else(|| assets::no_target(project, agent, request.kind));
     }
-    Ok(Agent::ALL.into_iter().filter_map(with_target).collect())
+    let mut targets: Vec<_> = Agent::ALL.into_iter().filter_map(with_target).collect();
+    // Antigravity and Gemini read skills from the same folder.
+    targets.dedup_by(|later, earlier| later.1 == earlier.1);
+    Ok(targets)
 }
 
 struct Run<'a> {

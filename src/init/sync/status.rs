@@ -16,7 +16,7 @@ pub(crate) fn status(project: &Project, settings: &Settings) -> Report {
     let mut report = settings.remarks.clone();
     let sources = describe_sources(project, settings, &mut report);
     let aliases: Vec<_> =
-        ALIASES.iter().map(|(alias, agent, _)| format!("{alias} = {agent}")).collect();
+        ALIASES.iter().map(|(alias, agent)| format!("{alias} = {agent}")).collect();
     report.add(Severity::Info, "aliases", aliases.join(", "));
     for (kind, assets) in &sources {
         for agent in Agent::ALL {

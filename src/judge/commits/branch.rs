@@ -13,6 +13,7 @@ use crate::task::Observer;
 /// Where `init ci` writes, from the repository's top.
 pub(crate) const GITHUB_JOB: &str = ".github/workflows/agent-loop.yml";
 pub(crate) const GITLAB_JOB: &str = ".gitlab-ci.yml";
+pub(crate) const GITLAB_INCLUDED_JOB: &str = ".gitlab/agent-loop.yml";
 pub(crate) const POLICY_FILES: [&str; 2] = [CONFIG_FILE, SIGNERS_FILE];
 
 pub(crate) struct Branch<'a> {
@@ -87,11 +88,28 @@ impl<'a> Branch<'a> {
     pub(crate) fn is_exempt(&self, change: &Change) -> bool {
         let path = change.path.as_str();
         let is_set_up = !self.at_base.contains_key(CONFIG_FILE);
-        let is_first_job = is_set_up && [GITHUB_JOB, GITLAB_JOB].contains(&path);
+        let is_first_job =
+            is_set_up && [GITHUB_JOB, GITLAB_JOB, GITLAB_INCLUDED_JOB].contains(&path);
         let is_new = change.before.is_none() && !self.at_base.contains_key(path);
         self.exempt.contains(path)
             || (is_new && (POLICY_FILES.contains(&path) || is_first_job))
             || (is_set_up && path == ".gitattributes" && self.only_adds_export_rules(change))
+            || (is_set_up && path == GITLAB_JOB && self.only_includes_our_job(change))
+    }
+
+    fn only_includes_our_job(&self, change: &Change) -> bool {
+        let other_lines = |bytes: Option<Vec<u8>>| {
+            let is_other = |line: &&str| {
+                let mut words =
+                    line.split([' ', '"', '\'']).map(|word| word.trim_start_matches('/'));
+                !words.all(|word| {
+                    ["", "-", "include:", "local:", GITLAB_INCLUDED_JOB].contains(&word)
+                })
+            };
+            Some(text::decode(&bytes?).lines().filter(is_other).collect::<Vec<_>>().join("\n"))
+        };
+        let [before, after] = self.contents(change).map(other_lines);
+        before.is_some() && before == after
     }
 
     fn only_adds_export_rules(&self, change: &Change) -> bool {

@@ -7,7 +7,7 @@ mod branch;
 mod claims;
 mod coverage;
 
-pub(crate) use self::branch::{Branch, GITHUB_JOB, GITLAB_JOB, POLICY_FILES};
+pub(crate) use self::branch::{Branch, GITHUB_JOB, GITLAB_INCLUDED_JOB, GITLAB_JOB, POLICY_FILES};
 pub(crate) use self::claims::{Claim, claims};
 pub(crate) use self::coverage::{Coverage, coverage};
 

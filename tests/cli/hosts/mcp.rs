@@ -211,3 +211,37 @@ fn the_map_is_built_on_first_use_and_follows_the_code() {
         client.says("map", &json!({"question": question, "subject": subject}), text);
     }
 }
+
+#[test]
+fn a_long_call_reports_progress_to_a_client_that_asks() {
+    let repo = workflow::project("");
+    workflow::approve(&repo, "while ! test -e ../go; do sleep 0.05; done");
+    let mut client = Client::with_handshake(&repo, "2025-11-25");
+    client.meta = json!({"progressToken": "t"});
+    let first = client.ask("tools/call", json!({"name": "validate", "arguments": {"task": "T-1"}}));
+    repo.write("../go", "");
+    assert_eq!(
+        [&first["method"], &first["params"]["progressToken"]],
+        ["notifications/progress", "t"]
+    );
+    assert!(client.replies.any(|line| line.unwrap().contains("\"isError\":false")));
+}
+
+#[test]
+fn a_message_past_the_limit_is_refused_and_the_session_goes_on() {
+    let repo = approved();
+    let mut client = Client::new(&repo);
+    let params = json!({"name": "note", "arguments": {"id": 1, "title": "x".repeat(9 << 20)}});
+    for message in [
+        json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": params}),
+        json!({"method": "tools/call", "params": params, "jsonrpc": "2.0", "id": 7}),
+    ] {
+        client.send(&message);
+        let reply: Value = serde_json::from_str(&client.replies.next().unwrap().unwrap()).unwrap();
+        assert!(
+            reply["id"] == 7 && reply["error"]["message"].to_string().contains("4 MB"),
+            "{reply}"
+        );
+    }
+    client.says("status", &json!({}), "T-1");
+}

@@ -1,6 +1,7 @@
 //! `agent-loop hook`, `mcp`, and `init` beyond `scaffold`.
 
 mod diagnostics;
+mod dialects;
 mod guard;
 mod mcp;
 mod session_hooks;

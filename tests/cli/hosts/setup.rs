@@ -169,3 +169,32 @@ fn opencode_finds_nothing_to_add_during_a_task() {
     repo.ok("init setup --agent opencode --remove");
     assert_eq!(repo.read("opencode.json"), own);
 }
+
+#[test]
+fn setup_and_doctor_name_the_files_that_git_ignores() {
+    let repo = workflow::project("");
+    repo.write(".gitignore", ".claude/\n");
+    let warning = "[WARN] .claude/settings.json: git ignores it";
+    repo.ok("init setup --agent claude").has(warning).lacks("[WARN] .mcp.json");
+    repo.ok("init doctor").has(warning);
+    repo.sh("git add -f .claude");
+    repo.ok("init doctor").lacks("git ignores");
+}
+
+#[test]
+fn hosts_wait_for_a_test_suite_also_in_an_earlier_set_up() {
+    let repo = workflow::project("");
+    let earlier = json!({"mcpServers": {"agent-loop": {"command": "agent-loop", "args": ["mcp"]}}});
+    repo.write(".mcp.json", earlier.to_string());
+    repo.ok(SETUP);
+    for (file, key) in [
+        (".mcp.json", "mcpServers"),
+        (".gemini/settings.json", "mcpServers"),
+        ("opencode.json", "mcp"),
+    ] {
+        assert_eq!(repo.read_json(file)[key]["agent-loop"]["timeout"], 1_800_000, "{file}");
+    }
+    repo.write(".mcp.json", earlier.to_string());
+    repo.ok(REMOVE);
+    assert!(!repo.exists(".mcp.json"));
+}

@@ -136,9 +136,21 @@ fn the_projects_settings_count_without_a_flag() {
     );
     repo.run_in("kit", "init sync-skills --agent ' old '").exits(0).has("[WARN] old");
     assert!(repo.exists(COPY));
-    let run =
-        repo.run_with("init sync-skills --agent gemini", &[("ANTIGRAVITY_SKILLS_DIR", "agy")]);
-    run.exits(0).has("legacy alias").has("[CREATE] agy/deploy");
+    let run = repo.run_with("init sync-skills --agent agy", &[("ANTIGRAVITY_SKILLS_DIR", "agy")]);
+    run.exits(0).has("[CREATE] agy/deploy");
+}
+
+#[test]
+fn gemini_is_gemini_cli_and_shares_its_skills_with_antigravity() {
+    let repo = TestRepo::new();
+    repo.write("docs/agents/skills/deploy/SKILL.md", "one\n");
+    repo.write(
+        "docs/agents/subagents/tester.md",
+        "---\nname: tester\ndescription: Tests\n---\nTest.\n",
+    );
+    repo.ok("init sync-skills --agent gemini").lacks("antigravity").has(".agents/skills/deploy");
+    repo.ok("init sync-skills --agent all").lacks("[CREATE] .agents");
+    repo.ok("init sync-subagents --agent gemini").has("[CREATE] .gemini/agents/tester.md");
 }
 
 #[test]

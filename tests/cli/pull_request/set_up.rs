@@ -11,7 +11,7 @@ fn yaml(repo: &TestRepo, path: &str) -> Value {
 }
 
 /// Runs a job's scripts in a fresh clone, with the variables that the CI hosts set.
-fn run_job(repo: &TestRepo, scripts: &[&Value]) -> Run {
+fn run_job(repo: &TestRepo, scripts: &[&Value], more: &[(&str, &str)]) -> Run {
     repo.commit();
     repo.sh("rm -rf ../ci ../summary.md && git clone -q . ../ci && : > ../path");
     let scripts: Vec<_> = scripts.iter().filter_map(|script| script.as_str()).collect();
@@ -20,12 +20,14 @@ fn run_job(repo: &TestRepo, scripts: &[&Value]) -> Run {
         .args(["-ec", &scripts.join("\nPATH=\"$(cat ../path):$PATH\"\n")])
         .current_dir(repo.path("../ci"));
     shell.envs([
+        ("GITHUB_ACTIONS", "true"),
+        ("GITHUB_EVENT_NAME", "pull_request"),
         ("GITHUB_BASE_REF", "main"),
         ("GITHUB_PATH", "../path"),
         ("GITHUB_STEP_SUMMARY", "../summary.md"),
     ]);
     shell.envs([("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main"), ("CI_PROJECT_DIR", "..")]);
-    shell.output().unwrap().into()
+    shell.envs(more.iter().copied()).output().unwrap().into()
 }
 
 #[test]
@@ -45,12 +47,71 @@ fn the_generated_jobs_pass_honest_work_and_fail_the_rest() {
     let github: Vec<_> = steps.iter().map(|step| &step["run"]).collect();
     let gitlab: Vec<_> = gitlab["agent-loop"]["script"].as_array().unwrap().iter().collect();
     for (job, summary) in [(&github, "../summary.md"), (&gitlab, "../agent-loop.md")] {
-        run_job(&repo, job).exits(0).has("passed in this run");
+        run_job(&repo, job, &[]).exits(0).has("passed in this run");
         assert!(repo.read(summary).starts_with("## agent-loop: passed"));
     }
     repo.append("lib/Money.php", "// ungoverned\n");
-    run_job(&repo, &github).exits(1).has("::error file=lib/Money.php");
-    run_job(&repo, &gitlab).exits(1).has("lib/Money.php");
+    run_job(&repo, &github, &[]).exits(1).has("::error file=lib/Money.php");
+    run_job(&repo, &gitlab, &[]).exits(1).has("lib/Money.php");
+
+    let queue = [
+        ("GITHUB_EVENT_NAME", "merge_group"),
+        ("GITHUB_BASE_REF", ""),
+        ("GITHUB_REF", "refs/heads/gh-readonly-queue/main/pr-1-0a1b"),
+    ];
+    run_job(&repo, &github, &queue).exits(1).has("::error file=lib/Money.php");
+    assert!(repo.read(GITHUB_JOB).contains("\n  merge_group:\n"));
+    let branch = [("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", ""), ("CI_DEFAULT_BRANCH", "main")];
+    run_job(&repo, &gitlab, &branch).exits(1).has("lib/Money.php");
+
+    // The owner of a fork has merged the work into the fork's own main.
+    repo.sh("git clone -q --bare . ../parent.git && git branch -f main");
+    let fork = [("CI_MERGE_REQUEST_PROJECT_URL", "../parent"), ("CI_PROJECT_URL", "../repo")];
+    run_job(&repo, &gitlab, &fork).exits(1).has("lib/Money.php");
+}
+
+#[test]
+fn the_gitlab_job_starts_no_merge_request_pipeline_and_has_a_stage_that_exists() {
+    let on_requests = "rules: [{if: '$CI_PIPELINE_SOURCE == \"merge_request_event\"'";
+    for (pipeline, stage, joins) in [
+        ("unit: {script: [a]}".to_owned(), "test", false),
+        (
+            "stages: [build, check]\nunit: {script: [!reference [.a, script]]}".into(),
+            "check",
+            false,
+        ),
+        (
+            format!("unit: {{{on_requests}, when: never}}, {{if: $CI_COMMIT_BRANCH}}]}}"),
+            "test",
+            false,
+        ),
+        (format!("unit: {{{on_requests}}}]}}"), "test", true),
+        ("workflow: {rules: [{when: always}]}".into(), "test", true),
+        ("include: /ci/more.yml".into(), "qa", true),
+        ("include: [{project: team/ci, file: php.yml}]".into(), ".post", false),
+    ] {
+        let repo = TestRepo::new();
+        repo.write("ci/more.yml", "stages: [qa]\nunit: {only: [merge_requests]}");
+        repo.write(".gitlab-ci.yml", &pipeline);
+        repo.ok("init ci --gitlab");
+        let job = &yaml(&repo, ".gitlab/agent-loop.yml")["agent-loop"];
+        assert_eq!(job["stage"], stage, "{pipeline}");
+        assert_eq!(job["rules"].to_string().contains("merge_request_event"), joins, "{pipeline}");
+    }
+}
+
+#[test]
+fn including_the_gitlab_job_is_part_of_setting_up() {
+    let repo = TestRepo::new();
+    repo.write(".gitlab-ci.yml", "unit:\n  script: [make]\n");
+    repo.commit();
+    repo.sh("git checkout -qb work");
+    repo.ok("init scaffold --prefix T");
+    repo.ok("init ci --gitlab");
+    repo.append(".gitlab-ci.yml", "\ninclude:\n  - local: '.gitlab/agent-loop.yml'\n");
+    in_ci(&repo).exits(0);
+    repo.replace(".gitlab-ci.yml", "make", "true");
+    in_ci(&repo).exits(1).has(".gitlab-ci.yml");
 }
 
 #[test]

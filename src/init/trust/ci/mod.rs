@@ -1,13 +1,16 @@
 //! A CI job that runs the pull-request check.
 
+mod gitlab;
+
 use anyhow::Result;
+use camino::Utf8Path;
 use serde::Serialize;
 
 use crate::base::error::refuse;
 use crate::base::project::Project;
 use crate::base::{ids, json, store, text};
 use crate::init::Action;
-use crate::judge::commits::{GITHUB_JOB, GITLAB_JOB};
+use crate::judge::commits::{GITHUB_JOB, GITLAB_INCLUDED_JOB, GITLAB_JOB};
 
 const DOWNLOAD: &str = r#"mkdir -p "$HOME/.local/bin"
 curl -fsSL "${AGENT_LOOP_URL:?set this CI variable to the address of an agent-loop binary}" -o "$HOME/.local/bin/agent-loop"
@@ -61,16 +64,7 @@ pub(crate) fn ci(project: &Project, request: &Ci<'_>) -> Result<CiWritten> {
     }
     let (path, text) = match request.host {
         CiHost::Github => (GITHUB_JOB.replace("agent-loop", &job.name), job.for_github()?),
-        CiHost::Gitlab => match store::read_text(&git.top().join(GITLAB_JOB))? {
-            Some(pipeline) if !pipeline.lines().any(|line| line == format!("{}:", job.name)) => {
-                let path = format!(".gitlab/{}.yml", job.name);
-                if !pipeline.contains(&path) {
-                    steps.push(format!("add `- local: {path}` under `include:` in {GITLAB_JOB}"));
-                }
-                (path, job.for_gitlab())
-            }
-            _ => (GITLAB_JOB.into(), job.for_gitlab()),
-        },
+        CiHost::Gitlab => for_gitlab(git.top(), &job, &mut steps)?,
     };
     steps.push("see that the job has the PHP version and services that your checks need".into());
     steps.push(format!("let merges wait for the job, and changes to {path} for a person's review"));
@@ -80,6 +74,28 @@ pub(crate) fn ci(project: &Project, request: &Ci<'_>) -> Result<CiWritten> {
     }
     let action = if is_new { Action::Create } else { Action::Skip };
     Ok(CiWritten { path, action, dry_run: request.dry_run, job: text, steps })
+}
+
+/// The file's path and text.
+fn for_gitlab(top: &Utf8Path, job: &Job<'_>, steps: &mut Vec<String>) -> Result<(String, String)> {
+    let has_our_job = |text: &String| text.lines().any(|line| line == format!("{}:", job.name));
+    let Some(text) = store::read_text(&top.join(GITLAB_JOB))?.filter(|text| !has_our_job(text))
+    else {
+        return Ok((GITLAB_JOB.into(), gitlab::job(job, None)?));
+    };
+    let path = GITLAB_INCLUDED_JOB.replace("agent-loop", &job.name);
+    if !text.contains(&path) {
+        steps.push(format!("add `- local: {path}` under `include:` in {GITLAB_JOB}"));
+    }
+    let pipeline = gitlab::Pipeline::read(top, GITLAB_JOB, &path);
+    steps.push(if pipeline.may_join_merge_requests() {
+        "see that your tests run in merge request pipelines too: where there is one, it alone decides the merge"
+    } else {
+        "the job runs in your branch pipelines, against the default branch or the CI variable AGENT_LOOP_BASE; \
+         if you use merge request pipelines, give it their rule too"
+    }.into());
+    let text = gitlab::job(job, Some(&pipeline))?;
+    Ok((path, text))
 }
 
 struct Job<'a> {
@@ -110,10 +126,12 @@ impl Job<'_> {
             ""
         };
         Ok(format!(
-            r#"# Fails unless approved, finished tasks cover every change, and their commands pass here.
+            r#"# Fails unless approved, finished tasks cover every change, and their checks pass here.
 name: {name}
 
-on: pull_request
+on:
+  pull_request:
+  merge_group:
 
 permissions:
   contents: read
@@ -131,44 +149,9 @@ jobs:
 {install}
           echo "$HOME/.local/bin" >> "$GITHUB_PATH"
 {composer}      - name: Check the pull request
-        run: |
-          agent-loop verify --strict --base "origin/$GITHUB_BASE_REF" --run-commands \
-            --format github --summary "$GITHUB_STEP_SUMMARY"
+        run: agent-loop verify --strict --format github --summary "$GITHUB_STEP_SUMMARY"
 "#
         ))
-    }
-
-    fn for_gitlab(&self) -> String {
-        let (name, install) = (&self.name, indented(self.install, 6));
-        let enter = self.folder.map(|folder| format!("cd ./{}", text::shell_word(folder)));
-        let prepare = enter.into_iter().chain(self.uses_composer.then(|| COMPOSER.to_owned()));
-        let prepare: String = prepare.map(|command| indented(&command, 6) + "\n").collect();
-        format!(
-            r#"# Fails unless approved, finished tasks cover every change, and their commands pass here.
-{name}:
-  image: ubuntu:24.04
-  rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-  variables:
-    GIT_DEPTH: "0"
-    DEBIAN_FRONTEND: noninteractive
-  before_script:
-    - apt-get update -q
-    - apt-get install -qy ca-certificates curl git openssh-client composer php-mbstring php-xml
-  script:
-    - |
-{install}
-    - |
-      export PATH="$HOME/.local/bin:$PATH"
-      base="$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
-      git fetch origin "+refs/heads/$base:refs/remotes/origin/$base"
-{prepare}      agent-loop verify --strict --base "origin/$base" --run-commands --summary "$CI_PROJECT_DIR/{name}.md"
-  artifacts:
-    when: always
-    expose_as: {name}
-    paths: [{name}.md]
-"#
-        )
     }
 }
 
