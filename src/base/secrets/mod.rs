@@ -24,7 +24,8 @@ const TOKEN_SHAPES: [(&[&str], usize); 4] = [
 
 /// Words that stand where a value would, in examples, tests, type hints and validation rules.
 const PLACEHOLDERS: &str = "null none nil true false empty test testing dummy fake root changeme \
-    redacted withheld hidden value string required nullable confirmed hashed missing invalid expired";
+    redacted withheld hidden value string required nullable confirmed hashed missing invalid expired \
+    password token";
 
 /// Refuses a `text` that is about to be stored or sent. `what` names it in the error.
 pub(crate) fn refuse_in(what: &str, text: &str) -> Result<()> {
@@ -155,8 +156,7 @@ fn url_password(rest: &str) -> Found<'_> {
     let address = rest.strip_prefix("://")?;
     let (login, _) = leading(address, |c| !c.is_whitespace() && c != '/').rsplit_once('@')?;
     let (user, password) = login.split_once(':')?;
-    let is_example = ["pass", "password"].contains(&password);
-    (is_literal(password) && !is_example).then(|| (&address[user.len() + 1..], password))
+    (is_literal(password) && password != "pass").then(|| (&address[user.len() + 1..], password))
 }
 
 /// `Bearer TOKEN`, or `Basic` and a login in Base64.
@@ -226,6 +226,7 @@ fn is_literal(value: &str) -> bool {
     let value = value.trim().trim_matches(['.', '!']);
     let only = |allowed: fn(char) -> bool| value.chars().all(allowed);
     !(value.starts_with(['$', '%', '{', '<', '[', '*', '…'])
+        || ["your-", "your_", "invalid-"].iter().any(|start| value.starts_with(start))
         || only(|c| c.is_ascii_uppercase() || c == '_')
         || (value.len() < 4 && only(|c| c.is_ascii_digit()))
         || (value.len() > 2 && only(|c| c == 'x'))

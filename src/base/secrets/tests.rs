@@ -54,6 +54,7 @@ fn prose_code_and_commands_pass() {
         "'password' => Hash::make($plain), secret: '%env(APP_SECRET)%'",
         "Reset the password: users get a link. The token: single-use, and short.",
         "Refresh token: rotated",
+        "DB_PASSWORD=password API_KEY=your-api-key phpunit, with ['token' => 'invalid-token']",
         "The token: src/Auth/Token2.php, and token: 401 is returned",
         "Send a Bearer token, or Basic authentication, as Authorization: Bearer $TOKEN",
         "mysql://app:${DB_PASSWORD}@db and ssh://git@host:22/a and http://host:80/a@b",

@@ -2,7 +2,6 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::base::diagnostic::Severity;
 use crate::init::{Change, Line, Report};
 use crate::ui::{Page, Render, Tag};
 
@@ -19,14 +18,7 @@ fn rows(report: &Report) -> impl Iterator<Item = Row<'_>> {
     report.lines.iter().map(|line| {
         let (tag, status, subject, detail) = match line {
             Line::Checked(it) => {
-                let tag = match it.severity {
-                    Severity::Ok => Tag::Ok,
-                    Severity::Skip => Tag::Skip,
-                    Severity::Info => Tag::Info,
-                    Severity::Warn => Tag::Warn,
-                    Severity::Fail => Tag::Fail,
-                };
-                (tag, it.severity.to_string(), &it.rule, it.message.clone())
+                (it.severity.into(), it.severity.to_string(), &it.rule, it.message.clone())
             }
             Line::Changed { change, path, detail } if report.is_dry_run => {
                 (Tag::DryRun, "dry_run".into(), path, format!("would {change} ({detail})"))

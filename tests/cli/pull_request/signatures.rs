@@ -86,6 +86,17 @@ fn a_stored_receipt_of_reported_evidence_counts_only_once_the_checks_have_run() 
 }
 
 #[test]
+fn a_rule_that_is_added_with_one_command_is_signed_too() {
+    let repo = governed();
+    let add = "learn rule-add 'Keep money in cents.' --by lead --sign";
+    repo.refused(1, &format!("{add} ../agent")).has("not signed by a key");
+    repo.ok(&format!("{add} ../lead"));
+    in_ci(&repo).exits(0).has("Keep money in cents. (approved by lead)");
+    repo.refused(1, "learn rule-drop cents --by lead --sign ../agent").has("not signed by a key");
+    repo.ok("learn rule-drop cents --by lead --sign ../lead");
+}
+
+#[test]
 fn a_rule_needs_a_signature_over_its_wording() {
     let repo = governed();
     repo.finding(1, "validated", json!({}));
