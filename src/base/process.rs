@@ -1,7 +1,7 @@
 //! Child processes. Each runs in a process group of its own, which never outlives the call.
 
 use std::ffi::OsStr;
-use std::io::{Read, Write};
+use std::io::{PipeWriter, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
@@ -10,7 +10,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::base::error::Hint;
 
@@ -45,6 +45,8 @@ pub(crate) struct Job {
     merges_streams: bool,
     leaves_terminal: bool,
     confinement: Option<Confinement>,
+    /// Told which process group to end if this process dies.
+    janitor: Option<PipeWriter>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +93,7 @@ impl Job {
             merges_streams: false,
             leaves_terminal: false,
             confinement: None,
+            janitor: None,
         }
     }
 
@@ -127,6 +130,13 @@ impl Job {
     /// The child has no terminal, so a prompt such as sudo's fails at once and does not wait.
     pub(crate) fn without_terminal(self) -> Self {
         Self { leaves_terminal: true, ..self }
+    }
+
+    pub(crate) fn watched_by(self, janitor: &Janitor) -> Result<Self> {
+        Ok(Self {
+            janitor: janitor.orders.as_ref().map(PipeWriter::try_clone).transpose()?,
+            ..self
+        })
     }
 
     pub(crate) fn confine(self, confinement: Confinement) -> Self {
@@ -195,7 +205,7 @@ impl Job {
         let mut child = start(&mut self.command, self.confinement)
             .with_context(|| format!("cannot run `{}`", self.command.get_program().display()))
             .hint("check that it is installed and on PATH")?;
-        let group = Group::of(&child);
+        let group = Group::of(&child, self.janitor);
         if let (Some(mut pipe), Some(bytes)) = (child.stdin.take(), self.input) {
             thread::spawn(move || pipe.write_all(&bytes));
         }
@@ -252,11 +262,14 @@ fn exit_code(status: ExitStatus) -> u32 {
 struct Group {
     #[cfg(unix)]
     leader: rustix::process::Pid,
+    janitor: Option<PipeWriter>,
 }
 
 impl Group {
-    fn of(child: &Child) -> Self {
+    fn of(child: &Child, mut janitor: Option<PipeWriter>) -> Self {
+        let _ = janitor.as_mut().map(|orders| writeln!(orders, "{}", child.id()));
         Self {
+            janitor,
             #[cfg(unix)]
             leader: rustix::process::Pid::from_child(child),
         }
@@ -272,6 +285,40 @@ impl Drop for Group {
     fn drop(&mut self) {
         #[cfg(unix)]
         let _ = rustix::process::kill_process_group(self.leader, rustix::process::Signal::KILL);
+        let _ = self.janitor.as_mut().map(|orders| writeln!(orders));
+    }
+}
+
+/// Removes a folder when it is dropped. If this process is killed, a child that outlives it does
+/// that, after it has ended the job that was running.
+pub(crate) struct Janitor {
+    folder: Utf8PathBuf,
+    orders: Option<PipeWriter>,
+    child: Child,
+}
+
+impl Janitor {
+    const SCRIPT: &str = r#"while read -r line; do group=$line; done
+[ -z "$group" ] || kill -s KILL -- "-$group"
+[ ! -e "$1" ] || rm -rf -- "$1" || { sleep 1; chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }"#;
+
+    pub(crate) fn of(folder: &Utf8Path) -> Result<Self> {
+        let (input, orders) = std::io::pipe()?;
+        let script = ["-c", Self::SCRIPT, "sh", folder.as_str()];
+        let mut command = Job::new("sh", "/".into()).args(script).env("group", None).command;
+        #[cfg(unix)]
+        set_apart(&mut command, false);
+        let child = command.stdin(input).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let child = child.context("cannot run `sh`").hint("check that it is on PATH")?;
+        Ok(Self { folder: folder.to_owned(), orders: Some(orders), child })
+    }
+}
+
+impl Drop for Janitor {
+    fn drop(&mut self) {
+        let _ = fs_err::remove_dir_all(&self.folder);
+        self.orders = None;
+        let _ = self.child.wait();
     }
 }
 

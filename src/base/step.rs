@@ -102,6 +102,10 @@ pub(crate) enum Ask {
     Scope(Vec<String>),
     /// An allowance, by its name.
     Allow(String),
+    /// A kind of task, by its name.
+    Kind(String),
+    /// Leave to change or drop these tests.
+    ChangedTests(Vec<String>),
 }
 
 /// What `finish` is told.

@@ -1,5 +1,9 @@
 //! Passing a running check's output on.
 
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish};
+
 use crate::base::{env, ids};
 use crate::proof::Progress;
 use crate::ui::Ui;
@@ -25,15 +29,17 @@ pub(super) struct Relay<'a> {
     uses_stdout: bool,
     silence: Option<Silence>,
     mid_line: bool,
+    /// Only drawn on a terminal.
+    spinner: Option<ProgressBar>,
 }
 
 impl<'a> Relay<'a> {
     pub(super) fn to(ui: &'a Ui) -> Self {
-        Self { ui, uses_stdout: false, silence: None, mid_line: false }
+        Self { ui, uses_stdout: false, silence: None, mid_line: false, spinner: None }
     }
 
     pub(super) fn for_github(ui: &'a Ui) -> Self {
-        Self { ui, uses_stdout: true, silence: None, mid_line: false }
+        Self { ui, uses_stdout: true, silence: None, mid_line: false, spinner: None }
     }
 
     fn write(&self, bytes: &[u8]) {
@@ -70,6 +76,19 @@ impl Progress for Relay<'_> {
     fn output(&mut self, bytes: &[u8]) {
         self.write(bytes);
         self.mid_line = !bytes.ends_with(b"\n");
+    }
+
+    fn stage(&mut self, what: &str) {
+        self.end_line();
+        let spinner = self.spinner.get_or_insert_with(|| {
+            ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear)
+        });
+        spinner.set_message(format!("replaying: {what}"));
+        spinner.enable_steady_tick(Duration::from_millis(100));
+    }
+
+    fn stage_ended(&mut self) {
+        self.spinner = None;
     }
 }
 

@@ -8,7 +8,7 @@ use crate::base::project::Project;
 use crate::base::step::Role;
 use crate::base::{digest, text};
 use crate::init::Host;
-use crate::judge::{Phase, gates};
+use crate::judge::gates;
 use crate::session;
 use crate::task::{Observer, Task, Work};
 use crate::workflow;
@@ -60,7 +60,7 @@ fn unfinished(observer: &Observer<'_>, task: &Task) -> Option<String> {
     let mut lines = vec![format!("{id} has changes, and is not finished:")];
     for gate in assessment.failed() {
         // `finish` makes these by itself.
-        if gate.verdict.is_pending && gate.phase == Phase::Records {
+        if gate.verdict.is_pending && gate.id != gates::VALIDATION {
             continue;
         }
         let detail = text::one_line(text::cut(&gate.verdict.detail, DETAIL_BYTES));

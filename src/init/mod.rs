@@ -11,6 +11,7 @@ mod settings;
 mod setup;
 mod sync;
 mod test_command;
+mod test_reports;
 mod tools;
 pub(crate) mod trust;
 
@@ -24,4 +25,5 @@ pub(crate) use self::scaffold::{Action, Scaffold, Scaffolded, scaffold};
 pub(crate) use self::settings::{Choices, Kind, Settings};
 pub(crate) use self::setup::{Setup, setup};
 pub(crate) use self::sync::{Conflicts, Sync, status, sync};
+pub(crate) use self::test_reports::describe_test_reports;
 pub(crate) use self::tools::{Probe, tools};

@@ -11,6 +11,7 @@ use crate::base::project::{CONFIG_FILE, Project};
 use crate::base::store::{self, Transaction};
 use crate::base::{json, secrets, text};
 use crate::board::{self, Board, Field, Prefix};
+use crate::proof::{LOADER, LOADER_FILE};
 
 const DEMO_PREFIX: &str = "DEMO";
 const DEMO_TASK: &str = "DEMO-1";
@@ -38,6 +39,8 @@ pub(crate) struct Scaffold<'a> {
     pub(crate) enforce: bool,
     /// Commands to add to `policy.checks`.
     pub(crate) checks: &'a [String],
+    /// Also write the file through which tests in a container report.
+    pub(crate) container: bool,
     pub(crate) dry_run: bool,
 }
 
@@ -76,6 +79,9 @@ pub(crate) fn scaffold(project: &Project, request: &Scaffold<'_>) -> Result<Scaf
     let takes_defaults = request.enforce || !project.root.join(CONFIG_FILE).exists();
     writer.settings(takes_defaults, &checks)?;
     writer.file(&layout.state.join(".gitignore"), DISPOSABLE)?;
+    if request.container {
+        writer.file(&project.root.join(LOADER_FILE), LOADER)?;
+    }
     let prefix = writer.board(request.prefix)?;
     writer.folder(&layout.tasks)?;
     writer.folder(&layout.learning.join("findings"))?;

@@ -9,7 +9,8 @@ use crate::base::scope::Scope;
 use crate::base::signature::Fault;
 use crate::base::step::{Answers, Ask, Next, Step};
 use crate::edit;
-use crate::proof::syntax::Comparison;
+use crate::proof::Findings;
+use crate::proof::syntax::{self, Comparison};
 use crate::task::contract::{Allowance, Approval, Brief, Closure, Contract, Receipt};
 use crate::task::{Check, Work};
 
@@ -31,9 +32,11 @@ pub(crate) struct Facts {
     /// What the work did to the tests' source.
     pub(crate) tests: Comparison,
     pub(crate) checks: Vec<Check>,
+    /// What the tests show of the work. `None` until every check has passed on it.
+    pub(crate) found: Option<Findings>,
     pub(crate) decision: Option<LearningDecision>,
     /// How many findings of this task the learning root has. Counted only if the decision claims some.
-    pub(crate) findings: usize,
+    pub(crate) learning_findings: usize,
     /// The approved briefs of the other tasks whose changes are judged along with this one's.
     pub(crate) other_briefs: Vec<Brief>,
     pub(crate) local: Local,
@@ -42,7 +45,10 @@ pub(crate) struct Facts {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Source {
     WorkTree,
+    /// Commits, on which the checks were run.
     Commits,
+    /// Commits, and what their receipts say of the checks.
+    Receipts,
 }
 
 /// What only a checkout has: the working files that are not committed.
@@ -103,8 +109,9 @@ impl Facts {
             work: None,
             tests: Comparison::default(),
             checks: Vec::new(),
+            found: None,
             decision: None,
-            findings: 0,
+            learning_findings: 0,
             other_briefs: Vec::new(),
             local: Local::default(),
         }
@@ -120,6 +127,25 @@ impl Facts {
 
     pub(super) fn allows(&self, allowance: Allowance) -> bool {
         self.contract.as_ref().is_some_and(|contract| contract.brief.allow.contains(&allowance))
+    }
+
+    /// This task's, then those of the tasks that are judged along with it.
+    pub(super) fn briefs(&self) -> impl Iterator<Item = &Brief> {
+        self.contract.iter().map(|contract| &contract.brief).chain(&self.other_briefs)
+    }
+
+    /// Whether a brief names this test as one that may change or go.
+    pub(super) fn may_change_test(&self, path: &str, title: &str) -> bool {
+        let mut names = self.briefs().flat_map(|brief| &brief.changes_tests);
+        names.any(|name| syntax::is_named_by(name, path, title))
+    }
+
+    pub(super) fn may_drop_tests(&self, path: &str) -> bool {
+        let lets_go = |brief: &Brief| {
+            brief.allow.contains(&Allowance::FewerTests)
+                && Scope::new(&brief.scope).is_ok_and(|scope| scope.contains(path))
+        };
+        self.allows(Allowance::FewerTests) || self.other_briefs.iter().any(lets_go)
     }
 
     /// The receipt, unless work since or a failing check has opened the task again.

@@ -12,7 +12,7 @@ pub(crate) mod work_tree;
 use serde::Serialize;
 
 pub(crate) use self::facts::{Facts, Review, Source};
-use self::gates::{GATES, Gate};
+use self::gates::{GATES, Gate, Needs};
 pub(crate) use self::verdict::{Phase, Verdict};
 use crate::base::diagnostic::Severity;
 use crate::base::ids::TaskId;
@@ -68,12 +68,17 @@ pub(crate) fn assess(facts: &Facts) -> Assessment {
 }
 
 fn judge_one(gate: &Gate, facts: &Facts) -> Judged {
-    let verdict = if gate.needs_working_files && facts.source == Source::Commits {
+    let is_at_hand = match gate.needs {
+        Needs::Commits => true,
+        Needs::WorkingFiles => facts.source == Source::WorkTree,
+        Needs::Findings => facts.source != Source::Receipts,
+    };
+    let verdict = if is_at_hand {
+        (gate.judge)(facts)
+    } else {
         let mut recorded = facts.receipt.iter().flat_map(|receipt| &receipt.gates);
         let recorded = recorded.find(|result| result.id == gate.id);
         recorded.map_or_else(|| Verdict::skip("the receipt does not record it"), Verdict::from)
-    } else {
-        (gate.judge)(facts)
     };
     Judged { id: gate.id.into(), phase: gate.phase, verdict }
 }

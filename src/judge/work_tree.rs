@@ -11,9 +11,9 @@ use crate::base::ids::Actor;
 use crate::base::project::Project;
 use crate::base::record::Learning;
 use crate::base::step::Answers;
-use crate::proof::{environment, syntax};
+use crate::proof::{self, environment, syntax};
 use crate::task::contract::Contract;
-use crate::task::{Observer, Stage, Task, Work};
+use crate::task::{CheckState, Observer, Stage, Task, Work};
 use crate::{edit, learn, recall, review, verify};
 
 /// Reads what all tasks of a project have in common only once.
@@ -39,7 +39,7 @@ impl<'a> Reader<'a> {
             Some(receipt) => {
                 facts.checks = task.checks(&facts.policy, receipt.snapshot.as_deref())?
             }
-            None => self.hold_to_environment(&mut facts),
+            None => self.weigh_passes(&mut facts),
         }
         Ok(facts)
     }
@@ -47,15 +47,21 @@ impl<'a> Reader<'a> {
     /// For closing: the checks are judged on the code as it is, whatever a receipt says.
     pub(crate) fn current_facts(&self, task: &Task) -> Result<Facts> {
         let mut facts = self.read(task)?;
-        self.hold_to_environment(&mut facts);
+        self.weigh_passes(&mut facts);
         Ok(facts)
     }
 
-    fn hold_to_environment(&self, facts: &mut Facts) {
+    /// Takes back the passes of another environment. If all stand, so does what their tests showed.
+    fn weigh_passes(&self, facts: &mut Facts) {
         let digest = || environment::digest(self.observer.project);
         for check in &mut facts.checks {
             check.hold_to(|| self.environment.get_or_init(digest));
         }
+        let all_passed = facts.checks.iter().all(|check| check.state == CheckState::Observed);
+        let work = facts.known_work().filter(|_| all_passed);
+        facts.found = work.and_then(|work| {
+            proof::kept_findings(self.observer.project, &facts.id, work, &facts.checks)
+        });
     }
 
     fn read(&self, task: &Task) -> Result<Facts> {
@@ -125,7 +131,7 @@ impl<'a> Reader<'a> {
 /// Call it again after the decision has changed.
 pub(crate) fn count_findings(project: &Project, facts: &mut Facts) -> Result<()> {
     if facts.decision.as_ref().is_some_and(|d| d.decision == Learning::FindingsRecorded) {
-        facts.findings = learn::task_counts(project, facts.id.as_str())?.findings;
+        facts.learning_findings = learn::task_counts(project, facts.id.as_str())?.findings;
     }
     Ok(())
 }

@@ -10,10 +10,11 @@ use crate::base::project::Project;
 use crate::base::record::Learning;
 use crate::base::text;
 use crate::hook;
+use crate::judge::gates;
 use crate::proof::{Progress, Setup};
 use crate::recall::Stated;
 use crate::session::{self, NoteKind};
-use crate::task::contract::{Allowance, Brief};
+use crate::task::contract::{self, Allowance, Brief};
 use crate::ui::{Page, Render, Tag};
 use crate::workflow::{self, Amendment, Budget, Validation};
 
@@ -86,16 +87,37 @@ pub(super) struct Plan {
     /// Labels that select guidance
     #[serde(default)]
     tags: Vec<String>,
+    /// fix or feature (needs a test that fails before the change), refactor or chore
+    #[serde(default)]
+    kind: String,
+    /// Existing tests that must change or go, as Class::method
+    #[serde(default)]
+    changes_tests: Vec<String>,
+}
+
+fn task_kind(name: &str) -> Result<Option<contract::Kind>> {
+    let kind = given(name).map(|name| clap::ValueEnum::from_str(name, true));
+    kind.transpose().map_err(|_| anyhow!("`kind` is fix, feature, refactor or chore"))
 }
 
 impl Tool for Plan {
     const NAME: &str = "plan";
 
     fn call(self, project: &Project) -> Result<Reply> {
-        let Self { task, goal, scope, validation, non_goals, tags } = self;
+        let Self { task, goal, scope, validation, non_goals, tags, kind, changes_tests } = self;
+        let kind = task_kind(&kind)?;
         let (goal, scope) = (goal.trim().to_owned(), project.typed_scope(&scope)?);
         let plan = workflow::Plan {
-            brief: Brief { goal, scope, non_goals, validation, tags, ..Brief::default() },
+            brief: Brief {
+                goal,
+                scope,
+                non_goals,
+                validation,
+                tags,
+                kind,
+                changes_tests,
+                ..Brief::default()
+            },
             by: actor(project)?,
             base_commit: None,
             base_branch: None,
@@ -125,10 +147,16 @@ pub(super) struct Amend {
     /// More that the task must not do
     #[serde(default)]
     non_goals: Vec<String>,
-    /// Gates to ask the approver to lift: no-change, fewer-tests
+    /// Gates to ask the approver to lift: no-change, fewer-tests, known-failures, environment
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     allow: Vec<Allowance>,
+    /// As in `plan`
+    #[serde(default)]
+    kind: String,
+    /// As in `plan`
+    #[serde(default)]
+    changes_tests: Vec<String>,
 }
 
 impl Tool for Amend {
@@ -141,6 +169,8 @@ impl Tool for Amend {
             validation: &self.add_validation,
             non_goals: &self.non_goals,
             allow: &self.allow,
+            kind: task_kind(&self.kind)?,
+            changes_tests: &self.changes_tests,
             rebase: false,
             by: Some(&actor(project)?),
         };
@@ -208,11 +238,8 @@ impl Tool for Validate {
         let mut tails = Tails::default();
         let validated = workflow::validate(project, &self.task, &options, &mut tails)?;
         Ok(Reply::page(validated.ok, |page| {
-            for command in &validated.commands {
-                page.tagged(if command.passed { Tag::Ok } else { Tag::Fail }, &command.detail);
-            }
-            if let Some(remedy) = &validated.remedy {
-                page.line(format_args!("hint: {remedy}"));
+            validated.render(page);
+            if !validated.ok && validated.failing_tests.is_empty() {
                 tails.render(page);
             }
         }))
@@ -268,7 +295,12 @@ impl Tool for Finish {
         let closing = workflow::finish(project, &self.task, &request, &mut tails)?;
         Ok(Reply::page(closing.assessment.ok, |page| {
             closing.render(page);
-            if !closing.assessment.ok {
+            // Where the failing tests are known, they say more than the output does.
+            if closing
+                .assessment
+                .failed()
+                .any(|gate| gate.id == gates::VALIDATION && gate.verdict.findings.is_empty())
+            {
                 tails.render(page);
             }
         }))

@@ -37,8 +37,6 @@ pub(crate) fn digest(project: &Project) -> String {
             && entry.path_is_symlink()
             && entry.path().canonicalize().is_ok_and(|target| target.starts_with(&top))
     };
-    let is_scratch =
-        |entry: &DirEntry| SCRATCH_FOLDERS.iter().any(|end| entry.path().ends_with(end));
     let walk = |folder: &Utf8Path| WalkDir::new(folder).follow_links(true).sort_by_file_name();
     let is_setting = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
@@ -46,7 +44,7 @@ pub(crate) fn digest(project: &Project) -> String {
     };
     let settings = walk(root).max_depth(1).into_iter().flatten().filter(is_setting);
     let packages = walk(&vendor_folder(root)).into_iter();
-    let packages = packages.filter_entry(|entry| !is_own_code(entry) && !is_scratch(entry));
+    let packages = packages.filter_entry(|entry| !is_own_code(entry) && !is_scratch(entry.path()));
     // Each of npm, pnpm and Yarn lists what it has installed in a file at this level.
     let node_packages = walk(&root.join("node_modules")).max_depth(1).into_iter().flatten();
     for entry in settings.chain(packages.flatten()).chain(node_packages) {
@@ -70,4 +68,8 @@ pub(super) fn vendor_folder(root: &Utf8Path) -> Utf8PathBuf {
     }
     let manifest: Option<Manifest> = json::read(&root.join("composer.json")).ok().flatten();
     root.join(manifest.as_ref().map_or("vendor", |manifest| &manifest.config.vendor_dir))
+}
+
+pub(super) fn is_scratch(path: &Path) -> bool {
+    path.ancestors().any(|up| SCRATCH_FOLDERS.iter().any(|end| up.ends_with(end)))
 }

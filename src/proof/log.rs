@@ -14,7 +14,7 @@ use crate::base::store::IGNORE_ALL;
 
 /// For the start, and again for the end.
 const KEPT_BYTES: usize = 16 << 20;
-/// As much as is searched for a runner's summary.
+/// As much of the start and of the end is searched for a runner's first and last words.
 const TAIL_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
@@ -23,6 +23,7 @@ pub(super) struct Log {
     failure: Option<io::Error>,
     digest: Hasher,
     length: usize,
+    start: Vec<u8>,
     end: VecDeque<u8>,
 }
 
@@ -30,7 +31,8 @@ pub(super) struct Output {
     pub(super) file: Option<Utf8PathBuf>,
     /// Of all the output, also of what was left out.
     pub(super) sha256: String,
-    pub(super) tail: Vec<u8>,
+    /// The start and the end.
+    pub(super) excerpt: Vec<u8>,
 }
 
 impl Log {
@@ -55,6 +57,7 @@ impl Log {
     pub(super) fn push(&mut self, bytes: &[u8]) {
         self.digest.update(bytes);
         self.write(&bytes[..bytes.len().min(KEPT_BYTES.saturating_sub(self.length))]);
+        self.start.extend(bytes.iter().take(TAIL_BYTES.saturating_sub(self.length)));
         self.length += bytes.len();
         self.end.extend(bytes);
         let kept = self.length.saturating_sub(KEPT_BYTES);
@@ -73,7 +76,9 @@ impl Log {
         let written = self.failure.map_or(Ok(()), Err).context("cannot keep the command's log");
         written.hint("free some space, then run this again")?;
         let (file, sha256) = (self.file.map(|(path, _)| path), self.digest.finish());
-        Ok(Output { file, sha256: digest::tagged(&sha256), tail: last(TAIL_BYTES).to_vec() })
+        let excerpt =
+            [&self.start, last(self.length.saturating_sub(TAIL_BYTES).min(TAIL_BYTES))].concat();
+        Ok(Output { file, sha256: digest::tagged(&sha256), excerpt })
     }
 
     fn write(&mut self, bytes: &[u8]) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use camino::Utf8Path;
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 use super::Setup;
 use crate::base::env;
@@ -35,10 +35,11 @@ agent_loop_wrote() { [ "$1" = 141 ] || return "$1"; }
 pub(super) fn job(
     command: &str,
     folder: &Utf8Path,
+    probe: &Utf8Path,
     setup: &Setup<'_>,
     limit: Duration,
 ) -> Result<Job> {
-    let job = match with_guarded_pipes(command)? {
+    let job = match with_guarded_pipes(command) {
         // Debian's `sh` has no pipefail, and the systems without bash have an `sh` that does.
         Some(script) => Job::new(which::which("bash").unwrap_or_else(|_| "sh".into()), folder)
             .args(["-o", "pipefail", "-c", &script])
@@ -46,7 +47,7 @@ pub(super) fn job(
         None => Job::shell(command, folder),
     };
     let job = match setup.confine {
-        Some(confine) => confine(job, folder)?,
+        Some(confine) => confine(job, folder, probe)?,
         None => job,
     };
     let withheld = OWN_KEYS.iter().chain(&GIT_HOOK_VARIABLES);
@@ -55,14 +56,11 @@ pub(super) fn job(
 }
 
 /// The command with each pipeline's writers wrapped; `None` if it has no pipeline.
-fn with_guarded_pipes(command: &str) -> Result<Option<String>> {
+fn with_guarded_pipes(command: &str) -> Option<String> {
     if !command.contains('|') {
-        return Ok(None);
+        return None;
     }
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into())?;
-    let tree = parser.parse(command, None).filter(|tree| !tree.root_node().has_error());
-    let Some(tree) = tree else { return Ok(Some(command.to_owned())) };
+    let Some(tree) = parse(command) else { return Some(command.to_owned()) };
 
     let is_pipe = |node: &Node| {
         matches!(node.kind(), "|" | "|&") && node.parent().is_some_and(|up| up.kind() == "pipeline")
@@ -80,7 +78,20 @@ fn with_guarded_pipes(command: &str) -> Result<Option<String>> {
     for (at, text) in insertions.into_iter().rev() {
         script.insert_str(at, text);
     }
-    Ok((!pipes.is_empty()).then(|| [PIPE_FUNCTIONS, &script].concat()))
+    (!pipes.is_empty()).then(|| [PIPE_FUNCTIONS, &script].concat())
+}
+
+/// The words of each simple command in `command`.
+pub(super) fn simple_commands(command: &str) -> Vec<Vec<String>> {
+    let Some(tree) = parse(command) else { return Vec::new() };
+    let simple = tree.root_node().descendants().filter(|node| node.kind() == "command");
+    simple.filter_map(|node| shlex::split(&node.text(command.as_bytes()))).collect()
+}
+
+fn parse(command: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+    parser.parse(command, None).filter(|tree| !tree.root_node().has_error())
 }
 
 /// The grammar takes all of `! a` and of `a && b 2>&1` for the writer, where a shell takes less.
@@ -120,7 +131,8 @@ mod tests {
             ("cat <<END | grep b\na\nEND", 1),
             ("case a in a|b) exit 5;; esac", 5),
         ] {
-            let job = job(command, ".".into(), &Setup::default(), Duration::from_mins(1));
+            let job =
+                job(command, ".".into(), ".".into(), &Setup::default(), Duration::from_mins(1));
             assert_eq!(job.unwrap().capture().unwrap().end, End::Exited(code), "{command}");
         }
     }

@@ -197,16 +197,10 @@ fn weakened_checks(project: &Project, subject: &Subject<'_>) -> Vec<Diagnostic> 
         let sign = found.first()?.sign;
         warning(&sign.to_string(), sign.message(), found)
     });
-    let records = subject.checks.iter().filter_map(|check| check.record.as_ref());
     let flaky = subject.checks.iter().filter(|check| check.is_flaky).map(|check| &check.command);
     let others = [
         warning("flaky_check", "A check has both failed and passed on this code.", flaky),
         warning("tests_lost", "Tests were deleted, emptied or skipped.", &comparison.losses),
-        warning(
-            "no_tests_executed",
-            "A check passed without running any test.",
-            records.filter(|record| record.ran_no_tests).map(|record| &record.command),
-        ),
     ];
     by_sign.chain(others.into_iter().flatten()).collect()
 }

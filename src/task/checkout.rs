@@ -17,6 +17,11 @@ impl Task {
         tx.create(&marker(project, &self.id), "").map(drop)
     }
 
+    /// When this checkout planned the task or took it up, by the file system's clock.
+    pub(crate) fn taken_up_at(&self, project: &Project) -> Option<std::time::SystemTime> {
+        marker(project, &self.id).metadata().ok()?.modified().ok()
+    }
+
     /// Whether this checkout planned the task or took it up.
     pub(crate) fn is_own(&self, project: &Project) -> bool {
         if marker(project, &self.id).exists() {

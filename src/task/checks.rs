@@ -98,6 +98,10 @@ impl Check {
             }
             (CheckState::OtherRevision, _) => "has evidence only for another revision".into(),
             (CheckState::Void, _) => format!("does not count: {changed} changed while it ran"),
+            (CheckState::Failed, Some(Evidence { exit_code: 0, note: Some(why), log, .. })) => {
+                let log = log.as_ref().map(|log| format!(" (log: {log})")).unwrap_or_default();
+                format!("exited with 0, but {why}{log}")
+            }
             (CheckState::Failed, Some(record)) => {
                 let why = record.note.as_ref().map(|note| format!(", {note}")).unwrap_or_default();
                 let log = record.log.as_ref().map(|log| format!(" (log: {log})"));

@@ -108,6 +108,8 @@ fn asking(ask: &Ask) -> String {
         Ask::Renewal => String::new(),
         Ask::NewBaseline => " --rebase".into(),
         Ask::Scope(paths) => options("--add-scope", paths),
+        Ask::Kind(kind) => format!(" --kind {kind}"),
+        Ask::ChangedTests(tests) => options("--changes-test", tests),
         Ask::Allow(allowance) => format!(" --allow {allowance}"),
     }
 }

@@ -14,6 +14,7 @@ use crate::base::signature::Approver;
 use crate::base::step::Step;
 use crate::base::store::Transaction;
 use crate::judge::briefing::{self as on_disk, needs_compiling};
+use crate::proof::NamedTest;
 use crate::task::contract::{Approval, Conditions, Contract};
 use crate::task::{self, Origin, Task};
 
@@ -35,6 +36,8 @@ pub(crate) struct Approved {
     /// The revision that `terms` are compared with.
     pub(crate) compared_with: Option<u32>,
     pub(crate) terms: Vec<Term>,
+    /// The tests that the brief lets the task change.
+    pub(crate) tests: Vec<NamedTest>,
     /// Files outside the scope that were dirty at plan time, and pass while they stay as they were.
     pub(crate) excused: Vec<String>,
     /// The folder of the briefing.
@@ -136,6 +139,7 @@ pub(crate) fn approve(
         already_approved,
         compared_with: last.as_ref().map(|last| last.revision),
         terms: compare(last.as_ref(), &contract),
+        tests: super::plan::named_tests(project, &contract),
         excused: dirty.filter(|path| !scope.contains(path)).cloned().collect(),
         briefing: (briefs == Briefs::Yes).then(|| project.relative(&on_disk::folder(project, id))),
         remarks,

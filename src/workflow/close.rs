@@ -18,7 +18,7 @@ use crate::judge::work_tree::Reader;
 use crate::judge::{self, Assessment, Facts, Judged, Phase, gates};
 use crate::proof::{Progress, Setup};
 use crate::session::{self, Session, Status};
-use crate::task::contract::{Closure, GateResult, Mode, Receipt, Waiver};
+use crate::task::contract::{Closure, GateResult, Mode, Proof, Receipt, Waiver};
 use crate::task::{Check, Task};
 
 #[derive(Default)]
@@ -44,6 +44,7 @@ pub(crate) struct Closing {
     #[serde(flatten)]
     pub(crate) assessment: Assessment,
     pub(crate) receipt: Option<String>,
+    pub(crate) proof: Option<Proof>,
     pub(crate) waiver: Option<Waiver>,
     #[serde(flatten)]
     pub(crate) remarks: Remarks,
@@ -51,7 +52,7 @@ pub(crate) struct Closing {
 
 impl Closing {
     pub(super) fn unchanged(assessment: Assessment) -> Self {
-        Self { assessment, receipt: None, waiver: None, remarks: Remarks::default() }
+        Self { assessment, receipt: None, proof: None, waiver: None, remarks: Remarks::default() }
     }
 }
 
@@ -75,7 +76,7 @@ pub(crate) fn close(
     }
     drop(tx);
     let options = Validation { force: false, setup: request.setup, by: None };
-    validate::run_checks(project, id, &facts.checks, &options, progress)?;
+    validate::run_checks(project, &facts, &options, progress)?;
     let (tx, task, facts) = read()?;
     close_task(project, tx, &task, &facts, request)
 }
@@ -198,7 +199,7 @@ pub(super) fn conclude(
 
     let changes = facts.known_work().into_iter().flat_map(|work| &work.changes);
     let evidence: Vec<_> = facts.checks.iter().filter_map(|check| check.record.clone()).collect();
-    let idle = evidence.iter().filter(|record| record.ran_no_tests);
+
     let result = |Judged { id, verdict, .. }: &Judged| GateResult {
         id: id.clone(),
         status: verdict.status,
@@ -214,7 +215,8 @@ pub(super) fn conclude(
         mode: Mode::Enforce,
         snapshot: facts.snapshot().map(String::from),
         changes: changes.map(|change| (change.path.clone(), change.after)).collect(),
-        ran_no_tests: idle.map(|record| record.command.clone()).collect(),
+        ran_no_tests: Vec::new(),
+        proof: facts.found.as_ref().map(|found| found.proof.clone()),
         evidence,
         gates: assessment.gates.iter().map(result).collect(),
         learning: facts.decision.clone(),
@@ -233,6 +235,7 @@ pub(super) fn conclude(
     Ok(Closing {
         assessment: Assessment { next: None, ..assessment },
         receipt: Some(project.relative(&task.files.receipt_path())),
+        proof: receipt.proof,
         waiver: receipt.waiver,
         remarks,
     })

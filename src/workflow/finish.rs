@@ -15,7 +15,7 @@ use crate::proof::Progress;
 use crate::recall::{self, Recorder, Stated};
 use crate::review;
 use crate::task::contract::Mode;
-use crate::task::{Check, CheckState, Task};
+use crate::task::{CheckState, Task};
 
 pub(crate) struct Finish<'a> {
     pub(crate) checks: Validation<'a>,
@@ -50,11 +50,11 @@ pub(crate) fn finish(
     tx.commit()?;
 
     let attempt_twice = |progress| match attempt(project, id, request, force)? {
-        Attempt::Ended(closing) => Ok(closing),
-        Attempt::NeedsRun(checks, _) => {
-            validate::run_checks(project, id, &checks, &request.checks, progress)?;
+        Attempt::Ended(closing) => Ok(*closing),
+        Attempt::NeedsRun(facts, _) => {
+            validate::run_checks(project, &facts, &request.checks, progress)?;
             match attempt(project, id, request, false)? {
-                Attempt::Ended(closing) => Ok(closing),
+                Attempt::Ended(closing) => Ok(*closing),
                 Attempt::NeedsRun(_, assessment) => Ok(refusal(assessment)),
             }
         }
@@ -82,13 +82,17 @@ fn already_finished(project: &Project, task: &Task) -> Result<Option<Closing>> {
             && (is_earned || facts.spent_on.is_some())
     });
     let receipt = Some(project.relative(&task.files.receipt_path()));
-    Ok(is_settled.then(|| Closing { receipt, ..Closing::unchanged(judge::assess(&facts)) }))
+    Ok(is_settled.then(|| Closing {
+        receipt,
+        proof: task.receipt.as_ref().and_then(|receipt| receipt.proof.clone()),
+        ..Closing::unchanged(judge::assess(&facts))
+    }))
 }
 
 enum Attempt {
-    Ended(Closing),
-    /// Nothing but these checks stands in the way.
-    NeedsRun(Vec<Check>, Assessment),
+    Ended(Box<Closing>),
+    /// Nothing but a run of the checks stands in the way.
+    NeedsRun(Box<Facts>, Assessment),
 }
 
 /// Closes the task if, with the request's records and a fresh review, every gate passes.
@@ -104,13 +108,13 @@ fn attempt(
     let mut facts = Reader::new(project, request.checks.by).current_facts(&task)?;
     stage_records(project, &mut tx, &task, &mut facts, request)?;
 
-    let ended = |closing| Ok(Attempt::Ended(closing));
+    let ended = |closing| Ok(Attempt::Ended(Box::new(closing)));
     let assessment = judge::judge(&facts);
     if assessment.failed().any(|gate| gate.phase != Phase::Runs && !gate.verdict.is_pending) {
         return ended(refusal(assessment));
     }
     if must_run || assessment.failed().any(|gate| gate.phase == Phase::Runs) {
-        return Ok(Attempt::NeedsRun(facts.checks, assessment));
+        return Ok(Attempt::NeedsRun(Box::new(facts), assessment));
     }
 
     let git = project.git();

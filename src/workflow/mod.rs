@@ -27,4 +27,4 @@ pub(crate) use self::prune::{Prune, prune};
 pub(crate) use self::records::{Reported, decide_learning, record_reported};
 pub(crate) use self::report::{Report, report, shown_brief};
 pub(crate) use self::status::{Overview, Status, overview, status};
-pub(crate) use self::validate::{Validation, validate};
+pub(crate) use self::validate::{Validated, Validation, validate};

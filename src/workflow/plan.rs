@@ -1,5 +1,7 @@
 //! Making a task's next candidate revision.
 
+use std::cell::LazyCell;
+
 use anyhow::Result;
 use serde::Serialize;
 
@@ -11,9 +13,10 @@ use crate::base::scope::without_dots;
 use crate::base::step::{Next, Step};
 use crate::base::store::Transaction;
 use crate::base::text;
+use crate::proof::{self, NamedTest};
 use crate::session::{Opening, Session};
-use crate::task::contract::{Allowance, Baseline, Brief, Contract};
-use crate::task::{self, Origin, Stage, Task};
+use crate::task::contract::{Allowance, Baseline, Brief, Contract, Kind};
+use crate::task::{self, Observer, Origin, Stage, Task, Work};
 
 #[derive(Debug)]
 pub(crate) struct Plan<'a> {
@@ -33,6 +36,8 @@ pub(crate) struct Amendment<'a> {
     pub(crate) validation: &'a [String],
     pub(crate) non_goals: &'a [String],
     pub(crate) allow: &'a [Allowance],
+    pub(crate) kind: Option<Kind>,
+    pub(crate) changes_tests: &'a [String],
     /// Take a new baseline.
     pub(crate) rebase: bool,
     pub(crate) by: Option<&'a Actor>,
@@ -47,6 +52,8 @@ pub(crate) struct Planned {
     pub(crate) session_id: String,
     pub(crate) contract_path: String,
     pub(crate) brief: Brief,
+    /// The tests that the brief lets the task change.
+    pub(crate) tests: Vec<NamedTest>,
     /// `None` where no revision was made.
     pub(crate) next: Option<Next>,
     #[serde(flatten)]
@@ -106,6 +113,8 @@ pub(crate) fn amend(project: &Project, id: &TaskId, amendment: Amendment<'_>) ->
     brief.validation.extend_from_slice(amendment.validation);
     brief.non_goals.extend_from_slice(amendment.non_goals);
     brief.allow.extend_from_slice(amendment.allow);
+    brief.kind = amendment.kind.or(brief.kind);
+    brief.changes_tests.extend_from_slice(amendment.changes_tests);
     let brief = brief.checked()?;
 
     let actor = project.actor_if_known(amendment.by);
@@ -190,6 +199,7 @@ impl Planned {
             next: revised.then(|| Next::human(approvals.approval_of(&task.id))),
             session_id: session.id.clone(),
             contract_path: project.relative(&task.files.contract_path()),
+            tests: named_tests(project, &contract),
             task_id: contract.task_id,
             brief: contract.brief,
             remarks,
@@ -287,4 +297,14 @@ fn session_for(
         remarks.warnings.push(format!("the session {} stays claimed by {holder}", open.id));
     }
     Ok(open)
+}
+
+/// The tests that the stored contract lets its task change, as they were and as they are.
+pub(crate) fn named_tests(project: &Project, contract: &Contract) -> Vec<NamedTest> {
+    let (names, observer) =
+        (&contract.brief.changes_tests, LazyCell::new(|| Observer::new(project)));
+    let work = || Work::observe(&observer, &Task::load(project, &contract.task_id).ok()?).ok();
+    let work = (!names.is_empty()).then(work).flatten();
+    work.map(|work| proof::named_tests(project, observer.git.as_ref(), &work, names))
+        .unwrap_or_default()
 }

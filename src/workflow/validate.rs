@@ -4,13 +4,14 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::prepare;
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::refuse;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
 use crate::base::record::Evidence;
 use crate::base::step::Step;
 use crate::judge::work_tree::Reader;
-use crate::judge::{self, gates};
+use crate::judge::{self, Facts, Judged, Phase, gates};
 use crate::proof::{Checker, Progress, Setup};
 use crate::task::{Check, CheckState, Task};
 
@@ -29,6 +30,9 @@ pub(crate) struct Validated {
     snapshot: Option<String>,
     pub(crate) commands: Vec<CommandResult>,
     pub(crate) remedy: Option<String>,
+    pub(crate) failing_tests: Vec<Diagnostic>,
+    /// The other gates about tests that `finish` would refuse or warn at.
+    pub(crate) gates: Vec<Judged>,
 }
 
 #[derive(Debug, Serialize)]
@@ -55,11 +59,14 @@ pub(crate) fn validate(
         let start = Step::Start(id.clone());
         refuse!(Conflict, "{owner} planned {id} in another checkout"; "if it is yours to do, take it up with `{start}`");
     }
-    let ran = run_checks(project, id, &before.checks, options, progress)?;
+    let ran = run_checks(project, &before, options, progress)?;
 
     let after = facts()?;
-    let gate = judge::judge(&after).gates.into_iter().find(|gate| gate.id == gates::VALIDATION);
-    let failed = gate.filter(judge::Judged::fails);
+    let gates = judge::judge(&after).gates.into_iter();
+    let (validation, mut gates): (Vec<_>, Vec<_>) =
+        gates.partition(|gate| gate.id == gates::VALIDATION);
+    gates.retain(|gate| gate.phase == Phase::Runs && gate.verdict.status >= Severity::Warn);
+    let failed = validation.into_iter().find(Judged::fails).map(|gate| gate.verdict);
     let result = |check: &Check| CommandResult {
         command: check.command.clone(),
         passed: check.state == CheckState::Observed,
@@ -72,25 +79,30 @@ pub(crate) fn validate(
         ok: failed.is_none(),
         snapshot: after.snapshot().map(String::from),
         commands: after.checks.iter().map(result).collect(),
-        remedy: failed.and_then(|gate| gate.verdict.remedy),
+        remedy: failed.as_ref().and_then(|verdict| verdict.remedy.clone()),
+        failing_tests: failed.map(|verdict| verdict.findings).unwrap_or_default(),
+        gates,
     })
 }
 
-/// Runs those of `checks` that need it, and gives their commands.
+/// Runs the checks that need it, and gives their commands. Once all pass, it has the tests judged.
 pub(super) fn run_checks(
     project: &Project,
-    id: &TaskId,
-    checks: &[Check],
+    facts: &Facts,
     options: &Validation<'_>,
     progress: &mut dyn Progress,
 ) -> Result<Vec<String>> {
-    let (settled, due): (Vec<_>, Vec<_>) =
-        checks.iter().partition(|check| !options.force && check.state == CheckState::Observed);
-    if due.is_empty() {
+    if facts.found.is_some() && !options.force {
         return Ok(Vec::new());
     }
+    let (id, checks) = (&facts.id, &facts.checks);
     let task = prepare::resume(project, id, options.by)?;
     let mut checker = Checker::for_task(project, &task, options.setup, progress)?;
+    let (settled, due): (Vec<_>, Vec<_>) = checks.iter().partition(|check| {
+        let pass =
+            check.record.as_ref().filter(|_| !options.force && check.state == CheckState::Observed);
+        pass.is_some_and(|pass| checker.reuse(pass))
+    });
     let mut passes: Vec<_> = settled.iter().filter_map(|check| check.record.clone()).collect();
     for check in &due {
         passes.retain(|pass| pass.observed_on(Some(&checker.work.snapshot)));
@@ -111,6 +123,14 @@ pub(super) fn run_checks(
         passes.extend(evidence.passed().then(|| evidence.clone()));
         records.push(evidence);
         record(project, id, records)?;
+    }
+    let pass_of = |check: &Check| {
+        passes.iter().find(|pass| {
+            pass.command == check.command && pass.observed_on(Some(&checker.work.snapshot))
+        })
+    };
+    if let Some(passes) = checks.iter().map(pass_of).collect::<Option<Vec<_>>>() {
+        checker.prove(&passes, task.planned()?.brief.kind)?;
     }
     Ok(due.into_iter().map(|check| check.command.clone()).collect())
 }

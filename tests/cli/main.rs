@@ -12,6 +12,7 @@ mod layers;
 mod learn;
 mod manual;
 mod map;
+mod proof;
 mod pull_request;
 mod recall;
 mod runner;

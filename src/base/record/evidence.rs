@@ -32,9 +32,30 @@ pub(crate) struct Evidence {
     /// What the run itself changed. Such a run shows nothing about the code as it is now.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) changed_files: Vec<String>,
-    /// Its output said that no test ran.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) ran_no_tests: bool,
+    /// `None` if no runner reported its tests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) tests: Option<TestTally>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct TestTally {
+    pub(crate) passed: usize,
+    pub(crate) skipped: usize,
+    pub(crate) failed: usize,
+    /// The first few of those that are not known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) failures: Vec<TestFailure>,
+    /// The tests that fail on the base too, where the brief allows that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) known_failures: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TestFailure {
+    pub(crate) name: String,
+    pub(crate) path: String,
+    pub(crate) message: String,
 }
 
 impl Evidence {
@@ -57,13 +78,17 @@ impl Evidence {
             output_sha256: None,
             log: None,
             changed_files: Vec::new(),
-            ran_no_tests: false,
+            tests: None,
         }
     }
 
     /// The PHP tool stored `passed` beside any exit code, so both must agree.
     pub(crate) fn passed(&self) -> bool {
-        self.status == Outcome::Passed && self.exit_code == 0
+        self.status == Outcome::Passed && (self.exit_code == 0 || !self.known_failures().is_empty())
+    }
+
+    pub(crate) fn known_failures(&self) -> &[String] {
+        self.tests.as_ref().map_or(&[], |tests| &tests.known_failures)
     }
 
     /// Whether agent-loop itself ran the command on exactly this code.

@@ -3,7 +3,7 @@
 mod evidence;
 mod learning;
 
-pub(crate) use self::evidence::{Evidence, Outcome, Source};
+pub(crate) use self::evidence::{Evidence, Outcome, Source, TestFailure, TestTally};
 pub(crate) use self::learning::{Learning, LearningDecision};
 
 /// The `schema_version` that records are written with.

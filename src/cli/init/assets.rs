@@ -66,7 +66,7 @@ pub(super) fn report(
     ui: &mut Ui,
     start: &Start,
     sources: &Sources,
-    inspect: fn(&Project, &Settings) -> Report,
+    inspect: impl FnOnce(&Project, &Settings) -> Report,
 ) -> Result<Exit> {
     let (project, settings) = open(ui, start, &sources.choices())?;
     show(ui, &inspect(&project, &settings))

@@ -34,8 +34,14 @@ enum Command {
     #[command(flatten)]
     Trust(trust::Command),
     /// Check the project, the machine and the hooks, and say when each hook last ran
-    #[command(after_help = "Example:\n  agent-loop init doctor")]
-    Doctor(assets::Sources),
+    #[command(after_help = "Example:\n  agent-loop init doctor --check 'composer test'")]
+    Doctor {
+        #[command(flatten)]
+        sources: assets::Sources,
+        /// Start this command, to see whether it reports its single tests; repeatable
+        #[arg(long, value_name = "COMMAND", value_parser = super::non_blank)]
+        check: Vec<String>,
+    },
     /// Show where this project keeps each kind of state
     #[command(after_help = "Example:\n  agent-loop init paths --format json")]
     Paths,
@@ -63,7 +69,13 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &InitArgs) -> Result<Exit> {
         Command::Paths => project(ui).and_then(|it| inspect::paths(ui, &it)),
         Command::Tools(args) => inspect::tools(ui, start, args),
         Command::InstallPlan(args) => inspect::install_plan(ui, start, args),
-        Command::Doctor(sources) => assets::report(ui, start, sources, crate::init::doctor),
+        Command::Doctor { sources, check } => {
+            assets::report(ui, start, sources, |project, settings| {
+                let mut report = crate::init::doctor(project, settings);
+                crate::init::describe_test_reports(project, check, &mut report);
+                report
+            })
+        }
         Command::Status(sources) => assets::report(ui, start, sources, crate::init::status),
         Command::Validate(args) => assets::validate(ui, start, args),
         Command::SyncSkills(args) => args.sync.run(ui, start, Kind::Skills, args.root.as_deref()),

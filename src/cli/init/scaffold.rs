@@ -7,6 +7,7 @@ use crate::base::text::shell_word;
 use crate::board::Prefix;
 use crate::cli::{Exit, non_blank};
 use crate::init::{self, Action, Scaffold, Scaffolded};
+use crate::proof::LOADER_FILE;
 use crate::ui::{Page, Render, Tag, Ui};
 
 /// Write the starter files that are missing; overwrites nothing
@@ -24,6 +25,9 @@ pub(super) struct Args {
     /// Bring an older set-up to today's settings: cards follow tasks, and git ignores working files
     #[arg(long)]
     enforce: bool,
+    /// Also write .agent-loop/loader.php, through which tests in a container report
+    #[arg(long)]
+    container: bool,
     /// Only show what would be written
     #[arg(long)]
     dry_run: bool,
@@ -34,6 +38,7 @@ pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
         prefix: args.prefix.as_ref(),
         enforce: args.enforce,
         checks: &args.check,
+        container: args.container,
         dry_run: args.dry_run,
     };
     ui.show(&init::scaffold(project, &request)?)?;
@@ -56,6 +61,9 @@ impl Render for Scaffolded {
         }
         let task = &self.first_task;
         page.tagged(Tag::Ok, "the project is set up; commit these files");
+        if self.files.iter().any(|file| file.path == LOADER_FILE) {
+            page.tagged(Tag::Note, format_args!("list {LOADER_FILE} under autoload-dev.files in composer.json, and run `composer dump-autoload`"));
+        }
         if let Some(command) = self.test_command {
             let set = format!("agent-loop init scaffold --check {}", shell_word(command));
             page.tagged(

@@ -26,6 +26,11 @@ pub(super) fn of(verified: &Verified, report: &Report) -> String {
     section(&mut page, "Faults", findings(verified, Severity::Fail));
     section(&mut page, "No task covers", report.uncovered.iter().map(file).collect());
     section(&mut page, "Look closely", findings(verified, Severity::Warn));
+    section(
+        &mut page,
+        "Allowed by a brief",
+        report.findings.iter().filter(|f| f.severity == Severity::Info).map(item).collect(),
+    );
     for task in &report.tasks {
         section(
             &mut page,
@@ -54,20 +59,21 @@ fn list(indent: &str, mut items: Vec<String>) -> String {
 
 /// Those about uncovered paths have a section of their own.
 fn findings(verified: &Verified, severity: Severity) -> Vec<String> {
-    let item = |finding: &Diagnostic| {
-        let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let place = finding.path.as_ref().map(|path| code(&format!("{path}{line}")) + ": ");
-        let details = list("  ", finding.details.iter().map(|detail| code(detail)).collect());
-        format!(
-            "**{}** {}{}\n{details}",
-            finding.rule,
-            place.unwrap_or_default(),
-            prose(&finding.message)
-        )
-    };
     let shown =
         verified.findings().filter(|f| f.severity == severity && !Coverage::is_repeated_by(f));
     shown.map(item).collect()
+}
+
+fn item(finding: &Diagnostic) -> String {
+    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let place = finding.path.as_ref().map(|path| code(&format!("{path}{line}")) + ": ");
+    let details = list("  ", finding.details.iter().map(|detail| code(detail)).collect());
+    format!(
+        "**{}** {}{}\n{details}",
+        finding.rule,
+        place.unwrap_or_default(),
+        prose(&finding.message)
+    )
 }
 
 fn details(task: &TaskSummary) -> Vec<String> {
@@ -76,10 +82,13 @@ fn details(task: &TaskSummary) -> Vec<String> {
         format!("Approval: {}", prose(&approval(task))),
         format!("Scope: {}", scope.join(", ")),
     ];
+    items.extend(task.kind.map(|kind| format!("Kind: {kind}")));
+    items.extend(task.changes_tests.iter().map(|test| format!("May change: {}", code(test))));
     items.extend(task.allow.iter().map(|allowance| format!("Allowed: `{allowance}`")));
     items.extend(
         task.evidence.iter().map(|e| format!("Check: {} {}", code(&e.command), proof(e.proof))),
     );
+    items.extend(task.proof.iter().map(|proof| format!("Proof: {}", prose(&proof.in_words()))));
     items.extend(task.edit.iter().map(|edit| format!("Edit: {}", prose(edit))));
     items.extend(task.waiver.iter().map(|waiver| {
         format!("**Waiver** by {}: {}", prose(&waiver.accepted_by), prose(&waiver.reason))

@@ -44,6 +44,7 @@ impl Render for Report {
             for evidence in &task.evidence {
                 page.line(format_args!("  `{}` {}", evidence.command, proof(evidence.proof)));
             }
+            task.proof.iter().for_each(|proof| page.line(format_args!("  {}", proof.in_words())));
             task.edit.iter().for_each(|edit| page.line(format_args!("  {edit}")));
         }
         if !self.exempt.is_empty() {

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::shown::TestArgs;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
@@ -30,6 +31,8 @@ pub(super) struct Args {
     /// Ask to lift a gate; repeatable
     #[arg(long, value_name = "WHAT")]
     allow: Vec<Allowance>,
+    #[command(flatten)]
+    tests: TestArgs,
     /// Take a new baseline, which excuses what lies outside the scope now
     #[arg(long)]
     rebase: bool,
@@ -45,6 +48,8 @@ pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
         validation: &args.add_validation,
         non_goals: &args.non_goal,
         allow: &args.allow,
+        kind: args.tests.kind,
+        changes_tests: &args.tests.changes_test,
         rebase: args.rebase,
         by: args.by.as_ref(),
     };

@@ -52,6 +52,7 @@ impl Render for Approved {
             };
             page.line(format_args!("{mark} {:<9} {}", term.label, term.text));
         }
+        self.tests.iter().for_each(|test| test.render(page));
         if !self.excused.is_empty() {
             page.tagged(
                 Tag::Note,

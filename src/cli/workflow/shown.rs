@@ -5,10 +5,13 @@ use std::time::Duration;
 use crate::base::step::{Next, Role};
 use crate::cli::non_blank;
 use crate::judge::Judged;
-use crate::proof::{self, Setup};
-use crate::task::contract::{Allowance, Brief};
+use crate::proof::{self, NamedTest, Setup};
+use crate::task::contract::{Allowance, Brief, Kind};
 use crate::ui::{Page, Render, Tag};
-use crate::workflow::{Closing, Planned, Remarks};
+use crate::workflow::{Closing, Planned, Remarks, Validated};
+
+/// How many of a gate's tests or lines are shown in full.
+const FINDINGS_SHOWN: usize = 5;
 
 /// The parts of a brief that `workflow plan` and `session brief` spell alike.
 #[derive(Debug, clap::Args)]
@@ -28,6 +31,19 @@ pub(in crate::cli) struct BriefArgs {
     /// Ask to lift a gate; repeatable
     #[arg(long, value_name = "WHAT")]
     allow: Vec<Allowance>,
+    #[command(flatten)]
+    tests: TestArgs,
+}
+
+/// What a brief says of the tests. `plan` and `amend` spell it alike.
+#[derive(Debug, clap::Args)]
+pub(super) struct TestArgs {
+    /// What the task is [default: it needs a witness if it changes code and adds a test]
+    #[arg(long)]
+    pub(super) kind: Option<Kind>,
+    /// An existing test that may change or go: Class::method, a class, or a Pest description; repeatable
+    #[arg(long, value_name = "NAME", value_parser = non_blank, allow_hyphen_values = true)]
+    pub(super) changes_test: Vec<String>,
 }
 
 impl BriefArgs {
@@ -41,6 +57,8 @@ impl BriefArgs {
             behavior_anchors: self.behavior_anchor.clone(),
             acceptance_criteria: Vec::new(),
             allow: self.allow.clone(),
+            kind: self.tests.kind,
+            changes_tests: self.tests.changes_test.clone(),
         }
     }
 }
@@ -59,10 +77,39 @@ impl Timeout {
     }
 }
 
+impl Render for NamedTest {
+    fn render(&self, page: &mut Page) {
+        const LINES_SHOWN: usize = 40;
+        let state = match &self.new {
+            None => "is gone",
+            Some(new) if *new == self.old => "is unchanged so far",
+            Some(_) => "has changed",
+        };
+        page.heading(format_args!("{} ({}) {state}:", self.name, self.path));
+        let ended = |text: &str| format!("{}\n", text.trim_end());
+        let (old, new) = (ended(&self.old), self.new.as_deref().map(ended).unwrap_or_default());
+        let diff = similar::TextDiff::from_lines(&old, &new);
+        let hunks = diff.grouped_ops(3).concat();
+        let steps = if hunks.is_empty() { diff.ops() } else { &hunks };
+        for line in steps.iter().flat_map(|step| diff.iter_changes(step)).take(LINES_SHOWN) {
+            page.line(format_args!("  {} {}", line.tag(), line.value().trim_end()));
+        }
+    }
+}
+
 impl Render for Judged {
     fn render(&self, page: &mut Page) {
         let verdict = &self.verdict;
         page.tagged(verdict.status.into(), format_args!("{}: {}", self.id, verdict.detail));
+        for finding in verdict
+            .findings
+            .iter()
+            .filter(|finding| !finding.details.is_empty())
+            .take(FINDINGS_SHOWN)
+        {
+            page.line(format_args!("  {finding}"));
+            finding.details.iter().for_each(|detail| page.line(format_args!("    {detail}")));
+        }
         if let Some(remedy) = &verdict.remedy {
             page.line(format_args!("  hint: {remedy}"));
         }
@@ -107,6 +154,7 @@ impl Render for Planned {
         for (label, text) in self.brief.statements() {
             page.line(format_args!("  {label:<9} {text}"));
         }
+        self.tests.iter().for_each(|test| test.render(page));
         self.remarks.render(page);
         if let Some(next) = &self.next {
             next.render(page);
@@ -127,6 +175,7 @@ impl Render for Closing {
                 format_args!("{} accepted the risk: {}", waiver.accepted_by, waiver.reason),
             );
         }
+        self.proof.iter().for_each(|proof| page.tagged(Tag::Info, proof.in_words()));
         match (self.assessment.ok, &self.receipt) {
             (true, Some(receipt)) => {
                 page.tagged(Tag::Ok, format_args!("{task} is done; its receipt is {receipt}"))
@@ -136,6 +185,24 @@ impl Render for Closing {
         }
         if let Some(next) = &self.assessment.next {
             next.render(page);
+        }
+    }
+}
+
+impl Render for Validated {
+    fn render(&self, page: &mut Page) {
+        for command in &self.commands {
+            let earlier =
+                if command.passed && !command.ran { " earlier, on this same code" } else { "" };
+            let tag = if command.passed { Tag::Ok } else { Tag::Fail };
+            page.tagged(tag, format_args!("{}{earlier}", command.detail));
+        }
+        self.failing_tests.iter().take(FINDINGS_SHOWN).for_each(|test| test.render(page));
+        if let Some(remedy) = &self.remedy {
+            page.line(format_args!("  hint: {remedy}"));
+        }
+        for gate in &self.gates {
+            gate.render(page);
         }
     }
 }

@@ -7,10 +7,10 @@ use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
 use crate::cli::Exit;
 use crate::cli::relay::Relay;
-use crate::ui::{Tag, Ui};
+use crate::ui::Ui;
 use crate::workflow::{self, Validation};
 
-/// Run the approved checks, and record what happens
+/// Run the approved checks and judge their tests, without closing the task
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  agent-loop workflow validate SHOP-1 --timeout 600")]
 pub(super) struct Args {
@@ -30,18 +30,6 @@ pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let options =
         Validation { force: args.force, setup: args.timeout.setup(), by: args.by.as_ref() };
     let validated = workflow::validate(project, &args.task, &options, &mut Relay::to(ui))?;
-    ui.show_as(&validated, |page| {
-        for command in &validated.commands {
-            let earlier =
-                if command.passed && !command.ran { " earlier, on this same code" } else { "" };
-            page.tagged(
-                if command.passed { Tag::Ok } else { Tag::Fail },
-                format_args!("{}{earlier}", command.detail),
-            );
-        }
-        if let Some(remedy) = &validated.remedy {
-            page.line(format_args!("  hint: {remedy}"));
-        }
-    })?;
+    ui.show(&validated)?;
     Ok(Exit::success_if(validated.ok))
 }

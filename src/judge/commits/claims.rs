@@ -17,7 +17,7 @@ use crate::base::record::Evidence;
 use crate::base::scope::Scope;
 use crate::base::step::{Ask, Step};
 use crate::judge::{self, Assessment, Facts, Source, gates, work_tree};
-use crate::proof::syntax;
+use crate::proof::{Findings, syntax};
 use crate::task::contract::{self, Approval, Brief, Contract, Receipt};
 use crate::task::{Check, Work};
 
@@ -38,6 +38,12 @@ pub(crate) struct Claim {
     pub(crate) files: Vec<Change>,
 }
 
+/// What the branch's checks showed when the pull-request check ran them.
+pub(crate) struct Runs {
+    pub(crate) evidence: Vec<Evidence>,
+    pub(crate) found: Option<Findings>,
+}
+
 impl Claim {
     pub(crate) fn task(&self) -> &TaskId {
         &self.contract.task_id
@@ -49,24 +55,42 @@ impl Claim {
             || (self.receipt.waives(gates::SCOPE) && self.receipt.changes.contains_key(path))
     }
 
-    /// The task's facts on the branch. `evidence` is of runs on the code that `snapshot` names.
+    /// The task's facts on the branch. Without `runs`, its receipt's word is taken for the checks.
     pub(crate) fn facts(
         &self,
         branch: &Branch<'_>,
         other_briefs: Vec<Brief>,
-        evidence: &[Evidence],
-        snapshot: Option<&str>,
+        in_siblings: &[Change],
+        runs: Option<&Runs>,
     ) -> Result<Facts> {
+        /// Stands for the snapshot in the evidence of `runs`, as checks may add files between them.
+        const THIS_RUN: &str = "HEAD";
+
         let mut facts = self.approval_facts(branch);
-        let changes = branch.changes.iter().filter(|change| self.reaches(&change.path));
-        let work = Work { changes: changes.cloned().collect(), ..Work::default() };
+        let changes =
+            branch.changes.iter().filter(|change| self.reaches(&change.path)).cloned().collect();
+        let mut work = Work { changes, ..Work::default() };
         facts.tests = syntax::compare(&work.changes, &|change| branch.contents(change));
-        facts.work = Some(Ok(work));
-        let own =
-            |record: &Evidence| Evidence { revision: self.contract.revision, ..record.clone() };
-        let evidence: Vec<_> = evidence.iter().map(own).collect();
         let commands = self.contract.commands_under(&facts.policy);
-        facts.checks = Check::all(commands, &self.contract, &evidence, snapshot);
+        if let Some(Runs { evidence, found }) = runs {
+            let (revision, snapshot) = (self.contract.revision, Some(THIS_RUN.to_owned()));
+            let own = |record: &Evidence| Evidence {
+                revision,
+                snapshot: snapshot.clone(),
+                ..record.clone()
+            };
+            let evidence: Vec<_> = evidence.iter().map(own).collect();
+            facts.checks = Check::all(commands, &self.contract, &evidence, Some(THIS_RUN));
+            let is_loaded = |change: &&Change| {
+                found.iter().any(|found| found.loaded_siblings.contains(&change.path))
+            };
+            work.in_siblings = in_siblings.iter().filter(is_loaded).cloned().collect();
+            (facts.source, facts.found) = (Source::Commits, found.clone());
+        } else {
+            let Receipt { evidence, snapshot, .. } = &self.receipt;
+            facts.checks = Check::all(commands, &self.contract, evidence, snapshot.as_deref());
+        }
+        facts.work = Some(Ok(work));
         facts.other_briefs = other_briefs;
         facts.decision.clone_from(&self.receipt.learning);
         work_tree::count_findings(branch.project, &mut facts)?;
@@ -89,7 +113,7 @@ impl Claim {
             approval: contract.past_approval(),
             unsigned: contract.check_signature(&branch.signers).err().filter(|_| must_sign),
             receipt: Some(self.receipt.clone()),
-            ..Facts::new(Source::Commits, self.task().clone(), Some(contract.clone()), policy)
+            ..Facts::new(Source::Receipts, self.task().clone(), Some(contract.clone()), policy)
         }
     }
 }

@@ -8,7 +8,7 @@ mod claims;
 mod coverage;
 
 pub(crate) use self::branch::{Branch, GITHUB_JOB, GITLAB_INCLUDED_JOB, GITLAB_JOB, POLICY_FILES};
-pub(crate) use self::claims::{Claim, claims};
+pub(crate) use self::claims::{Claim, Runs, claims};
 pub(crate) use self::coverage::{Coverage, coverage};
 
 /// What the pull-request check calls the `work_brief` gate.

@@ -9,7 +9,9 @@ pub(super) const GATE: Gate = Gate::new("learning_decision", Phase::Records, jud
 fn judge(facts: &Facts) -> Verdict {
     let finish = facts.plain_finish();
     match &facts.decision {
-        Some(decided) if decided.decision == Learning::FindingsRecorded && facts.findings == 0 => {
+        Some(decided)
+            if decided.decision == Learning::FindingsRecorded && facts.learning_findings == 0 =>
+        {
             Verdict::fail(
                 format_args!("findings are said to be recorded, but {} has none", facts.id),
                 format_args!("record a finding first, or pass `--learning none` to `{finish}`"),

@@ -26,6 +26,8 @@ pub(super) struct Body {
     pub(super) print: u64,
     /// The names and literals in it, hashed, to tell what a renamed test has become.
     pub(super) words: BTreeSet<u64>,
+    /// What it is about: its numbers and strings, and what it calls besides assertions.
+    pub(super) values: BTreeSet<String>,
     /// The print of each assertion that can be reached.
     pub(super) assertions: Vec<u64>,
     /// Whether it reaches any code besides skips and assertions about literals.
@@ -65,6 +67,13 @@ impl Body {
         let mut body = Self { print: print(code, source), ..Self::default() };
         let words = tokens(code).filter(Node::is_named);
         body.words = words.map(|word| hash(word.text(source))).collect();
+        let called = code.descendants().filter_map(|node| Some((node, called_name(node, source)?)));
+        let is_own = |call| matches!(&*receiver(call, source), "$this" | "self" | "static");
+        let used = called.filter(|(call, name)| {
+            name != "expect" && !is_own(*call) && !is_assertion(name, *call, source)
+        });
+        body.values = used.map(|(_, name)| name).chain(literals(code, source)).collect();
+
         let mut statements = match code.kind() {
             "compound_statement" | "program" => children(code),
             _ => vec![code],
@@ -131,6 +140,21 @@ fn is_idle(statement: Node<'_>, source: &[u8]) -> bool {
     })
 }
 
+/// The numbers and strings in `code`, however they are spelled.
+pub(in crate::proof) fn literals<'a>(
+    code: Node<'a>,
+    source: &'a [u8],
+) -> impl Iterator<Item = String> {
+    code.descendants().filter_map(move |node| match node.kind() {
+        "string_content" | "nowdoc_string" => Some(node.text(source).trim().to_owned()),
+        "integer" | "float" => {
+            let text = node.text(source).replace('_', "");
+            Some(text.parse::<f64>().map_or(text, |number| number.to_string()))
+        }
+        _ => None,
+    })
+}
+
 fn is_literal(node: Node<'_>) -> bool {
     LITERALS.contains(&node.kind()) && node.descendants().all(|part| part.kind() != "variable_name")
 }
@@ -163,7 +187,7 @@ fn is_skip(node: Node<'_>, source: &[u8]) -> bool {
 }
 
 /// In lower case and without its namespace, if `node` is a call.
-pub(super) fn called_name(node: Node<'_>, source: &[u8]) -> Option<String> {
+pub(in crate::proof) fn called_name(node: Node<'_>, source: &[u8]) -> Option<String> {
     if !CALLS.contains(&node.kind()) {
         return None;
     }

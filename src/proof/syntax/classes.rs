@@ -19,6 +19,7 @@ pub(super) fn read(suite: &mut Suite, path: &str, root: Node<'_>, source: &[u8])
 struct Method {
     name: String,
     line: usize,
+    text: String,
     is_public: bool,
     marks: Marks,
     body: Body,
@@ -60,6 +61,7 @@ fn read_class(suite: &mut Suite, path: &str, class: Node<'_>, source: &[u8]) {
     for method in methods.iter().filter(|method| method.is_test(is_cest)) {
         let mut test =
             Test::new(path, &name, &method.name, method.line, method.with_helpers(&by_name));
+        test.text.clone_from(&method.text);
         test.skips += shared;
         test.skips += method.marks.skips();
         test.has_data = method.marks.provide_data();
@@ -92,6 +94,7 @@ impl Method {
         Some(Self {
             name: node.name(source)?.into_owned(),
             line: node.child_by_field_name("name")?.first_line(),
+            text: node.text(source).into_owned(),
             is_public: !children(node).iter().any(hides),
             marks: Marks::of(node, source),
             body: Body::of(body, source),

@@ -1,21 +1,26 @@
 //! Finding what became of each test.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::weakening::{Sign, Weakening};
-use super::{Comparison, Fate, Kind, Loss, Suite, Test};
+use super::{Comparison, Fate, History, Kind, Loss, Suite, Test};
 
 /// From this likeness on, a new test is taken for a vanished one, renamed and edited.
 const ALIKE: usize = 50;
 /// Comparing every vanished test with every new one stops being instant here.
 const MAX_PAIRS: usize = 4_000_000;
 
-pub(super) fn suites(before: &Suite, after: &Suite) -> Comparison {
-    let pairing = Pairing::find(&before.tests, &after.tests);
+/// `is_renamed` tells the lower-case names that the change took out of the code.
+pub(super) fn suites(
+    before: &Suite,
+    after: &Suite,
+    is_renamed: &dyn Fn(&str) -> bool,
+) -> Comparison {
+    let pairing = Pairing::find(&before.tests, &after.tests, &after.literals, is_renamed);
     let mut balance = FxHashMap::<u64, isize>::default();
     for (suite, sign) in [(before, -1), (after, 1)] {
         for assertion in suite.tests.iter().flat_map(|test| &test.body.assertions) {
@@ -27,7 +32,21 @@ pub(super) fn suites(before: &Suite, after: &Suite) -> Comparison {
     for (old, successor) in before.tests.iter().zip(&pairing.of_old) {
         comparison.tests += usize::from(old.kind != Kind::SetUp);
         let new = successor.and_then(|successor| after.tests.get(successor));
-        if let Some(fate) = fate(old, new, after) {
+        let assertions = &old.body.assertions;
+        let is_absorbed = new.is_none()
+            && !assertions.is_empty()
+            && assertions.iter().all(|print| balance.get(print) >= Some(&0));
+        if old.kind != Kind::SetUp {
+            let is_guessed =
+                new.is_some_and(|new| new.name != old.name && new.body.print != old.body.print);
+            comparison.histories.push(History {
+                old: old.source(),
+                new: new.map(Test::source),
+                is_guessed,
+                is_absorbed,
+            });
+        }
+        if let Some(fate) = fate(old, new, after).filter(|_| !is_absorbed) {
             let place = new.unwrap_or(old);
             let (path, line) = (place.path.clone(), new.map(|new| new.line));
             comparison.losses.push(Loss { test: place.title(), path, line, fate });
@@ -35,6 +54,14 @@ pub(super) fn suites(before: &Suite, after: &Suite) -> Comparison {
             comparison.fewer_assertions.extend(fewer_assertions(old, new, &balance));
         }
     }
+    let continued: FxHashSet<_> = pairing.of_old.iter().flatten().collect();
+    let added = after
+        .tests
+        .iter()
+        .enumerate()
+        .filter(|(at, new)| !continued.contains(at) && new.kind != Kind::SetUp);
+    comparison.added = added.map(|(_, new)| new.source()).collect();
+
     let was_focused = |new: &Test| before.tests.iter().any(|t| t.is_focused && t.name == new.name);
     for new in after.tests.iter().filter(|new| new.is_focused && !was_focused(new)) {
         let (test, path, line) = (new.title(), new.path.clone(), Some(new.line));
@@ -89,14 +116,30 @@ struct Pairing<'a> {
 
 impl<'a> Pairing<'a> {
     /// The surest signs come first.
-    fn find(old: &'a [Test], new: &'a [Test]) -> Self {
+    fn find(
+        old: &'a [Test],
+        new: &'a [Test],
+        literals: &BTreeSet<String>,
+        is_renamed: &dyn Fn(&str) -> bool,
+    ) -> Self {
         let mut pairing =
             Self { old, new, of_old: vec![None; old.len()], is_taken: vec![false; new.len()] };
         pairing.pair_by(|test| Some((&test.path, &test.group, &test.name)));
         pairing.pair_by(|test| test.body.does_work.then_some((&test.name, test.body.print)));
         pairing.pair_by(|test| Some((&test.group, &test.name)).filter(|_| !test.group.is_empty()));
         pairing.pair_by(|test| test.body.does_work.then_some(test.body.print));
-        pairing.pair_by_likeness();
+        // A test that was split lives on in all its parts, and one that gained data in its provider.
+        let in_new_tests: BTreeSet<_> =
+            pairing.appeared().into_iter().flat_map(|(_, test)| &test.body.values).collect();
+        let has_provider = pairing.appeared().iter().any(|(_, test)| test.has_data);
+        pairing.pair_by_likeness(|old| {
+            let lives_on = |value: &String| {
+                in_new_tests.contains(value)
+                    || (has_provider && literals.contains(value))
+                    || is_renamed(value)
+            };
+            old.body.values.iter().all(lives_on)
+        });
         pairing.pair_by(|test| test.body.does_work.then_some(&test.name));
         pairing
     }
@@ -123,8 +166,10 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    fn pair_by_likeness(&mut self) {
-        let (vanished, appeared) = (self.vanished(), self.appeared());
+    /// Tests of one class resemble each other, so likeness counts only for a test that `lives_on`.
+    fn pair_by_likeness(&mut self, lives_on: impl Fn(&Test) -> bool) {
+        let (mut vanished, appeared) = (self.vanished(), self.appeared());
+        vanished.retain(|(_, old)| !appeared.is_empty() && lives_on(old));
         let is_affordable = vanished.len().saturating_mul(appeared.len()) <= MAX_PAIRS;
         let mut pairs = Vec::new();
         for (old, was) in &vanished {

@@ -4,14 +4,24 @@ mod body;
 mod classes;
 mod compare;
 mod inherited;
+mod names;
 mod pest;
+mod renames;
 mod weakening;
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use self::body::{Body, Skips};
+pub(super) use self::body::{called_name, literals};
 use self::inherited::Class;
-pub(crate) use self::weakening::{Weakening, reports_no_tests, weakenings};
+pub(crate) use self::names::{is_named_by, key};
+pub(super) use self::renames::Renames;
+pub(crate) use self::weakening::{Weakening, weakenings};
+pub(super) use self::weakening::{composer_scripts, is_test_configuration};
 use crate::base::git::Change;
 use crate::base::php;
 
@@ -24,6 +34,10 @@ pub(crate) struct Comparison {
     /// How many tests those files held before.
     pub(crate) tests: usize,
     pub(crate) losses: Vec<Loss>,
+    /// Each of those tests, and what became of it.
+    pub(super) histories: Vec<History>,
+    /// The tests that continue no old one.
+    pub(super) added: Vec<Source>,
     /// Each test that checks less than it did, with its counts.
     fewer_assertions: Vec<Weakening>,
     /// The changed test files whose old content is not at hand, or cannot be parsed.
@@ -32,8 +46,28 @@ pub(crate) struct Comparison {
     pub(crate) lacks_old_content: bool,
 }
 
-/// A test that no longer protects anything.
+#[derive(Debug)]
+pub(super) struct History {
+    pub(super) old: Source,
+    pub(super) new: Option<Source>,
+    /// The new test has another name and other code, and only resembles the old one.
+    pub(super) is_guessed: bool,
+    /// It is gone, but another test has all its assertions.
+    pub(super) is_absorbed: bool,
+}
+
+/// A test as it is written.
 #[derive(Clone, Debug)]
+pub(super) struct Source {
+    pub(super) path: String,
+    pub(super) title: String,
+    /// Its name in the form that a runner's name for it has too: see [`key`].
+    pub(super) key: String,
+    pub(super) text: String,
+}
+
+/// A test that no longer protects anything.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Loss {
     pub(crate) test: String,
     pub(crate) path: String,
@@ -42,7 +76,7 @@ pub(crate) struct Loss {
     pub(crate) fate: Fate,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Fate {
     Deleted,
     Emptied,
@@ -53,6 +87,11 @@ pub(crate) enum Fate {
     Focused,
     /// The file can no longer be parsed.
     Unreadable,
+    /// It ran on the base, and the checks now leave it out or skip it.
+    NotRun,
+    FewerDataSets,
+    /// The test that resembles it fails on the base, so it checks something else.
+    Replaced,
 }
 
 impl fmt::Display for Loss {
@@ -69,6 +108,9 @@ impl fmt::Display for Fate {
             Self::Skipped => "is newly skipped",
             Self::NotCollected => "is no longer collected",
             Self::Focused => "skips all other tests with only()",
+            Self::NotRun => "no longer runs",
+            Self::FewerDataSets => "runs with fewer of its data sets",
+            Self::Replaced => "gave way to a test of something else",
             Self::Unreadable => "is in a file that cannot be parsed",
         })
     }
@@ -81,6 +123,7 @@ struct Test {
     group: String,
     name: String,
     line: usize,
+    text: String,
     body: Body,
     /// Its own, and those of its class and set-up.
     skips: Skips,
@@ -106,14 +149,16 @@ enum Kind {
 struct Suite {
     tests: Vec<Test>,
     classes: Vec<Class>,
+    /// Those of the whole files, data providers included.
+    literals: BTreeSet<String>,
 }
 
 /// Reads only the test files among `changes`.
 pub(crate) fn compare(changes: &[Change], contents: Contents<'_>) -> Comparison {
-    let changes: Vec<_> = changes.iter().filter(|change| may_hold_tests(&change.path)).collect();
+    let renames = LazyCell::new(|| Renames::of(changes, contents));
     let (mut before, mut after) = (Suite::default(), Suite::default());
     let (mut unknown, mut unreadable, mut lacks_old_content) = (Vec::new(), Vec::new(), false);
-    for change in changes {
+    for change in changes.iter().filter(|change| may_hold_tests(&change.path)) {
         let [old, new] = contents(change);
         lacks_old_content |= change.before.is_some() && old.is_none();
         if change.before.is_some() && old.and_then(|old| before.read(&change.path, &old)).is_none()
@@ -124,8 +169,11 @@ pub(crate) fn compare(changes: &[Change], contents: Contents<'_>) -> Comparison 
             unreadable.push(change.path.as_str());
         }
     }
-    let mut comparison =
-        Comparison { unknown, lacks_old_content, ..compare::suites(&before, &after) };
+    let mut comparison = Comparison {
+        unknown,
+        lacks_old_content,
+        ..compare::suites(&before, &after, &|name| renames.took_away(name))
+    };
     comparison.losses.extend(inherited::losses(&before, &after));
     for loss in &mut comparison.losses {
         if unreadable.contains(&loss.path.as_str()) {
@@ -135,7 +183,14 @@ pub(crate) fn compare(changes: &[Change], contents: Contents<'_>) -> Comparison 
     comparison
 }
 
-fn may_hold_tests(path: &str) -> bool {
+/// The tests in one file.
+pub(super) fn tests_in(path: &str, source: &[u8]) -> Vec<Source> {
+    let mut suite = Suite::default();
+    suite.read(path, source);
+    suite.tests.iter().filter(|test| test.kind != Kind::SetUp).map(Test::source).collect()
+}
+
+pub(super) fn may_hold_tests(path: &str) -> bool {
     match camino::Utf8Path::new(path).extension() {
         Some("php") => php::is_test_path(path) || path.ends_with("Cept.php"),
         extension => extension == Some("phpt"),
@@ -147,6 +202,7 @@ impl Suite {
     fn read(&mut self, path: &str, source: &[u8]) -> Option<()> {
         let tree = php::parse(source)?;
         let root = tree.root_node();
+        self.literals.extend(literals(root, source));
         let name = path.rsplit('/').next().unwrap_or(path);
         if name.ends_with("Cept.php") || name.rsplit('.').next() == Some("phpt") {
             self.tests.push(Test::new(path, "", name, 1, Body::of(root, source)));
@@ -173,11 +229,21 @@ impl Test {
             group: group.into(),
             name: name.into(),
             line,
+            text: String::new(),
             skips: body.skips,
             body,
             kind: Kind::Collected,
             is_focused: false,
             has_data: false,
+        }
+    }
+
+    fn source(&self) -> Source {
+        Source {
+            path: self.path.clone(),
+            title: self.title(),
+            key: key(&self.name),
+            text: self.text.clone(),
         }
     }
 

@@ -27,14 +27,28 @@ pub(super) fn read(suite: &mut Suite, path: &str, root: Node<'_>, source: &[u8])
             let set_up = Test::new(path, "", "beforeEach", 1, Body::default());
             suite.tests.push(Test { kind: Kind::SetUp, skips, ..set_up });
         }
+        let exits = exits_in(code, source);
         for chain in &chains {
             let mut skips = skips;
             skips += chain.skips(source);
+            for (_, skip) in exits.iter().filter(|(at, _)| *at < chain.whole.start_byte()) {
+                skips += *skip;
+            }
             match (chain.function.as_str(), chain.closure()) {
-                ("describe", Some(code)) => {
+                ("describe", Some(code)) if !chain.calls("only") => {
                     let name = chain.description(source);
                     let group = if group.is_empty() { name } else { format!("{group} > {name}") };
                     pending.push(Block { code, group, skips });
+                }
+                ("pest" | "uses" | "describe" | "beforeeach", _) if chain.calls("only") => {
+                    let whole_file = Test::new(
+                        path,
+                        "",
+                        &format!("{}()", chain.function),
+                        chain.start.first_line(),
+                        Body::default(),
+                    );
+                    suite.tests.push(Test { kind: Kind::SetUp, is_focused: true, ..whole_file });
                 }
                 ("test" | "it" | "arch" | "todo", _) => {
                     let mut test = chain.test(path, &group, source);
@@ -45,6 +59,24 @@ pub(super) fn read(suite: &mut Suite, path: &str, root: Node<'_>, source: &[u8])
             }
         }
     }
+}
+
+/// Where `code` may end before its last statement. No test after that is collected.
+fn exits_in(code: Node<'_>, source: &[u8]) -> Vec<(usize, Skips)> {
+    let mut exits = Vec::new();
+    let mut pending: Vec<_> =
+        children(code).into_iter().map(|node| (node, Skips::ALWAYS)).collect();
+    while let Some((node, skips)) = pending.pop() {
+        let kind = node.kind();
+        if matches!(kind, "return_statement" | "exit_statement" | "goto_statement")
+            || (kind == "expression_statement" && node.text(source).starts_with("die"))
+        {
+            exits.push((node.start_byte(), skips));
+        } else if !kind.contains("function") && !kind.ends_with("_declaration") {
+            pending.extend(children(node).into_iter().map(|inner| (inner, Skips::SOMETIMES)));
+        }
+    }
+    exits
 }
 
 /// The chains that are statements of `code`, also within namespaces, loops and conditions.
@@ -106,7 +138,8 @@ impl<'tree> Chain<'tree> {
                 first.kind().ends_with("string") || first.text(source).eq_ignore_ascii_case("true")
             };
             skips += match name.as_str() {
-                "todo" => Skips::ALWAYS,
+                // `fails()` turns the verdict around.
+                "todo" | "fails" => Skips::ALWAYS,
                 "skip" if arguments(*call).first().is_none_or(is_certain) => Skips::ALWAYS,
                 "only" => continue,
                 _ if name.starts_with("skip") || name.starts_with("only") => Skips::SOMETIMES,
@@ -132,6 +165,7 @@ impl<'tree> Chain<'tree> {
             kind: if is_collected { Kind::Collected } else { Kind::Stray },
             is_focused: self.calls("only"),
             has_data: self.calls("with"),
+            text: self.whole.text(source).into_owned(),
             ..Test::new(path, group, &name, self.start.first_line(), body)
         }
     }

@@ -107,10 +107,22 @@ fn moving_renaming_and_refactoring_are_fine() {
     for moved in [("tests/Unit/BasketTest.php", &renamed), ("tests/Sums.php", &in_trait)] {
         assert_eq!(findings(&[(CART, &before)], &[(moved.0, moved.1)]), [""; 0]);
     }
-    let merged = class(&format!("#[DataProvider('rows')] {}", SUMS.replace("Sums", "Rows")));
+    let merged = class(&format!(
+        "#[DataProvider('rows')] {} static function rows() {{ return [[3], [4]]; }}",
+        SUMS.replace("Sums", "Rows")
+    ));
     let two = class(&[SUMS, &SUMS.replace("Sums", "More").replace('3', "4")].concat());
     check(CART, &two, &merged, "");
+    check(CART, &two, &merged.replace(", [4]", ""), "testMore was deleted");
     check(CART, &two, &before, "testMore was deleted");
+}
+
+#[test]
+fn a_similar_test_of_other_values_hides_no_deletion() {
+    let other = SUMS.replace("testSums", "testSumsMore").replace("3]", "4]").replace('5', "6");
+    check(CART, &class(SUMS), &class(&other), "CartTest::testSums was deleted");
+    let other = SUMS.replace("testSums", "testCounts").replace("total", "count");
+    check(CART, &class(SUMS), &class(&other), "CartTest::testSums was deleted");
 }
 
 #[test]
@@ -169,6 +181,10 @@ fn pest_tests_are_known_by_their_calls() {
         (format!("{sums}->skip()"), "is newly skipped"),
         (format!("{sums}->skipOnLinux()"), "is newly skipped"),
         (format!("{sums}->todo()"), "is newly skipped"),
+        (format!("{sums}->fails()"), "is newly skipped"),
+        (format!("return; {sums}"), "is newly skipped"),
+        (format!("if (ci()) {{ return; }} {sums}"), "is newly skipped"),
+        (format!("pest()->only(); {sums}"), "skips all other tests"),
         (format!("beforeEach()->skip(); {sums}"), "is newly skipped"),
         (format!("{sums}->only()"), "skips all other tests"),
         (sums.replace("->toBeInt()", ""), "has 1 of its 2 assertions"),

@@ -13,8 +13,6 @@ use crate::base::json::display_as_json_name;
 use crate::base::{php, text};
 
 const SUPPRESSIONS: [&str; 2] = ["@phpstan-ignore", "@psalm-suppress"];
-/// How PHPUnit, Pest, ParaTest and Codeception say so, in lower case.
-const NO_TESTS: [&str; 4] = ["no tests executed", "no tests found", "ok (0 tests", "tests: 0,"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Weakening {
@@ -91,15 +89,7 @@ pub(crate) fn weakenings(
     found
 }
 
-/// Runners sum up last, so only the end of `output` is read.
-pub(crate) fn reports_no_tests(output: &[u8]) -> bool {
-    const TAIL_BYTES: usize = 4096;
-    let tail = output.split_at(output.len().saturating_sub(TAIL_BYTES)).1;
-    let tail = String::from_utf8_lossy(tail).to_lowercase();
-    NO_TESTS.iter().any(|phrase| tail.contains(phrase))
-}
-
-fn is_test_configuration(name: &str) -> bool {
+pub(in crate::proof) fn is_test_configuration(name: &str) -> bool {
     let name = name.replace(".dist", "");
     let is_phpunit = name.starts_with("phpunit") && Utf8Path::new(&name).extension() == Some("xml");
     is_phpunit || name.ends_with(".suite.yml") || ["codeception.yml", "Pest.php"].contains(&&*name)
@@ -124,7 +114,7 @@ fn baseline_size(baseline: &str) -> usize {
     counts.fold(0, usize::saturating_add)
 }
 
-fn composer_scripts(manifest: &str) -> crate::base::json::Unknown {
+pub(in crate::proof) fn composer_scripts(manifest: &str) -> crate::base::json::Unknown {
     #[derive(serde::Deserialize)]
     struct Manifest {
         scripts: crate::base::json::Unknown,

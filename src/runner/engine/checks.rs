@@ -41,9 +41,11 @@ impl Engine<'_> {
                 Halt::Failed(format!("the checks cannot run: {why}"))
             }
         })?;
-        let confine =
-            |job: Job, folder: &Utf8Path| Ok(agent.shell.confine_check(agent, job, &[folder]));
-        Ok(run(Setup { confine: Some(&confine), ..Setup::default() })?)
+        let confine = |job: Job, folder: &Utf8Path, reports: &Utf8Path| {
+            Ok(agent.shell.confine_check(agent, job, &[folder, reports]))
+        };
+        let hides = |file: &Utf8Path| agent.hidden.contains(file);
+        Ok(run(Setup { confine: Some(&confine), hides: &hides, ..Setup::default() })?)
     }
 
     /// Runs one of the task's checks as the gates will, and records no evidence.
@@ -56,7 +58,8 @@ impl Engine<'_> {
         let evidence = self.with_checks(span, command, run).await?;
         // A check also fails by rewriting the code, whatever its exit code.
         let code = if evidence.passed() { 0 } else { evidence.exit_code.max(1) };
-        let code = evidence.note.is_none().then_some(code);
+        let code = (evidence.exit_code != proof::TIMED_OUT).then_some(code);
+        output.push(evidence.note.unwrap_or_default().as_bytes());
         Ok(Ran { code, output: self.agent.secrets.mask_output(&output.into_text()) })
     }
 

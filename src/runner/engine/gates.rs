@@ -23,6 +23,8 @@ use crate::runner::trace::{Event, Span};
 use crate::task::Task;
 use crate::workflow::{self, Closing, Finish, Validation};
 
+/// How many of a gate's tests the worker is told about.
+const FINDINGS_TOLD: usize = 5;
 /// How often the gates may fail before the supervisor is asked.
 const ROUNDS: usize = 3;
 
@@ -83,8 +85,16 @@ impl Engine<'_> {
             )
             .into());
         }
-        let failed =
-            assessment.failed().map(|gate| format!("{}: {}", gate.id, gate.verdict.detail));
+        let failed = assessment.failed().map(|gate| {
+            let findings =
+                gate.verdict.findings.iter().filter(|finding| finding.fails()).take(FINDINGS_TOLD);
+            let lines = findings.flat_map(|finding| {
+                [finding.to_string()].into_iter().chain(finding.details.clone())
+            });
+            lines.fold(format!("{}: {}", gate.id, gate.verdict.detail), |told, line| {
+                told + "\n  " + &line
+            })
+        });
         let gates = failed.collect::<Vec<_>>().join("\n");
         let event =
             Event::Gates { passed: assessment.ok, text: gates.clone(), ms: millis_since(started) };

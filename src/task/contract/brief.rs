@@ -30,6 +30,31 @@ pub(crate) struct Brief {
     pub(crate) acceptance_criteria: Vec<String>,
     #[serde(default)]
     pub(crate) allow: Vec<Allowance>,
+    /// The contract's own `kind` is the PHP tool's name for the file's type.
+    #[serde(rename = "task_kind", default, skip_serializing_if = "Option::is_none")]
+    pub(crate) kind: Option<Kind>,
+    /// The base's tests that may change or go: methods, classes or descriptions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) changes_tests: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    /// Needs a test that fails before the change and passes after it
+    Fix,
+    /// Needs such a test too
+    Feature,
+    /// Changes no behaviour, so it needs none
+    Refactor,
+    /// Needs none either
+    Chore,
+}
+
+impl Kind {
+    pub(crate) fn needs_witness(self) -> bool {
+        matches!(self, Self::Fix | Self::Feature)
+    }
 }
 
 /// A gate that the approver agrees to lift.
@@ -42,8 +67,12 @@ pub(crate) enum Allowance {
     NoChange,
     /// The task may delete, empty or skip tests
     FewerTests,
+    /// Tests that fail on the base too may go on failing
+    KnownFailures,
+    /// The tests may depend on edited packages or local settings, and code may ask if it is under test
+    Environment,
 }
-display_as_json_name!(Allowance);
+display_as_json_name!(Allowance, Kind);
 
 impl Brief {
     /// A brief with no check of its own takes the policy's.
@@ -64,6 +93,7 @@ impl Brief {
             &mut self.tags,
             &mut self.behavior_anchors,
             &mut self.acceptance_criteria,
+            &mut self.changes_tests,
         ] {
             *list = text::tidy_list(list.iter());
         }
@@ -98,12 +128,18 @@ impl Brief {
             ("criterion", &self.acceptance_criteria),
             ("anchor", &self.behavior_anchors),
             ("tag", &self.tags),
+            ("changes", &self.changes_tests),
         ];
         let listed = lists
             .into_iter()
             .flat_map(|(label, list)| list.iter().map(move |item| (label, item.clone())));
         let allowed = self.allow.iter().map(|allowance| ("allow", allowance.to_string()));
-        std::iter::once(("goal", self.goal.clone())).chain(listed).chain(allowed).collect()
+        let kind = self.kind.map(|kind| ("kind", kind.to_string()));
+        std::iter::once(("goal", self.goal.clone()))
+            .chain(kind)
+            .chain(listed)
+            .chain(allowed)
+            .collect()
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod brief;
 mod files;
+mod proof;
 mod receipt;
 
 use std::collections::BTreeMap;
@@ -11,8 +12,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::brief::{Allowance, Brief};
+pub(crate) use self::brief::{Allowance, Brief, Kind};
 pub(crate) use self::files::{ContractFiles, VERSIONS, tasks};
+pub(crate) use self::proof::{ChangedTest, Level, Place, Proof, Survivor};
 pub(crate) use self::receipt::{GateResult, Mode, Receipt, Waiver};
 use crate::base::clock::Time;
 use crate::base::git::{FileId, IgnoreRules, ObjectId};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Contract;
+use super::{Contract, Proof};
 use crate::base::clock::Time;
 use crate::base::diagnostic::Severity;
 use crate::base::git::FileId;
@@ -30,9 +30,11 @@ pub(crate) struct Receipt {
     pub(crate) changes: BTreeMap<String, Option<FileId>>,
     /// The deciding record of each required command.
     pub(crate) evidence: Vec<Evidence>,
-    /// The commands that passed while saying that no test ran.
+    /// Only in stored receipts: the commands that passed while saying that no test ran.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) ran_no_tests: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) proof: Option<Proof>,
     pub(crate) gates: Vec<GateResult>,
     pub(crate) learning: Option<LearningDecision>,
     pub(crate) waiver: Option<Waiver>,

@@ -3,8 +3,6 @@
 mod guidance;
 mod report;
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 
 pub(crate) use self::report::{CheckResult, File, Report, TaskSummary};
@@ -12,11 +10,11 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Change;
 use crate::base::php;
 use crate::base::project::Project;
-use crate::base::record::Evidence;
 use crate::base::text::{self, PATHS_SHOWN, some_of};
-use crate::judge::commits::{self, Branch, Claim, Coverage, POLICY_FILES};
+use crate::judge::commits::{self, Branch, Claim, Coverage, POLICY_FILES, Runs};
 use crate::judge::{Assessment, Facts, gates};
 use crate::proof::{Checker, Progress, Setup, syntax};
+use crate::task::contract::{Allowance, Kind};
 use crate::task::{Check, Observer};
 
 pub(crate) struct Request<'a> {
@@ -41,23 +39,33 @@ pub(crate) fn check(
     findings.extend(worth_a_look(&branch, &coverage));
     findings.extend(uncommitted_work(&observer, &branch, &claims, request.run.is_some())?);
 
-    let runs =
-        request.run.map(|setup| run_checks(&branch, &claims, setup, progress)).transpose()?;
+    let runs = request
+        .run
+        .map(|setup| run_checks(&branch, &claims, &coverage, setup, progress))
+        .transpose()?;
     let mut tasks = Vec::new();
     for claim in &claims {
         let others = claims.iter().filter(|other| !std::ptr::eq(*other, claim));
         let others = others.map(|other| other.contract.brief.clone()).collect();
-        let (evidence, snapshot) = match &runs {
-            Some(runs) => (runs, Some(THIS_RUN)),
-            None => (&claim.receipt.evidence, claim.receipt.snapshot.as_deref()),
-        };
-        let facts = claim.facts(&branch, others, evidence, snapshot)?;
+        let facts = claim.facts(&branch, others, &coverage.in_siblings, runs.as_ref())?;
         let assessment = claim.judge(&facts);
-        findings.extend(findings_in(&assessment, &facts));
+        // What the branch's tests show is said once, however many tasks it has.
+        let mut found = findings_in(&assessment, &facts);
+        found.retain(|new| {
+            !findings.iter().any(|old| {
+                (&old.rule, &old.path, old.line, &old.message)
+                    == (&new.rule, &new.path, new.line, &new.message)
+            })
+        });
+        findings.extend(found);
         tasks.push(TaskSummary::of(&branch, claim, &facts, &assessment, runs.is_some()));
     }
     // With no task to answer for them, the project's checks still have to pass.
-    for failed in runs.into_iter().flatten().filter(|run| claims.is_empty() && !run.passed()) {
+    for failed in runs
+        .into_iter()
+        .flat_map(|runs| runs.evidence)
+        .filter(|run| claims.is_empty() && !run.passed())
+    {
         findings.push(Diagnostic::fail(gates::VALIDATION, Check::just_run(failed).describe()));
     }
 
@@ -79,26 +87,34 @@ pub(crate) fn check(
     })
 }
 
-/// Stands for the snapshot in this run's evidence, as checks may add files between them.
-const THIS_RUN: &str = "HEAD";
-
 /// Runs each distinct command once, however many tasks name it.
 fn run_checks(
     branch: &Branch<'_>,
     claims: &[Claim],
+    coverage: &Coverage,
     setup: Setup<'_>,
     progress: &mut dyn Progress,
-) -> Result<Vec<Evidence>> {
+) -> Result<Runs> {
     let policy = &branch.rules.config.policy;
     let of_tasks = claims.iter().flat_map(|claim| claim.contract.commands_under(policy));
     let of_project = policy.checks.iter().filter(|_| !branch.changes.is_empty()).cloned();
     let commands = text::tidy_list(of_tasks.chain(of_project));
-    let mut checker =
-        Checker::new(branch.project, &policy.exempt, setup, progress)?.allowing_new_files();
-    let run = |command: &String| {
-        Ok(Evidence { snapshot: Some(THIS_RUN.into()), ..checker.run(command)? })
-    };
-    commands.iter().map(run).collect()
+    let briefs = || claims.iter().map(|claim| &claim.contract.brief);
+    let excuses_failures = briefs().any(|brief| brief.allow.contains(&Allowance::KnownFailures));
+    let mut changes = branch.changes.clone();
+    changes.retain(|change| !coverage.in_siblings.contains(change));
+    let checker = Checker::new(branch.project, &policy.exempt, setup, progress)?;
+    let mut checker = checker.for_commits(changes, excuses_failures);
+    let evidence: Vec<_> =
+        commands.iter().map(|command| checker.run(command)).collect::<Result<_>>()?;
+
+    // The branch is judged as a whole, by the task that has the most to show.
+    let demand = |kind: &Option<Kind>| kind.map_or(1, |kind| 2 * u8::from(kind.needs_witness()));
+    let kind = briefs().map(|brief| brief.kind).max_by_key(demand).flatten();
+    let passes: Vec<_> = evidence.iter().filter(|run| run.passed()).collect();
+    let all_pass = passes.len() == evidence.len() && !claims.is_empty();
+    let found = all_pass.then(|| checker.prove(&passes, kind)).transpose()?;
+    Ok(Runs { evidence, found })
 }
 
 /// What a reviewer has to know of a task's gates.
@@ -109,7 +125,8 @@ fn findings_in(assessment: &Assessment, facts: &Facts) -> Vec<Diagnostic> {
     for gate in assessment.gates.iter().filter(|gate| gate.id != gates::WORK_BRIEF) {
         let verdict = &gate.verdict;
         findings.extend(verdict.findings.iter().cloned());
-        if verdict.findings.is_empty() && verdict.status >= Severity::Warn {
+        let is_told = verdict.findings.iter().any(|finding| finding.severity == verdict.status);
+        if !is_told && verdict.status >= Severity::Warn {
             findings.push(Diagnostic::new(
                 verdict.status,
                 &gate.id,
@@ -124,11 +141,8 @@ fn findings_in(assessment: &Assessment, facts: &Facts) -> Vec<Diagnostic> {
             format!("{} waived {gates} for {task}: {}", waiver.accepted_by, waiver.reason);
         findings.push(Diagnostic::warn("waiver", message));
     }
-    let records = facts.checks.iter().filter_map(|check| check.record.as_ref());
-    let listed = facts.receipt.iter().flat_map(|receipt| &receipt.ran_no_tests);
-    let idle: BTreeSet<_> =
-        records.filter(|r| r.ran_no_tests).map(|r| &r.command).chain(listed).collect();
-    findings.extend(idle.into_iter().map(|command| {
+    let idle = facts.receipt.iter().flat_map(|receipt| &receipt.ran_no_tests);
+    findings.extend(idle.map(|command| {
         let message = format!("`{command}` of {task} passed without running any test");
         Diagnostic::warn("no_tests_executed", message)
     }));

@@ -8,7 +8,7 @@ use crate::base::ids::TaskId;
 use crate::base::project::Approvals;
 use crate::judge::commits::{Branch, Claim};
 use crate::judge::{Assessment, Facts, gates};
-use crate::task::contract::{Allowance, Waiver};
+use crate::task::contract::{Allowance, Kind, Proof, Waiver};
 use crate::task::{Check, CheckState};
 
 #[derive(Debug, Serialize)]
@@ -41,11 +41,15 @@ pub(crate) struct TaskSummary {
     pub(crate) goal: String,
     pub(crate) scope: Vec<String>,
     pub(crate) allow: Vec<Allowance>,
+    pub(crate) kind: Option<Kind>,
+    pub(crate) changes_tests: Vec<String>,
     pub(crate) approved_by: String,
     /// By a key that the base branch lists for the approver.
     pub(crate) signed: bool,
     pub(crate) files: Vec<File>,
     pub(crate) evidence: Vec<Evidence>,
+    /// Of this run, or else of the receipt.
+    pub(crate) proof: Option<Proof>,
     /// What the receipt says of the task's edit bundle, if it had one.
     pub(crate) edit: Option<String>,
     pub(crate) waiver: Option<Waiver>,
@@ -113,6 +117,13 @@ impl TaskSummary {
             goal: contract.brief.goal.clone(),
             scope: contract.brief.scope.clone(),
             allow: contract.brief.allow.clone(),
+            kind: contract.brief.kind,
+            changes_tests: contract.brief.changes_tests.clone(),
+            proof: if ran_checks {
+                facts.found.as_ref().map(|found| found.proof.clone())
+            } else {
+                claim.receipt.proof.clone()
+            },
             approved_by: contract.approved_by.clone().unwrap_or_default(),
             signed: contract.check_signature(&branch.signers).is_ok(),
             files: claim.files.iter().map(File::from).collect(),

@@ -38,6 +38,7 @@ fn the_summary_shows_tasks_guidance_and_what_nothing_covers() {
     - Approval: revision 1 signed by lead
     - Scope: `src`, `tests`
     - Check: `! grep bug src/Cart.php` passed in this run
+    - Proof: exit code only: the checks passed, but reported no single tests
     - 2 files
       - `src/Cart.php` edited
       - `tests/CartTest.php` edited

@@ -113,7 +113,7 @@ fn skipping_or_deleting_tests() {
 #[test]
 fn weakening_the_checks() {
     let repo = governed();
-    plan(&repo, "T-1", "--file . --validation 'echo No tests executed!'");
+    plan(&repo, "T-1", "--file . --validation 'true'");
     repo.ok(APPROVE);
     repo.replace("tests/CartTest.php", "$this->assertCount(2, $cart);", "");
     repo.append("src/Cart.php", "// @phpstan-ignore-next-line\n");
@@ -127,7 +127,7 @@ fn weakening_the_checks() {
     ];
     for run in runs {
         run.exits(0).has("fewer_assertions").has("new_suppressions").has("grown_baseline");
-        run.has("test_configuration_changed").has("no_tests_executed");
+        run.has("test_configuration_changed");
     }
 }
 

@@ -1,0 +1,241 @@
+//! A task's changed files with both their versions, sorted into tests and code.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use camino::Utf8Path;
+use regex::Regex;
+use serde::Deserialize;
+use similar::{ChangeTag, TextDiff};
+
+use super::syntax;
+use crate::base::git::{Change, Git};
+use crate::base::php::{self, NodeExt};
+use crate::base::project::Project;
+use crate::base::scope::{is_within, without_dots};
+use crate::base::{store, text};
+use crate::task::Work;
+
+const TEST_FOLDERS: [&str; 5] = ["test", "tests", "__tests__", "__snapshots__", "__mocks__"];
+const CASE_ENDINGS: [&str; 5] = ["Test.php", "Cest.php", "Cept.php", ".phpt", ".feature"];
+const SETTINGS_STARTS: [&str; 4] = [".env.test", "vitest.", "jest.", "Makefile"];
+const PHPUNIT_SETTINGS: [&str; 3] = ["phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist"];
+/// Files with these extensions, or in these folders, have no part in what the code does.
+const INERT_EXTENSIONS: [&str; 7] = ["md", "rst", "txt", "lock", "neon", "dist", "png"];
+const INERT_FOLDERS: [&str; 3] = ["doc", "docs", "examples"];
+
+pub(super) struct Changeset {
+    pub(super) files: Vec<Changed>,
+    /// What the project's settings name as its tests', beside the usual folders.
+    test_places: Vec<String>,
+}
+
+pub(super) struct Changed {
+    pub(super) change: Change,
+    pub(super) old: Option<Vec<u8>>,
+    pub(super) new: Option<Vec<u8>>,
+    /// A test, or one of the tests' helpers, fixtures or settings.
+    pub(super) is_test: bool,
+}
+
+impl Changeset {
+    /// A script that one of the `commands` names decides which tests run, so it counts as theirs.
+    pub(super) fn read(
+        project: &Project,
+        git: Option<&Git>,
+        changes: &[Change],
+        commands: &[String],
+    ) -> Self {
+        let read = |change: &Change| {
+            let [old, new] = Work::contents(project, git, change);
+            Changed { change: change.clone(), old, new, is_test: false }
+        };
+        let mut files: Vec<_> = changes.iter().map(read).collect();
+        let on_disk = |path: &str| store::read_text(&project.root.join(path)).ok().flatten();
+        let on_base = |path: &str| match files.iter().find(|file| file.path() == path) {
+            Some(file) => file.old.as_deref().map(text::decode),
+            None => on_disk(path),
+        };
+        // A change must not be able to declare the code that it edits a test.
+        let (test_places, for_new_files) = (test_places(&on_base), test_places(&on_disk));
+        let is_script = |path: &str| {
+            let words = commands.iter().flat_map(|command| command.split_whitespace());
+            !php::is_source_path(path) && words.map(without_dots).any(|word| word == path)
+        };
+        for file in &mut files {
+            let (path, is_new) = (file.path(), file.change.before.is_none());
+            let places = test_places.iter().chain(for_new_files.iter().filter(|_| is_new));
+            file.is_test =
+                is_test_file(path, places) || is_script(path) || file.changes_composer_scripts();
+        }
+        Self { files, test_places }
+    }
+
+    pub(super) fn is_test(&self, path: &str) -> bool {
+        self.get(path).map_or_else(|| is_test_file(path, &self.test_places), |file| file.is_test)
+    }
+
+    pub(super) fn get(&self, path: &str) -> Option<&Changed> {
+        self.files.get(self.files.binary_search_by(|file| file.path().cmp(path)).ok()?)
+    }
+
+    pub(super) fn tests(&self) -> impl Iterator<Item = &Changed> {
+        self.files.iter().filter(|file| file.is_test)
+    }
+
+    pub(super) fn code(&self) -> impl Iterator<Item = &Changed> {
+        self.files.iter().filter(|file| !file.is_test)
+    }
+
+    pub(super) fn changes(&self) -> Vec<Change> {
+        self.files.iter().map(|file| file.change.clone()).collect()
+    }
+
+    pub(super) fn contents(&self, change: &Change) -> [Option<Vec<u8>>; 2] {
+        self.get(&change.path).map(|file| [file.old.clone(), file.new.clone()]).unwrap_or_default()
+    }
+
+    /// Whether anything changed but tests, prose, comments and tools' settings.
+    pub(super) fn changes_behaviour(&self) -> bool {
+        self.code().filter(|file| file.can_matter()).any(|file| {
+            !php::is_source_path(file.path())
+                || tokens(file.old.as_deref()) != tokens(file.new.as_deref())
+        })
+    }
+}
+
+impl Changed {
+    pub(super) fn path(&self) -> &str {
+        &self.change.path
+    }
+
+    /// False for prose and for tools' settings.
+    pub(super) fn can_matter(&self) -> bool {
+        let path = Utf8Path::new(self.path());
+        let is_inert = path
+            .extension()
+            .is_none_or(|extension| INERT_EXTENSIONS.contains(&extension))
+            || path.iter().next().is_some_and(|top| INERT_FOLDERS.contains(&top))
+            || path.iter().any(|part| part.starts_with('.') && part != "..")
+            || ["composer.json", "package.json", "rector.php", "ecs.php"].contains(&path.as_str())
+            || path.as_str().contains("baseline");
+        !is_inert
+    }
+
+    pub(super) fn texts(&self) -> [String; 2] {
+        [&self.old, &self.new].map(|bytes| text::decode(bytes.as_deref().unwrap_or_default()))
+    }
+
+    /// The lines that were taken out and those that were put in, each by its number.
+    pub(super) fn lines(&self) -> [BTreeMap<usize, String>; 2] {
+        let [old, new] = self.texts();
+        changed_lines(&old, &new)
+    }
+
+    fn changes_composer_scripts(&self) -> bool {
+        self.path() == "composer.json" && {
+            let [old, new] = self.texts().map(|text| syntax::composer_scripts(&text));
+            old.iter().any(|(name, script)| new.get(name) != Some(script))
+        }
+    }
+}
+
+/// The trimmed lines that only `old` has, and those that only `new` has. Indentation is no change.
+pub(super) fn changed_lines(old: &str, new: &str) -> [BTreeMap<usize, String>; 2] {
+    let [old, new] = [old, new].map(|text| text.lines().map(str::trim).collect::<Vec<_>>());
+    let diff = TextDiff::configure().timeout(Duration::from_secs(2)).diff_slices(&old, &new);
+    let (mut removed, mut added) = (BTreeMap::new(), BTreeMap::new());
+    for line in diff.iter_all_changes().filter(|line| !line.value().is_empty()) {
+        match (line.tag(), line.old_index(), line.new_index()) {
+            (ChangeTag::Delete, Some(at), _) => removed.insert(at + 1, line.value().to_owned()),
+            (ChangeTag::Insert, _, Some(at)) => added.insert(at + 1, line.value().to_owned()),
+            _ => None,
+        };
+    }
+    [removed, added]
+}
+
+/// Whether a runner collects tests from a file of this name.
+pub(super) fn is_case_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_script_test = [".test.", ".spec."].iter().any(|mark| name.contains(mark))
+        && Utf8Path::new(name)
+            .extension()
+            .is_some_and(|kind| kind.contains("js") || kind.contains("ts"));
+    is_script_test || CASE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+/// Whether the file decides which tests run, and how.
+pub(super) fn is_runner_setting(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    syntax::is_test_configuration(name)
+        || SETTINGS_STARTS.iter().any(|start| name.starts_with(start))
+}
+
+fn is_test_file<'a>(path: &str, places: impl IntoIterator<Item = &'a String>) -> bool {
+    let mut folders = path.rsplit('/').skip(1);
+    is_case_file(path)
+        || is_runner_setting(path)
+        || folders.any(|folder| TEST_FOLDERS.iter().any(|name| folder.eq_ignore_ascii_case(name)))
+        || places.into_iter().any(|place| is_within(path, place))
+}
+
+/// PHPUnit's bootstrap file, and what Composer autoloads only for development.
+fn test_places(read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
+    #[derive(Deserialize)]
+    struct Manifest {
+        #[serde(rename = "autoload-dev")]
+        for_tests: Autoload,
+        #[serde(default)]
+        autoload: Autoload,
+    }
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Autoload {
+        #[serde(rename = "psr-4")]
+        folders: BTreeMap<String, Folders>,
+        files: Vec<String>,
+    }
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Folders {
+        One(String),
+        Many(Vec<String>),
+    }
+    static BOOTSTRAP: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"\bbootstrap="([^"]+)""#).ok());
+
+    let listed = |autoload: Autoload| -> Vec<String> {
+        let folders = autoload.folders.into_values().flat_map(|folders| match folders {
+            Folders::One(folder) => vec![folder],
+            Folders::Many(folders) => folders,
+        });
+        folders.chain(autoload.files).map(|place| without_dots(&place)).collect()
+    };
+    let mut places = Vec::new();
+    if let Some(manifest) =
+        read("composer.json").and_then(|text| serde_json::from_str::<Manifest>(&text).ok())
+    {
+        let of_code = listed(manifest.autoload);
+        places = listed(manifest.for_tests);
+        places.retain(|place| !of_code.iter().any(|code| is_within(code, place)) && place != ".");
+    }
+    for settings in PHPUNIT_SETTINGS.into_iter().filter_map(read) {
+        places.extend(
+            BOOTSTRAP
+                .as_ref()
+                .and_then(|pattern| Some(without_dots(&pattern.captures(&settings)?[1]))),
+        );
+    }
+    places
+}
+
+/// The source without its comments and layout; the whole of it if it cannot be parsed.
+fn tokens(source: Option<&[u8]>) -> Vec<&[u8]> {
+    let source = source.unwrap_or_default();
+    let Some(tree) = php::parse(source) else { return vec![source] };
+    let leaves =
+        tree.root_node().descendants().filter(|n| n.child_count() == 0 && n.kind() != "comment");
+    leaves.filter_map(|leaf| source.get(leaf.byte_range())).collect()
+}

@@ -1,0 +1,19 @@
+<?php
+
+// Lets agent-loop see each test's result where its variables do not arrive, as in a container.
+// Have Composer autoload this file. It does nothing unless agent-loop is running a check.
+
+declare(strict_types=1);
+
+(static function (): void {
+    if (PHP_SAPI !== 'cli' || class_exists('AgentLoopProbe', false)) {
+        return;
+    }
+    // This file lies in .agent-loop/, or in agent-loop's Composer package.
+    $root = dirname(__DIR__, basename(__DIR__) === '.agent-loop' ? 1 : 3);
+    $probe = "$root/.agent-loop/cache/run/probe.php";
+    if (is_file($probe)) {
+        define('AGENT_LOOP_LOADER', true);
+        require $probe;
+    }
+})();

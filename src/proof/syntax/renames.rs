@@ -1,0 +1,163 @@
+//! What a change renamed in the code, and an old test with nothing but that applied to it.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use similar::{Algorithm, DiffOp};
+
+use super::body::short_name;
+use super::{Contents, may_hold_tests};
+use crate::base::git::Change;
+use crate::base::php::{self, NodeExt};
+
+const DECLARATIONS: [&str; 7] = [
+    "method_declaration",
+    "function_definition",
+    "const_element",
+    "enum_case",
+    "property_element",
+    "simple_parameter",
+    "property_promotion_parameter",
+];
+const CLASSES: [&str; 4] =
+    ["class_declaration", "interface_declaration", "trait_declaration", "enum_declaration"];
+
+/// The names that a changed source file no longer declares, and those that one newly does.
+/// A class is there by its short name and by its full one.
+#[derive(Debug, Default)]
+pub(in crate::proof) struct Renames {
+    gone: BTreeSet<String>,
+    came: BTreeSet<String>,
+}
+
+impl Renames {
+    pub(in crate::proof) fn of(changes: &[Change], contents: Contents<'_>) -> Self {
+        let mut renames = Self::default();
+        let is_code =
+            |change: &&Change| php::is_source_path(&change.path) && !may_hold_tests(&change.path);
+        for change in changes.iter().filter(is_code) {
+            let [before, after] =
+                contents(change).map(|source| declared(&source.unwrap_or_default()));
+            renames.gone.extend(before.difference(&after).cloned());
+            renames.came.extend(after.difference(&before).cloned());
+        }
+        renames
+    }
+
+    /// Whether the code had this name, in any case, and may now have another in its place.
+    pub(super) fn took_away(&self, name: &str) -> bool {
+        !self.came.is_empty() && self.gone.iter().any(|gone| gone.eq_ignore_ascii_case(name))
+    }
+
+    /// `old`, with each word replaced where `new` has that word's new name. All else stays.
+    pub(in crate::proof) fn apply(&self, old: &str, new: &str) -> String {
+        if self.gone.is_empty() || self.came.is_empty() {
+            return old.to_owned();
+        }
+        let (mut words, new_words) = (words_of(old), words_of(new));
+        let deadline = Instant::now().checked_add(Duration::from_secs(2));
+        for step in
+            similar::capture_diff_slices_deadline(Algorithm::Myers, &words, &new_words, deadline)
+        {
+            if let DiffOp::Replace { old_index, old_len, new_index, new_len } = step {
+                let pairs = words.iter_mut().skip(old_index).take(old_len.min(new_len));
+                for (word, renamed) in pairs.zip(new_words.iter().skip(new_index)) {
+                    if names(&self.gone, word) && names(&self.came, renamed) {
+                        *word = renamed;
+                    }
+                }
+            }
+        }
+        self.with_imports_of(&words.concat(), new)
+    }
+
+    /// A moved class's import seldom stays on its line.
+    fn with_imports_of(&self, old: &str, new: &str) -> String {
+        let imports = |line: &str, classes: &BTreeSet<String>| {
+            let class = line.strip_prefix("use ").and_then(|rest| rest.split([' ', ';']).next());
+            class.is_some_and(|class| {
+                class.contains('\\') && classes.contains(class.trim_start_matches('\\'))
+            })
+        };
+        let mut lines: Vec<_> = old.split_inclusive('\n').collect();
+        lines.retain(|line| !imports(line, &self.gone) || imports(line, &self.came));
+        let added = new
+            .split_inclusive('\n')
+            .filter(|line| imports(line, &self.came) && !lines.contains(line));
+        let added: Vec<_> = added.collect();
+        let after = |start: &str| lines.iter().position(|line| line.starts_with(start));
+        if let Some(at) = ["namespace ", "declare", "<?php"].into_iter().find_map(after) {
+            let rest = lines.split_off(at + 1);
+            lines.extend(added.into_iter().chain(rest));
+        }
+        lines.concat()
+    }
+}
+
+/// Whether `word` is one of `declared`, or a class among them with a part of its namespace.
+fn names(declared: &BTreeSet<String>, word: &str) -> bool {
+    let word = word.replace("\\\\", "\\");
+    let word = word.trim_start_matches('\\');
+    declared.contains(word)
+        || (word != short_name(word)
+            && declared.iter().any(|class| class.ends_with(&format!("\\{word}"))))
+}
+
+/// Names, and each character between them.
+fn words_of(text: &str) -> Vec<&str> {
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '\\';
+    let (mut words, mut rest) = (Vec::new(), text);
+    while let Some(first) = rest.chars().next() {
+        let length = rest.find(|c| !is_in_name(c)).unwrap_or(rest.len()).max(first.len_utf8());
+        let (word, after) = rest.split_at(length);
+        words.push(word);
+        rest = after;
+    }
+    words
+}
+
+fn declared(source: &[u8]) -> BTreeSet<String> {
+    let (mut names, mut namespace) = (BTreeSet::new(), String::new());
+    let Some(tree) = php::parse(source) else { return names };
+    for node in tree.root_node().descendants() {
+        let name = || {
+            node.name(source)
+                .or_else(|| Some(node.named_child(0)?.text(source)))
+                .unwrap_or_default()
+        };
+        match node.kind() {
+            "namespace_definition" => namespace = format!("{}\\", name()),
+            kind if CLASSES.contains(&kind) => {
+                names.extend([name().into(), format!("{namespace}{}", name())])
+            }
+            kind if DECLARATIONS.contains(&kind) => {
+                names.extend([name().trim_start_matches('$').into()])
+            }
+            _ => {}
+        }
+    }
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_the_code_renamed_is_carried_into_the_old_test() {
+        let code = |place: &str, method: &str| {
+            declared(
+                format!("<?php namespace {place}; class Cart {{ function {method}() {{}} }}")
+                    .as_bytes(),
+            )
+        };
+        let (before, after) = (code("Shop", "total"), code("Shop\\Sale", "gross"));
+        let renames = Renames { gone: &before - &after, came: &after - &before };
+        let old = "<?php\nuse Shop\\Cart;\nuse Shop\\Money;\nsame(5, $a->total()); same('total', $b->net());";
+        let new = "<?php\nuse Shop\\Money;\nuse Shop\\Sale\\Cart;\nsame(6, $a->gross()); same('total', $b->tax());";
+        assert_eq!(
+            renames.apply(old, new),
+            "<?php\nuse Shop\\Sale\\Cart;\nuse Shop\\Money;\nsame(5, $a->gross()); same('total', $b->net());"
+        );
+    }
+}
