@@ -23,8 +23,8 @@ fn an_exit_code_hides_neither_an_early_end_nor_a_failure() {
 fn a_risky_or_isolated_test_passes() {
     let repo = till();
     add_test(&repo, "Idle", "Tax::on(1);");
-    start(&repo, "make -s -f ../Makefile", "");
-    repo.write("../Makefile", "test:\n\tphpunit --process-isolation\n");
+    repo.write("Makefile", "test:\n\tphpunit --process-isolation\n");
+    start(&repo, "make -s", "");
     fix(&repo);
     add_witness(&repo);
     finish(&repo).exits(0).has("proved: 5 tests");
