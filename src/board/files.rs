@@ -57,8 +57,7 @@ impl Board<'_> {
     }
 
     pub(super) fn no_such_card(&self, id: &CardId) -> anyhow::Error {
-        let archived = |folder| self.path(folder).join(id.file_name()).exists();
-        if self.config.archive_folder.as_deref().is_some_and(archived) {
+        if self.has_archived(id) {
             let hint =
                 format!("bring it back with `{}`", Step::RestoreCard { card: id.to_string() });
             return Fault::not_found(id).because("this card is archived", hint);
@@ -74,10 +73,16 @@ impl Board<'_> {
     }
 
     pub(super) fn active_cards(&self) -> Result<ActiveCards> {
+        let folder = self.path(self.active_folder());
+        let mut files = store::files_in(&folder, "md").context(Fault::Storage)?;
+        files.sort_by_cached_key(|path| CardId::of_file(path));
+        self.cards_in(&files)
+    }
+
+    /// The cards in these files of the active folder.
+    pub(super) fn cards_in(&self, files: &[Utf8PathBuf]) -> Result<ActiveCards> {
         let folder = self.active_folder();
         self.refuse_links(folder)?;
-        let mut files = store::files_in(&self.path(folder), "md").context(Fault::Storage)?;
-        files.sort_by_cached_key(|path| CardId::of_file(path));
         let read = |path: &Utf8PathBuf| {
             let file = format!("{folder}/{}", path.file_name().unwrap_or_default());
             (self.read_listed(path, &file), file)
@@ -110,6 +115,11 @@ impl Board<'_> {
     pub(super) fn is_archived(&self, card: &Card) -> bool {
         let folder = card.source_file.rsplit_once('/').map(|(folder, _)| folder);
         folder.is_some() && folder == self.config.archive_folder.as_deref()
+    }
+
+    pub(super) fn has_archived(&self, id: &CardId) -> bool {
+        let is_in = |folder| self.path(folder).join(id.file_name()).exists();
+        self.config.archive_folder.as_deref().is_some_and(is_in)
     }
 
     /// The ids of the archived cards, by their files' names.
@@ -150,7 +160,7 @@ impl Board<'_> {
     }
 
     /// A repository can hold a link to anywhere, and a card's text is handed to agents.
-    fn refuse_links(&self, relative: &str) -> Result<()> {
+    pub(super) fn refuse_links(&self, relative: &str) -> Result<()> {
         let mut parts = Utf8Path::new(relative).ancestors().filter(|part| *part != "");
         match parts.find(|part| self.path(part.as_str()).is_symlink()) {
             Some(link) => Err(Fault::Storage.of_kind(

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::dependencies::Dependencies;
@@ -12,6 +13,7 @@ use super::summary::Wip;
 use super::violation::Code;
 use super::{Board, Card, CardId, Field, Lane, listed};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::ids::TaskId;
 use crate::base::store;
 
 const INDEX_FILE: &str = "TODO.md";
@@ -30,18 +32,52 @@ impl Board<'_> {
     pub(crate) fn verify(&self) -> Result<Verification> {
         let ActiveCards { cards, unreadable: mut violations } = self.active_cards()?;
         let archived = self.archived_ids()?;
-        let dependencies = Dependencies::among(&cards, &archived);
-        for card in &cards {
-            violations.extend(self.naming_faults(card));
-            violations.extend(self.lane_faults(card));
-            violations.extend(self.value_faults(card));
-            violations.extend(unknown_dependencies(&dependencies, card));
-        }
-        violations.extend(dependencies.cycles().iter().filter_map(|ring| cycle(ring)));
+        violations.extend(self.card_faults(&cards, &archived));
         violations.extend(self.wip(&cards).iter().filter_map(Wip::violation));
-        violations.extend(self.layout_faults(&cards, &archived)?);
+        violations.extend(self.layout_faults(archive_conflicts(&cards, &archived))?);
         let is_valid = violations.iter().all(|it| !it.fails());
         Ok(Verification { is_valid, violations })
+    }
+
+    /// The faults that lie in no single card. Only a WIP limit makes it read the cards.
+    pub(crate) fn shared_faults(&self) -> Result<Vec<Diagnostic>> {
+        self.refuse_links(self.active_folder())?;
+        let mut found = self.layout_faults(Vec::new())?;
+        if !self.config.wip_limits.is_empty() {
+            found.extend(self.wip(&self.active_cards()?.cards).iter().filter_map(Wip::violation));
+        }
+        Ok(found)
+    }
+
+    /// The faults in the task's card and in those that it waits for. It reads no other card.
+    pub(crate) fn faults_around(&self, task: &TaskId) -> Result<Vec<Diagnostic>> {
+        let (mut cards, mut found) = (Vec::new(), Vec::new());
+        let mut wanted: IndexSet<_> = CardId::of_task(task).into_iter().collect();
+        let mut read = 0;
+        while let Some(id) = wanted.get_index(read) {
+            let file = self.path(self.active_folder()).join(id.file_name());
+            let active = self.cards_in(&[file])?;
+            wanted.extend(active.cards.iter().flat_map(|card| card.depends_on.clone()));
+            cards.extend(active.cards);
+            found.extend(active.unreadable);
+            read += 1;
+        }
+        let archived = wanted.into_iter().filter(|id| self.has_archived(id)).collect();
+        found.extend(self.card_faults(&cards, &archived));
+        found.extend(archive_conflicts(&cards, &archived));
+        Ok(found)
+    }
+
+    fn card_faults(&self, cards: &[Card], archived: &BTreeSet<CardId>) -> Vec<Diagnostic> {
+        let (mut found, dependencies) = (Vec::new(), Dependencies::among(cards, archived));
+        for card in cards {
+            found.extend(self.naming_faults(card));
+            found.extend(self.lane_faults(card));
+            found.extend(self.value_faults(card));
+            found.extend(unknown_dependencies(&dependencies, card));
+        }
+        found.extend(dependencies.cycles().iter().filter_map(|ring| cycle(ring)));
+        found
     }
 
     fn naming_faults(&self, card: &Card) -> Vec<Diagnostic> {
@@ -124,21 +160,14 @@ impl Board<'_> {
         found
     }
 
-    fn layout_faults(
-        &self,
-        cards: &[Card],
-        archived: &BTreeSet<CardId>,
-    ) -> Result<Vec<Diagnostic>> {
+    fn layout_faults(&self, archive_conflicts: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
         let mut found = Vec::new();
         let (folder, legacy) = (self.active_folder(), &self.config.legacy_folder);
         if folder != legacy && self.path(legacy).is_dir() {
             let message = format!("{folder} and {legacy} both exist, and only {folder} is listed");
             found.push(Code::SourceDirectoryAmbiguity.because(message));
         }
-        for card in cards.iter().filter(|card| archived.contains(&card.id)) {
-            let reason = "it is both active and archived; remove one of its files";
-            found.push(Code::ArchiveConflict.on_card(card, reason));
-        }
+        found.extend(archive_conflicts);
         let inconsistent =
             |file: &str, reason: String| Code::BoardMetadataInconsistency.because(reason).at(file);
         if let Some(other) =
@@ -156,6 +185,12 @@ impl Board<'_> {
         }
         Ok(found)
     }
+}
+
+fn archive_conflicts(cards: &[Card], archived: &BTreeSet<CardId>) -> Vec<Diagnostic> {
+    let reason = "it is both active and archived; remove one of its files";
+    let in_both = cards.iter().filter(|card| archived.contains(&card.id));
+    in_both.map(|card| Code::ArchiveConflict.on_card(card, reason)).collect()
 }
 
 pub(super) fn unknown_dependencies<'a>(

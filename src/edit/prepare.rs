@@ -19,7 +19,7 @@ use crate::base::error::refuse;
 use crate::base::ids::TaskId;
 use crate::base::php::Checker;
 use crate::base::project::Project;
-use crate::base::scope::Scope;
+use crate::base::scope::{self, Scope};
 use crate::base::step::{Ask, Step};
 use crate::base::store::Transaction;
 use crate::base::{digest, json, text};
@@ -161,7 +161,7 @@ impl Edit<'_> {
             refuse!(
                 Forbidden,
                 "{} lies in {path}, outside the approved scope of {id}", located.label;
-                "run `{}`, and have it approved", Step::Amend(id.clone(), Ask::Scope(vec![path.clone()]))
+                "run `{}`, and have it approved", Step::Amend(id.clone(), Ask::Scope(vec![project.as_typed(&scope::entry_for(&path))]))
             );
         }
         if !self.bundle.is_of(project, id) {

@@ -105,7 +105,7 @@ pub(super) fn shows_answer_key(project: &Project, path: &Utf8Path, searches: boo
     if !searches && !scope::is_glob(&pattern) {
         return false;
     }
-    let covered = Scope::new(&[pattern]).unwrap_or_default();
+    let covered = Scope::of_shell_pattern(&pattern).unwrap_or_default();
     let files = walkdir::WalkDir::new(home).into_iter().flatten();
     files.filter(|file| file.file_name() == ANSWER_KEY).any(|key| {
         Utf8Path::from_path(key.path()).is_some_and(|key| covered.contains(&project.relative(key)))

@@ -1,17 +1,20 @@
 //! The stop hook: an agent with unfinished work is sent back, but never for ever. It runs no check.
 
+use std::cell::LazyCell;
+
 use anyhow::Result;
 
 use super::active;
 use super::payload::Payload;
+use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::step::Role;
 use crate::base::{digest, text};
 use crate::init::Host;
-use crate::judge::gates;
-use crate::session;
+use crate::judge::work_tree::Reader;
+use crate::judge::{self, gates};
+use crate::session::{self, Directory};
 use crate::task::{Observer, Task, Work};
-use crate::workflow;
 
 const MAX_BLOCKS: u8 = 3;
 const DETAIL_BYTES: usize = 600;
@@ -30,8 +33,12 @@ pub(super) fn objection(
         stops = 0;
     }
 
-    let observer = Observer::new(project);
-    let reasons = active::tasks(project)?.flatten().filter_map(|task| unfinished(&observer, &task));
+    let (observer, reader) = (Observer::new(project), Reader::new(project, None));
+    let sessions = LazyCell::new(|| Directory::read(project).unwrap_or_default());
+    let has_changes =
+        |task: &Task| Work::observe(&observer, task).is_ok_and(|work| !work.changes.is_empty());
+    let tasks = active::tasks(project)?.flatten().filter(has_changes);
+    let reasons = tasks.filter_map(|task| unfinished(project, &reader, &sessions, &task.id));
     let reasons: Vec<_> = reasons.collect();
     if reasons.is_empty() {
         note.remove();
@@ -43,17 +50,18 @@ pub(super) fn objection(
 }
 
 /// A task that cannot be judged holds nobody back: `finish` will name what is wrong with it.
-fn unfinished(observer: &Observer<'_>, task: &Task) -> Option<String> {
-    let (project, id) = (observer.project, &task.id);
-    if Work::observe(observer, task).ok()?.changes.is_empty() {
-        return None;
-    }
-    let sessions = session::TaskSessions::of(project, id.as_str()).ok()?;
+fn unfinished(
+    project: &Project,
+    reader: &Reader<'_>,
+    sessions: &Directory,
+    id: &TaskId,
+) -> Option<String> {
+    let sessions = sessions.sessions_of(id.as_str()).ok()?;
     if sessions.current().is_some_and(|session| session.status == session::Status::Blocked) {
         return None;
     }
-    let status = workflow::status(project, id).ok()?;
-    let assessment = &status.assessment;
+    let task = Task::with_sessions(project, id, sessions).ok()?;
+    let assessment = judge::assess(&reader.facts(&task).ok()?);
     let next = assessment.next.as_ref().filter(|next| next.actor == Role::Agent)?;
     assessment.failed().next()?;
 

@@ -48,7 +48,10 @@ pub(super) fn save(
 }
 
 /// The new and changed files beneath `root`, also those in submodules.
-fn uncommitted(root: &Utf8Path, leave_out: &dyn Fn(&str) -> bool) -> Result<Vec<(String, FileId)>> {
+fn uncommitted(
+    root: &Utf8Path,
+    leave_out: &(dyn Fn(&str) -> bool + Sync),
+) -> Result<Vec<(String, FileId)>> {
     let git = Git::around(root);
     let now = Snapshot::take(root, git.as_ref(), leave_out)?.files;
     let head = git.as_ref().map(|git| git.commit("HEAD")).transpose()?.flatten();

@@ -14,7 +14,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::commands::{Note, checkpoint, claim, record, start};
-pub(crate) use self::find::{Listing, TaskSessions, list, resolve};
+pub(crate) use self::find::{Directory, Listing, TaskSessions, list, resolve};
 pub(crate) use self::handoff::Handoff;
 pub(crate) use self::notes::NoteKind;
 pub(crate) use self::php_brief::PhpBrief;
@@ -105,6 +105,7 @@ impl Session {
             attempt += 1;
             id = format!("{stem}-{attempt}");
         }
+        find::forget_closed(project, tx, &id)?;
         let mut session = Self {
             folder: project.layout.sessions.join(&id),
             id,

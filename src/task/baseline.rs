@@ -11,6 +11,9 @@ use crate::base::project::Project;
 use crate::base::{json, text};
 use crate::task::contract::{Baseline, Contract, ContractFiles, Receipt};
 
+/// By custom, the remote that a fork was made from.
+const UPSTREAM: &str = "upstream";
+
 /// Where a new baseline starts.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Origin<'a> {
@@ -41,7 +44,7 @@ pub(crate) fn take_baseline(
                 refuse!(NotFound, "there is no branch {name}"; "name the branch that this work will be merged into")
             }
             Some(name) => Some(name.to_owned()),
-            None => git.default_branch()?,
+            None => likely_base_branch(git)?,
         };
         let start = match origin {
             Origin::Head => None,
@@ -73,7 +76,7 @@ pub(super) fn receipt_on_base_branch(
 ) -> Result<Option<String>> {
     let Some(branch) = base_branch(git, contract)? else { return Ok(None) };
     let path = project.relative(&ContractFiles::of(project, &contract.task_id).receipt_path());
-    for name in with_upstream(git, &branch) {
+    for name in copies_of(git, &branch) {
         let Some(tip) = git.commit(&name)? else { continue };
         let stored = git
             .file_at(tip, &path)?
@@ -100,7 +103,8 @@ pub(super) fn merged_base(
     let (Some(branch), Some(head)) = (branch, git.commit(revision)?) else { return Ok(None) };
     let checked_out = git.branch()?;
     let mut newest = None;
-    for name in with_upstream(git, branch).filter(|name| checked_out.as_ref() != Some(name)) {
+    for name in copies_of(git, branch).into_iter().filter(|name| checked_out.as_ref() != Some(name))
+    {
         let Some(tip) = git.commit(&name)? else { continue };
         newest = match (newest, git.merge_base(head, tip)?) {
             (Some(old), Some(new)) if git.merge_base(old, new)? == Some(old) => Some(new),
@@ -117,8 +121,27 @@ pub(super) fn committed_patterns(git: &Git, commit: ObjectId, source: &str) -> R
     Ok(git::ignore_rules::patterns(&git.file_at(commit, source)?.unwrap_or_default()))
 }
 
-/// A clone that never checked the branch out has it only under `origin/`.
-fn with_upstream(git: &Git, branch: &str) -> impl Iterator<Item = String> {
-    [branch.to_owned(), git.upstream(branch).unwrap_or_else(|| format!("origin/{branch}"))]
-        .into_iter()
+/// The default branch, unless the checked-out branch follows the main line of another remote, as
+/// in a fork. Any other branch that it follows may be its own pushed copy.
+fn likely_base_branch(git: &Git) -> Result<Option<String>> {
+    let (default, own) = (git.default_branch()?, git.branch()?);
+    let Some(followed) = own.as_ref().and_then(|own| git.upstream(own)) else { return Ok(default) };
+    let Some((remote, name)) = git.split_remote(&followed) else { return Ok(default) };
+    let is_main_line = (remote == UPSTREAM && own.as_deref() != Some(name))
+        || default.as_ref().is_some_and(|default| without_remote(git, default) == name)
+        || git.remote_head(remote)?.as_ref() == Some(&followed);
+    let is_base = remote != "origin" && is_main_line && git.commit(&followed)?.is_some();
+    Ok(if is_base { Some(followed) } else { default })
+}
+
+/// The branch, and where it lies on the remotes that a clone or a fork pulls it from.
+fn copies_of(git: &Git, branch: &str) -> Vec<String> {
+    let name = without_remote(git, branch);
+    let followed = git.upstream(name).unwrap_or_else(|| format!("origin/{name}"));
+    let original = git.has_remote(UPSTREAM).then(|| format!("{UPSTREAM}/{name}"));
+    text::tidy_list([branch.to_owned(), followed].into_iter().chain(original))
+}
+
+fn without_remote<'a>(git: &Git, branch: &'a str) -> &'a str {
+    git.split_remote(branch).map_or(branch, |(_, name)| name)
 }

@@ -1,9 +1,10 @@
-//! A task as its records and the work tree show it. Nothing here writes, or judges a gate.
+//! A task as its records and the work tree show it. Nothing here changes a record, or judges a gate.
 
 mod baseline;
 mod checkout;
 mod checks;
 pub(crate) mod contract;
+mod history;
 mod observer;
 mod php_run;
 mod work;
@@ -12,8 +13,10 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 pub(crate) use self::baseline::{Origin, take_baseline};
+pub(crate) use self::checkout::own_tasks;
 pub(crate) use self::checks::{Check, CheckState};
 use self::contract::{Closure, Contract, ContractFiles, Receipt};
+pub(crate) use self::history::Current;
 pub(crate) use self::observer::Observer;
 use self::php_run::PhpRun;
 pub(crate) use self::work::Work;
@@ -130,6 +133,15 @@ impl Task {
     pub(crate) fn spent_on(&self, project: &Project, git: Option<&Git>) -> Result<Option<String>> {
         let Some((git, contract)) = git.zip(self.contract.as_ref()) else { return Ok(None) };
         baseline::receipt_on_base_branch(project, git, contract)
+    }
+
+    /// Whether this revision can take no more work: it was closed, or its approval is spent.
+    pub(crate) fn is_over(&self, project: &Project, git: Option<&Git>) -> bool {
+        match self.stage() {
+            Stage::Closed(_) => true,
+            Stage::Finished => self.spent_on(project, git).is_ok_and(|branch| branch.is_some()),
+            Stage::Open | Stage::Unknown => false,
+        }
     }
 
     /// The last approved revision before this one, unless its work is over.

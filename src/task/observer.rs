@@ -7,13 +7,16 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
-use super::{Stage, Task};
-use crate::base::git::{Change, FileId, Files, Git, IgnoreRules, ObjectId, Snapshot};
+use super::{Current, Stage, Task};
+use crate::base::git::{
+    Change, Descent, FileId, Files, Git, IgnoreRules, KnownIds, ObjectId, Selection, Snapshot,
+};
 use crate::base::ids::TaskId;
 use crate::base::project::{Project, StateFiles};
 use crate::base::scope::Scope;
+use crate::base::store::cache::Memo;
 use crate::board::Board;
-use crate::session;
+use crate::session::TaskSessions;
 use crate::task::contract::Contract;
 
 /// Reads each thing once, when first asked. Make a new one after anything may have changed.
@@ -26,8 +29,10 @@ pub(crate) struct Observer<'a> {
     monorepo: Option<Git>,
     pub(crate) state: StateFiles,
     snapshot: OnceCell<Rc<Snapshot>>,
+    digest: OnceCell<String>,
+    known_ids: KnownIds,
     commits: RefCell<Vec<(ObjectId, Rc<Files>)>>,
-    neighbours: OnceCell<Neighbours>,
+    neighbours: RefCell<Option<Neighbours>>,
 }
 
 impl<'a> Observer<'a> {
@@ -37,13 +42,14 @@ impl<'a> Observer<'a> {
         for folder in Board::find(project).ok().flatten().iter().flat_map(Board::folders) {
             state.add_card_folder(project, &folder);
         }
-        let (snapshot, commits, neighbours) = Default::default();
+        let (snapshot, digest, commits, neighbours) = Default::default();
+        let known_ids = Memo::new(project.layout.cache(), "content-ids").into();
         let git = project.git();
         let monorepo = git
             .iter()
             .filter(|git| !git.prefix().is_empty())
             .find_map(|git| Git::around(git.top()));
-        Self { project, git, monorepo, state, snapshot, commits, neighbours }
+        Self { project, git, monorepo, state, snapshot, digest, known_ids, commits, neighbours }
     }
 
     /// The work tree under today's ignore rules, less workflow state.
@@ -56,15 +62,37 @@ impl<'a> Observer<'a> {
     }
 
     pub(super) fn snapshot_with(&self, replaced: &IgnoreRules) -> Result<Rc<Snapshot>> {
-        let is_state = |path: &str| self.state.contains(path);
+        let (project, known_ids) = (self.project, Some(&self.known_ids));
+        let contracts = project.relative(&project.layout.contracts()) + "/";
+        // There may be thousands of finished tasks. A stray file among them counts once git tracks it.
+        let descent = |folder: &str| match folder.strip_prefix(&contracts) {
+            Some("") | None => Descent::Always,
+            Some(_) => Descent::UnlessGitTracks("receipt.json"),
+        };
+        let state = &self.state;
+        let leave_out = |path: &str| state.contains(path);
+        let selection = Selection { leave_out: &leave_out, descent: &descent, replaced };
         let mut snapshot =
-            Snapshot::take_with(&self.project.root, self.git.as_ref(), &is_state, replaced)?;
+            Snapshot::take_with(&project.root, self.git.as_ref(), selection, known_ids)?;
         if let Some((own, whole)) = self.git.as_ref().zip(self.monorepo.as_ref()) {
-            let all =
-                Snapshot::take(whole.top(), Some(whole), &|path| !is_sibling_code(own, path))?;
+            let prefix = own.prefix();
+            let leave_out = |path: &str| !is_sibling_code(prefix, path);
+            let descent =
+                |folder: &str| if leave_out(folder) { Descent::Never } else { Descent::Always };
+            let selection = Selection { descent: &descent, ..Selection::without(&leave_out) };
+            let all = Snapshot::take_with(whole.top(), Some(whole), selection, known_ids)?;
             snapshot.files.extend(siblings(own, all.files));
         }
+        self.known_ids.borrow_mut().save();
         Ok(snapshot.into())
+    }
+
+    /// Most tasks share one snapshot, whose digest is worked out once.
+    pub(super) fn digest_of(&self, snapshot: &Rc<Snapshot>) -> String {
+        if self.snapshot.get().is_some_and(|shared| Rc::ptr_eq(shared, snapshot)) {
+            return self.digest.get_or_init(|| snapshot.digest()).clone();
+        }
+        snapshot.digest()
     }
 
     /// The files of `commit`, less workflow state.
@@ -74,9 +102,8 @@ impl<'a> Observer<'a> {
         if let Some((_, files)) = commits.iter().find(|(id, _)| *id == commit) {
             return Ok(files.clone());
         }
-        let mut files = self.files_and_state(git, commit)?;
-        files.retain(|path, _| !self.state.contains(path));
-        let files = Rc::new(files);
+        let own = git.files_without(commit, |path| self.state.contains(path))?;
+        let files = Rc::new(self.with_siblings(git, commit, own)?);
         commits.truncate(KEPT);
         commits.insert(0, (commit, files.clone()));
         Ok(files)
@@ -84,7 +111,10 @@ impl<'a> Observer<'a> {
 
     /// The files of `commit`, with the project's own workflow state.
     pub(crate) fn files_and_state(&self, git: &Git, commit: ObjectId) -> Result<Files> {
-        let mut files = git.files(commit)?;
+        self.with_siblings(git, commit, git.files(commit)?)
+    }
+
+    fn with_siblings(&self, git: &Git, commit: ObjectId, mut files: Files) -> Result<Files> {
         if let Some(whole) = &self.monorepo {
             files.extend(siblings(git, whole.files(commit)?));
         }
@@ -93,27 +123,31 @@ impl<'a> Observer<'a> {
 
     /// Whether a change outside the contract's scope is another task's work.
     pub(super) fn is_other_work(&self, contract: &Contract, change: &Change) -> bool {
+        let mut neighbours = self.neighbours.borrow_mut();
         let neighbours =
-            self.neighbours.get_or_init(|| Neighbours::load(self.project).unwrap_or_default());
+            neighbours.get_or_insert_with(|| Neighbours::load(self.project).unwrap_or_default());
+        if neighbours.open_scopes.contains(&change.path) {
+            return true;
+        }
         let planned_at =
             contract.baseline.as_ref().map_or(&contract.created_at, |b| &b.taken_at).instant();
-        neighbours.open_scopes.contains(&change.path)
-            || neighbours.finished.get(&change.path).into_iter().flatten().any(|done| {
-                done.task != contract.task_id
-                    && done.closed_at >= planned_at
-                    && done.file == change.after
-            })
+        neighbours.read_finished_since(self.project, planned_at);
+        neighbours.finished.get(&change.path).into_iter().flatten().any(|done| {
+            done.task != contract.task_id
+                && done.closed_at >= planned_at
+                && done.file == change.after
+        })
     }
 }
 
 fn siblings(git: &Git, from_top: Files) -> impl Iterator<Item = (String, FileId)> {
-    let outside = from_top.into_iter().filter(|(path, _)| is_sibling_code(git, path));
+    let outside = from_top.into_iter().filter(|(path, _)| is_sibling_code(git.prefix(), path));
     outside.map(|(path, file)| (git.path_from_root(&path), file))
 }
 
-fn is_sibling_code(git: &Git, from_top: &str) -> bool {
+fn is_sibling_code(own_prefix: &str, from_top: &str) -> bool {
     let is_state = |part| [".agent-loop", ".agent-map"].contains(&part);
-    !from_top.starts_with(git.prefix()) && !from_top.split('/').any(is_state)
+    !from_top.starts_with(own_prefix) && !from_top.split('/').any(is_state)
 }
 
 /// What this checkout's open tasks and all finished ones account for. A task that cannot be read accounts for nothing.
@@ -121,6 +155,8 @@ fn is_sibling_code(git: &Git, from_top: &str) -> bool {
 struct Neighbours {
     open_scopes: Scope,
     finished: FxHashMap<String, Vec<FinishedFile>>,
+    /// The finished tasks that are not yet in `finished`, by the second in which each closed.
+    unread: Vec<(i64, TaskId)>,
 }
 
 struct FinishedFile {
@@ -131,24 +167,35 @@ struct FinishedFile {
 
 impl Neighbours {
     fn load(project: &Project) -> Result<Self> {
+        let current = Current::read(project)?;
+        let mut neighbours = Self { unread: current.finished, ..Self::default() };
+        neighbours.unread.sort_unstable_by_key(|(second, _)| *second);
         let mut entries = Vec::new();
-        let mut finished = FxHashMap::<_, Vec<_>>::default();
-        let tasks = Task::load_all(project, session::list(project)?.sessions)?;
-        for task in tasks.filter_map(|(_, task)| task.ok()) {
+        for task in current.tasks.into_iter().filter_map(|(_, task)| task.ok()) {
             let is_open =
                 task.stage() == Stage::Open && task.closure().is_none() && task.is_own(project);
-            let approved = task.contract.filter(|contract| is_open && contract.approval().holds());
-            entries.extend(approved.into_iter().flat_map(|contract| contract.brief.scope));
-            let Some(receipt) = task.receipt else { continue };
-            for (path, file) in receipt.changes {
-                let done = FinishedFile {
-                    task: task.id.clone(),
-                    closed_at: receipt.closed_at.instant(),
-                    file,
-                };
-                finished.entry(path).or_default().push(done);
+            let approved = task.contract.iter().filter(|c| is_open && c.approval().holds());
+            entries.extend(approved.flat_map(|contract| contract.brief.scope.clone()));
+            neighbours.add_receipt(task);
+        }
+        Ok(Self { open_scopes: Scope::new(&entries)?, ..neighbours })
+    }
+
+    fn read_finished_since(&mut self, project: &Project, time: Option<Timestamp>) {
+        let since = time.map_or(i64::MIN, Timestamp::as_second);
+        while let Some((_, id)) = self.unread.pop_if(|(second, _)| *second >= since) {
+            if let Ok(task) = Task::with_sessions(project, &id, TaskSessions::default()) {
+                self.add_receipt(task);
             }
         }
-        Ok(Self { open_scopes: Scope::new(&entries)?, finished })
+    }
+
+    fn add_receipt(&mut self, task: Task) {
+        let Some(receipt) = task.receipt else { return };
+        let closed_at = receipt.closed_at.instant();
+        for (path, file) in receipt.changes {
+            let done = FinishedFile { task: task.id.clone(), closed_at, file };
+            self.finished.entry(path).or_default().push(done);
+        }
     }
 }

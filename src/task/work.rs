@@ -89,7 +89,7 @@ impl Work {
             conflicts = text::tidy_list(conflicts.iter().chain(marked));
         }
         let unfinished = base.operation.filter(|_| !base.is_merging_base).map(|o| o.name);
-        let snapshot = tree.digest();
+        let snapshot = observer.digest_of(&tree);
         Ok(Self { snapshot, tree, changes, stray, in_siblings, conflicts, unfinished })
     }
 
@@ -109,7 +109,9 @@ impl Work {
         let before = change.before.and_then(|file| git?.content(file.content).ok());
         let after = change.after.and_then(|file| match file.mode {
             FileMode::Repository => None,
-            FileMode::Link => Some(path.read_link().ok()?.into_os_string().into_encoded_bytes()),
+            FileMode::Link if path.is_symlink() => {
+                Some(path.read_link().ok()?.into_os_string().into_encoded_bytes())
+            }
             _ if path.metadata().ok()?.len() > MAX_BYTES => None,
             _ => fs_err::read(&path).ok(),
         });

@@ -37,7 +37,9 @@ const RULES: [&str; 7] = [TASKS, BOARD, SESSIONS, RECALL, WORK_BRIEF, RECEIPTS, 
 
 /// Every check. A file that cannot be read is a failing line, and hides nothing else.
 pub(crate) fn verify(project: &Project, options: Options<'_>) -> Vec<Diagnostic> {
-    let mut log = Log { project, lines: project_wide(project) };
+    let mut log = Log { project, lines: Vec::new() };
+    log.guard(BOARD, |log| check_board(log, |board| Ok(board.verify()?.violations)));
+    check_learning_root(&mut log);
     let known = log.guard(TASKS, |log| pages::check(log, options)).unwrap_or_default();
     log.guard(SESSIONS, |log| tasks::check_all(log, options, &known));
     log.guard(RECALL, |log| {
@@ -47,10 +49,10 @@ pub(crate) fn verify(project: &Project, options: Options<'_>) -> Vec<Diagnostic>
     log.lines
 }
 
-/// The board and the learning root, which count for every task.
+/// The board's settings and the learning root, which count for every task.
 pub(crate) fn project_wide(project: &Project) -> Vec<Diagnostic> {
     let mut log = Log { project, lines: Vec::new() };
-    log.guard(BOARD, check_board);
+    log.guard(BOARD, |log| check_board(log, Board::shared_faults));
     check_learning_root(&mut log);
     log.lines
 }
@@ -79,7 +81,11 @@ pub(crate) fn faults_of(
             || (fault.rule == LEARNING_ROOT
                 && text().is_some_and(|t| t.contains(&format!("\"{task}\""))))
     };
-    log.lines.extend(project_wide.iter().filter(|line| line.fails()).filter(is_used).cloned());
+    // A board that cannot be opened is among the project-wide faults.
+    let mut cards = Log { project, lines: Vec::new() };
+    let _ = check_board(&mut cards, |board| board.faults_around(task));
+    let shared = project_wide.iter().chain(&cards.lines);
+    log.lines.extend(shared.filter(|line| line.fails()).filter(is_used).cloned());
     log.lines.retain(Diagnostic::fails);
     log.lines
 }
@@ -119,12 +125,15 @@ impl Log<'_> {
     }
 }
 
-fn check_board(log: &mut Log<'_>) -> Result<()> {
+fn check_board<'a>(
+    log: &mut Log<'a>,
+    faults: impl Fn(&Board<'a>) -> Result<Vec<Diagnostic>>,
+) -> Result<()> {
     let Some(board) = Board::find(log.project)? else {
         log.add(Severity::Skip, BOARD, "there is no board");
         return Ok(());
     };
-    for violation in board.verify()?.violations {
+    for violation in faults(&board)? {
         let message = format!("{}: {}", violation.rule, violation.message);
         log.lines.push(Diagnostic {
             rule: BOARD.into(),

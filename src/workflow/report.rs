@@ -243,7 +243,10 @@ impl ScopePart {
                 .map(|change| change.path.clone())
                 .collect(),
         };
-        let is_inside = |path: &str| !path.starts_with('/') && scope.contains(&without_dots(path));
+        let is_inside = |path: &str| match supplied {
+            [] => scope.contains(path),
+            _ => !path.starts_with('/') && scope.contains(&without_dots(path)),
+        };
         let outside_approved_scope =
             changed_files.iter().filter(|path| !is_inside(path)).cloned().collect();
         Ok(Self {

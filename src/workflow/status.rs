@@ -8,9 +8,8 @@ use crate::base::project::Project;
 use crate::judge::briefing::Briefing;
 use crate::judge::work_tree::Reader;
 use crate::judge::{self, Assessment, Facts, Review};
-use crate::session;
 use crate::task::contract::{Approval, Closure};
-use crate::task::{Stage, Task};
+use crate::task::{Current, Stage, Task};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Status {
@@ -50,20 +49,17 @@ pub(crate) struct Overview {
 
 /// Every task that is open, or that this checkout finished and has worked on since, by id.
 pub(crate) fn overview(project: &Project) -> Result<Overview> {
-    let listing = session::list(project)?;
+    let current = Current::read(project)?;
     let mut warnings: Vec<_> =
-        listing.unreadable.iter().map(|error| project.describe(error)).collect();
-    let (reader, git) = (Reader::new(project, None), project.git());
+        current.unreadable_sessions.iter().map(|error| project.describe(error)).collect();
+    let reader = Reader::new(project, None);
     let may_be_open = |task: &Task| match task.stage() {
         Stage::Open => !task.is_dormant(project),
-        Stage::Finished => {
-            task.spent_on(project, git.as_ref()).is_ok_and(|on| on.is_none())
-                && task.is_own(project)
-        }
+        Stage::Finished => task.is_own(project),
         Stage::Unknown | Stage::Closed(_) => false,
     };
     let mut tasks = Vec::new();
-    for (_, task) in Task::load_all(project, listing.sessions)? {
+    for (_, task) in current.tasks {
         let status =
             |task| may_be_open(&task).then(|| Status::of(project, &reader, &task)).transpose();
         match task.and_then(status) {

@@ -45,8 +45,9 @@ pub(crate) fn read_patterns(file: &Path) -> Result<Vec<String>> {
 }
 
 /// Compiles the `patterns` that apply from `folder` down.
-fn matcher(folder: &Path, patterns: &[String]) -> Gitignore {
+fn matcher(folder: &Path, patterns: &[String], any_case: bool) -> Gitignore {
     let mut builder = GitignoreBuilder::new(folder);
+    let _ = builder.case_insensitive(any_case);
     for pattern in patterns {
         // Git reads braces literally, and skips a pattern that it cannot parse.
         let _ = builder.add_line(None, &pattern.replace('{', "[{]").replace('}', "[}]"));
@@ -58,12 +59,19 @@ fn matcher(folder: &Path, patterns: &[String]) -> Gitignore {
 pub(crate) struct Ignores {
     folder: PathBuf,
     patterns: Vec<String>,
+    any_case: bool,
     /// Compiled when first asked: in most folders, nothing is new.
     matcher: OnceLock<Gitignore>,
     outer: Option<Arc<Ignores>>,
 }
 
 impl Ignores {
+    /// No rule yet. Those that are added within it match as under `core.ignoreCase`.
+    pub(super) fn in_any_case() -> Arc<Self> {
+        let (folder, patterns, matcher) = Default::default();
+        Arc::new(Self { folder, patterns, any_case: true, matcher, outer: None })
+    }
+
     pub(crate) fn within(
         outer: Option<Arc<Self>>,
         folder: &Path,
@@ -73,7 +81,8 @@ impl Ignores {
             return outer;
         }
         let (folder, patterns) = (folder.to_owned(), patterns.to_vec());
-        Some(Arc::new(Self { folder, patterns, matcher: OnceLock::new(), outer }))
+        let any_case = outer.as_ref().is_some_and(|outer| outer.any_case);
+        Some(Arc::new(Self { folder, patterns, any_case, matcher: OnceLock::new(), outer }))
     }
 
     pub(crate) fn hide(&self, path: &Path, is_folder: bool) -> bool {
@@ -83,8 +92,14 @@ impl Ignores {
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 
+    /// Spares matching each of thousands of sessions against the rule that hides them all.
+    pub(super) fn hide_every_folder(&self) -> bool {
+        let last = self.patterns.iter().rfind(|pattern| *pattern != "!.gitignore");
+        last.is_some_and(|pattern| pattern == "*")
+    }
+
     fn matcher(&self) -> &Gitignore {
-        self.matcher.get_or_init(|| matcher(&self.folder, &self.patterns))
+        self.matcher.get_or_init(|| matcher(&self.folder, &self.patterns, self.any_case))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Git's index, as a cache of content ids.
 
 use std::fs::Metadata;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::FileId;
 
@@ -26,7 +27,7 @@ pub(super) enum Freshness {
 }
 
 /// The parts of a file's metadata that change when it is written, cut to 32 bits as git does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Stamp {
     pub(super) modified: (u32, u32),
     pub(super) changed: (u32, u32),
@@ -35,6 +36,20 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
+    /// Of a file or folder. One that is missing gets a stamp that is never settled.
+    pub(crate) fn at(path: &camino::Utf8Path) -> Self {
+        path.metadata().as_ref().map(Self::of).unwrap_or_default()
+    }
+
+    /// Whether any write from now on gives another stamp. Ask before reading the file.
+    pub(crate) fn is_settled(self) -> bool {
+        let (seconds, nanoseconds) = self.changed;
+        // A file system that counts whole seconds may count them in twos.
+        let tick = Duration::from_millis(if nanoseconds == 0 { 2000 } else { 20 });
+        let changed = UNIX_EPOCH + Duration::new(seconds.into(), nanoseconds);
+        self != Self::default() && changed + tick < SystemTime::now()
+    }
+
     #[cfg(unix)]
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "as git does")]
     pub(crate) fn of(metadata: &Metadata) -> Self {

@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Result, bail};
 use camino::Utf8Path;
@@ -10,7 +11,7 @@ use git2::{AttrCheckFlags, ErrorCode, ObjectType, Oid, Repository, RepositoryOpe
 use rayon::prelude::*;
 
 use super::index::{Freshness, IndexEntry, Stamp};
-use super::{FileId, FileMode, Files, ObjectId, Reader, names, program};
+use super::{FileId, FileMode, Last, ObjectId, Reader, names, program};
 use crate::base::env;
 
 const SKIP_WORKTREE: u16 = 1 << 14;
@@ -18,6 +19,8 @@ const INTENT_TO_ADD: u16 = 1 << 13;
 const MERGE_STAGE: u16 = 0b11 << 12;
 /// These are hashed sooner than threads are started.
 const FEW_FILES: usize = 16;
+/// Each conversion reads the index anew, so git itself is faster with more.
+const FEW_CONVERSIONS: usize = 8;
 
 pub(super) struct Library {
     repository: Repository,
@@ -39,6 +42,35 @@ impl Library {
         }
         let repository = Repository::open_ext(top, flags, [""; 0]).ok()?;
         Some(Self { repository, config: OnceCell::new(), folders: RefCell::default() })
+    }
+
+    fn read_index(&self, prefix: &str, own_stamp: Stamp) -> Result<Vec<IndexEntry>> {
+        let index = self.repository.index()?;
+        let mut entries = Vec::with_capacity(index.len());
+        for entry in index.iter() {
+            let Some(path) = entry.path.strip_prefix(prefix.as_bytes()) else { continue };
+            let time = |time: git2::IndexTime| (time.seconds().cast_unsigned(), time.nanoseconds());
+            let stamp = Stamp {
+                modified: time(entry.mtime),
+                changed: time(entry.ctime),
+                inode: entry.ino,
+                size: entry.file_size,
+            };
+            // A file written in the index's own clock tick may have been written again unseen.
+            let settled = stamp.modified < own_stamp.modified
+                && entry.flags & MERGE_STAGE == 0
+                && entry.flags_extended & INTENT_TO_ADD == 0;
+            entries.push(IndexEntry {
+                path: names::to_text(path),
+                file: FileId { mode: FileMode::from_bits(entry.mode), content: entry.id.into() },
+                freshness: if settled { Freshness::While(stamp) } else { Freshness::Unknown },
+                is_conflicted: entry.flags & MERGE_STAGE != 0,
+                skips_worktree: entry.flags_extended & SKIP_WORKTREE != 0,
+            });
+        }
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        entries.dedup_by(|a, b| a.path == b.path);
+        Ok(entries)
     }
 
     fn tree_of(&self, commit: ObjectId) -> Result<Tree<'_>> {
@@ -102,43 +134,28 @@ impl Reader for Library {
         Ok(self.repository.commondir().to_owned())
     }
 
-    fn index(&self, prefix: &str) -> Result<Vec<IndexEntry>> {
-        let written = self.repository.path().join("index").metadata();
-        let written = written.map(|metadata| Stamp::of(&metadata).modified).unwrap_or_default();
-        let index = self.repository.index()?;
-        let mut entries = Vec::with_capacity(index.len());
-        for entry in index.iter() {
-            let Some(path) = entry.path.strip_prefix(prefix.as_bytes()) else { continue };
-            let time = |time: git2::IndexTime| (time.seconds().cast_unsigned(), time.nanoseconds());
-            let stamp = Stamp {
-                modified: time(entry.mtime),
-                changed: time(entry.ctime),
-                inode: entry.ino,
-                size: entry.file_size,
-            };
-            // A file written in the index's own clock tick may have been written again unseen.
-            let settled = stamp.modified < written
-                && entry.flags & MERGE_STAGE == 0
-                && entry.flags_extended & INTENT_TO_ADD == 0;
-            entries.push(IndexEntry {
-                path: names::to_text(path),
-                file: FileId { mode: FileMode::from_bits(entry.mode), content: entry.id.into() },
-                freshness: if settled { Freshness::While(stamp) } else { Freshness::Unknown },
-                is_conflicted: entry.flags & MERGE_STAGE != 0,
-                skips_worktree: entry.flags_extended & SKIP_WORKTREE != 0,
-            });
+    fn index(&self, prefix: &str) -> Result<Rc<[IndexEntry]>> {
+        thread_local!(static INDEX: Last<(PathBuf, Stamp, String), [IndexEntry]> = Last::default());
+        let file = self.repository.path().join("index");
+        let stamp = file.metadata().as_ref().map(Stamp::of).unwrap_or_default();
+        let read = || Ok(self.read_index(prefix, stamp)?.into());
+        if !stamp.is_settled() {
+            return read();
         }
-        entries.sort_by(|a, b| a.path.cmp(&b.path));
-        entries.dedup_by(|a, b| a.path == b.path);
-        Ok(entries)
+        INDEX.with(|last| last.get_or((file, stamp, prefix.to_owned()), read))
     }
 
-    fn files(&self, commit: ObjectId, prefix: &str, index: &[IndexEntry]) -> Result<Files> {
+    fn files(
+        &self,
+        commit: ObjectId,
+        prefix: &str,
+        index: &[IndexEntry],
+    ) -> Result<Vec<(String, FileId)>> {
         let mut top = self.tree_of(commit)?.id();
         if !prefix.is_empty() {
             match if_found(self.tree_of(commit)?.get_path(Path::new(prefix)))? {
                 Some(folder) => top = folder.id(),
-                None => return Ok(Files::new()),
+                None => return Ok(Vec::new()),
             }
         }
         // Hashing the index's folders is several times cheaper than inflating the commit's.
@@ -161,10 +178,10 @@ impl Reader for Library {
                 }
             }
         }
-        Ok(files.into_iter().collect())
+        Ok(files)
     }
 
-    fn file_at(&self, commit: ObjectId, path: &str) -> Result<Option<Vec<u8>>> {
+    fn id_at(&self, commit: ObjectId, path: &str) -> Result<Option<ObjectId>> {
         let top = self.repository.find_commit(oid(commit)?)?.tree_id();
         let mut found = Some((top, Some(ObjectType::Tree)));
         for name in path.split('/') {
@@ -172,7 +189,11 @@ impl Reader for Library {
             found = self.entry_in(folder, name)?;
         }
         let Some((file, Some(ObjectType::Blob))) = found else { return Ok(None) };
-        self.content(file.into()).map(Some)
+        Ok(Some(file.into()))
+    }
+
+    fn size(&self, id: ObjectId) -> Result<u64> {
+        Ok(self.repository.odb()?.read_header(oid(id)?)?.0.try_into()?)
     }
 
     fn content(&self, id: ObjectId) -> Result<Vec<u8>> {
@@ -194,7 +215,7 @@ impl Reader for Library {
         } else {
             paths.par_iter().map(hash).collect::<Result<_>>()?
         };
-        if plain.iter().filter(|id| id.is_none()).count() > 8 {
+        if plain.iter().filter(|id| id.is_none()).count() > FEW_CONVERSIONS {
             bail!("git itself converts many files faster");
         }
         let both = plain.into_iter().zip(paths);

@@ -3,8 +3,10 @@
 //! libgit2 answers where it can. What it cannot read (reftable, SHA-256, split and sparse indexes,
 //! clean filters) is asked of the `git` program; if that fails too, so does the caller.
 
+mod identify;
 pub(crate) mod ignore_rules;
 mod index;
+mod last;
 mod library;
 mod names;
 mod object;
@@ -15,6 +17,7 @@ mod walk;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -22,13 +25,18 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub(crate) use self::ignore_rules::IgnoreRules;
 use self::index::IndexEntry;
 pub(crate) use self::index::Stamp;
+use self::last::Last;
 use self::library::Library;
 pub(crate) use self::names::on_disk;
 pub(crate) use self::object::{Change, FileId, FileMode, Files, ObjectId};
 pub(crate) use self::operation::Operation;
 use self::program::Program;
-pub(crate) use self::snapshot::Snapshot;
-use crate::base::error::Hint;
+pub(crate) use self::snapshot::{KnownIds, Snapshot};
+pub(crate) use self::walk::{Descent, Selection};
+use crate::base::error::{Hint, refuse};
+
+/// Stored content is read whole, and nothing that is worth reading is larger.
+const MAX_CONTENT_BYTES: u64 = 32 << 20;
 
 /// The repository around a project. Paths are relative to the project's root, and in a monorepo
 /// nothing outside that folder is listed.
@@ -39,7 +47,7 @@ pub(crate) struct Git {
     /// Opened when first asked, which takes some sixty system calls.
     libgit2: OnceCell<Option<Library>>,
     program: Program,
-    index: OnceCell<Vec<IndexEntry>>,
+    index: OnceCell<Rc<[IndexEntry]>>,
 }
 
 /// The questions that both libgit2 and the `git` program answer. Paths start at the top.
@@ -51,10 +59,16 @@ trait Reader {
     fn setting(&self, key: &str) -> Result<Option<String>>;
     fn common_folder(&self) -> Result<PathBuf>;
     /// The entries beneath `prefix`, sorted, with the prefix taken off.
-    fn index(&self, prefix: &str) -> Result<Vec<IndexEntry>>;
-    /// The files beneath `prefix`. `index` is a shortcut for the folders that equal it.
-    fn files(&self, commit: ObjectId, prefix: &str, index: &[IndexEntry]) -> Result<Files>;
-    fn file_at(&self, commit: ObjectId, path: &str) -> Result<Option<Vec<u8>>>;
+    fn index(&self, prefix: &str) -> Result<Rc<[IndexEntry]>>;
+    /// The files beneath `prefix`, in no order. `index` is a shortcut for the folders that equal it.
+    fn files(
+        &self,
+        commit: ObjectId,
+        prefix: &str,
+        index: &[IndexEntry],
+    ) -> Result<Vec<(String, FileId)>>;
+    fn id_at(&self, commit: ObjectId, path: &str) -> Result<Option<ObjectId>>;
+    fn size(&self, id: ObjectId) -> Result<u64>;
     fn content(&self, id: ObjectId) -> Result<Vec<u8>>;
     /// The ids that `git add` would give these regular files.
     fn hash_files(&self, paths: &[PathBuf]) -> Result<Vec<ObjectId>>;
@@ -137,11 +151,26 @@ impl Git {
         })
     }
 
+    /// The remote and the branch's own name, if `name` is like `origin/main`.
+    pub(crate) fn split_remote<'a>(&self, name: &'a str) -> Option<(&'a str, &'a str)> {
+        name.split_once('/').filter(|(remote, _)| self.has_remote(remote))
+    }
+
+    pub(crate) fn has_remote(&self, name: &str) -> bool {
+        self.setting(&format!("remote.{name}.url")).is_some()
+    }
+
+    /// The default branch of `remote`, such as `origin/main`, if the clone has recorded one.
+    pub(crate) fn remote_head(&self, remote: &str) -> Result<Option<String>> {
+        let target = self.ask(|r| r.symbolic_target(&format!("refs/remotes/{remote}/HEAD")))?;
+        Ok(target.and_then(|name| Some(name.strip_prefix("refs/remotes/")?.to_owned())))
+    }
+
     /// Where finished work goes: what `origin/HEAD` points to, else `main`, else `master`.
     pub(crate) fn default_branch(&self) -> Result<Option<String>> {
-        let remote = self.ask(|reader| reader.symbolic_target("refs/remotes/origin/HEAD"))?;
-        let remote = remote.as_deref().and_then(|name| name.strip_prefix("refs/remotes/"));
-        for name in remote.into_iter().chain(["main", "master", "origin/main", "origin/master"]) {
+        let remote = self.remote_head("origin")?;
+        let usual = ["main", "master", "origin/main", "origin/master"];
+        for name in remote.as_deref().into_iter().chain(usual) {
             if self.commit(name)?.is_some() {
                 return Ok(Some(name.to_owned()));
             }
@@ -178,21 +207,46 @@ impl Git {
 
     /// The project's files in `commit`.
     pub(crate) fn files(&self, commit: ObjectId) -> Result<Files> {
-        let index = self.index()?;
-        self.ask(|reader| reader.files(commit, &self.prefix, index))
+        self.files_without(commit, |_| false)
+    }
+
+    pub(crate) fn files_without(
+        &self,
+        commit: ObjectId,
+        leave_out: impl Fn(&str) -> bool,
+    ) -> Result<Files> {
+        thread_local!(static FILES: Last<(ObjectId, String), [(String, FileId)]> = Last::default());
+        let list = || {
+            let index = self.index()?;
+            Ok(self.ask(|reader| reader.files(commit, &self.prefix, index))?.into())
+        };
+        let files = FILES.with(|last| last.get_or((commit, self.prefix.clone()), list))?;
+        Ok(files.iter().filter(|(path, _)| !leave_out(path)).cloned().collect())
     }
 
     /// The content of one file in `commit`, if it is there. `path` may start with `../`.
     pub(crate) fn file_at(&self, commit: ObjectId, path: &str) -> Result<Option<Vec<u8>>> {
-        match crate::base::scope::normalize(&format!("{}{path}", self.prefix)) {
-            Some(path) => self.ask(|reader| reader.file_at(commit, &path)),
-            None => Ok(None),
-        }
+        let Some(path) = crate::base::scope::normalize(&format!("{}{path}", self.prefix)) else {
+            return Ok(None);
+        };
+        self.ask(|reader| reader.id_at(commit, &path))?.map(|id| self.content(id)).transpose()
     }
 
     /// The stored content with this id.
     pub(crate) fn content(&self, id: ObjectId) -> Result<Vec<u8>> {
+        if self.ask(|reader| reader.size(id))? > MAX_CONTENT_BYTES {
+            refuse!(
+                OverLimit,
+                "the stored file {id:.12} is larger than {} MB, the limit for reading one",
+                MAX_CONTENT_BYTES >> 20;
+                "`git log --find-object={id:.12}` shows which file that is"
+            );
+        }
         self.ask(|reader| reader.content(id))
+    }
+
+    fn ignores_case(&self) -> bool {
+        self.flag("core.ignoreCase") == Some(true)
     }
 
     fn flag(&self, key: &str) -> Option<bool> {

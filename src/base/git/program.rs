@@ -1,14 +1,15 @@
 //! The repository as the `git` program reads it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::index::{Freshness, IndexEntry};
-use super::{FileId, Files, ObjectId, Reader, names};
+use super::{FileId, ObjectId, Reader, names};
 use crate::base::process::{End, Job};
 use crate::base::text;
 
@@ -26,8 +27,11 @@ impl Program {
     }
 
     fn job(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Job {
+        // Git must find the repository itself: it asks who owns one only then, and a stranger's
+        // settings can name programs to run. It may not look above a damaged one.
         let job = Job::new("git", &self.top)
-            .args(["--git-dir=.git", "--no-optional-locks", "--literal-pathspecs"])
+            .env("GIT_CEILING_DIRECTORIES", self.top.parent().map(Utf8Path::as_str))
+            .args(["--no-optional-locks", "--literal-pathspecs"])
             .args(["-c", "core.fsmonitor=false"])
             .args(args);
         REDIRECTS.iter().fold(job, |job, name| job.env(name, None))
@@ -56,7 +60,35 @@ impl Program {
     fn records(&self, args: &[&str], prefix: &str) -> Result<Vec<String>> {
         let folder = if prefix.is_empty() { "." } else { prefix };
         let output = Self::output(self.job(args).args(["--", folder]))?;
-        Ok(output.split(|byte| *byte == 0).filter(|r| !r.is_empty()).map(names::to_text).collect())
+        Ok(split_records(&output).map(names::to_text).collect())
+    }
+
+    /// Adds the files to a throw-away index that starts with their entries from the real one.
+    /// `hash-object` would not do: under `text=auto`, the indexed content decides on line ends.
+    fn hash_as_added(&self, paths: &[&[u8]]) -> Result<HashMap<String, ObjectId>> {
+        let folder = tempfile::tempdir()?;
+        let index = Utf8PathBuf::try_from(folder.path().join("index"))?;
+        let aside = |args: &[&str], input: Vec<u8>| {
+            let settings =
+                ["core.hooksPath=/dev/null", "core.splitIndex=false", "core.sparseCheckout=false"];
+            let job = self.job(settings.into_iter().flat_map(|setting| ["-c", setting])).args(args);
+            Self::output(job.env("GIT_INDEX_FILE", Some(index.as_str())).input(input))
+        };
+        let list = ["ls-files", "-z", "--stage"];
+        let wanted: HashSet<_> = paths.iter().copied().collect();
+        let indexed = Self::output(self.job(list))?;
+        let entries = split_records(&indexed).filter(|record| {
+            record.splitn(2, |byte| *byte == b'\t').last().is_some_and(|p| wanted.contains(p))
+        });
+        aside(&["update-index", "-z", "--index-info"], join_records(entries))?;
+        let add = ["update-index", "-z", "--add", "--replace", "--info-only", "--stdin"];
+        aside(&add, join_records(paths.iter().copied()))?;
+        let added = aside(&list, Vec::new())?;
+        let id = |record: String| {
+            let ([_mode, id, _stage], path) = fields(&record)?;
+            Ok((path.to_owned(), id.parse()?))
+        };
+        split_records(&added).map(names::to_text).map(id).collect()
     }
 }
 
@@ -85,7 +117,7 @@ impl Reader for Program {
         Ok(self.top.join(folder).into())
     }
 
-    fn index(&self, prefix: &str) -> Result<Vec<IndexEntry>> {
+    fn index(&self, prefix: &str) -> Result<Rc<[IndexEntry]>> {
         let touched: HashSet<_> =
             self.records(&["diff-files", "-z", "--name-only"], prefix)?.into_iter().collect();
         let mut entries = Vec::new();
@@ -102,10 +134,15 @@ impl Reader for Program {
         }
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         entries.dedup_by(|a, b| a.path == b.path);
-        Ok(entries)
+        Ok(entries.into())
     }
 
-    fn files(&self, commit: ObjectId, prefix: &str, _: &[IndexEntry]) -> Result<Files> {
+    fn files(
+        &self,
+        commit: ObjectId,
+        prefix: &str,
+        _: &[IndexEntry],
+    ) -> Result<Vec<(String, FileId)>> {
         let records = self.records(&["ls-tree", "-z", "-r", &commit.to_string()], prefix)?;
         let files = records.iter().map(|record| {
             let ([mode, _kind, id], path) = fields(record)?;
@@ -114,9 +151,13 @@ impl Reader for Program {
         files.collect()
     }
 
-    fn file_at(&self, commit: ObjectId, path: &str) -> Result<Option<Vec<u8>>> {
+    fn id_at(&self, commit: ObjectId, path: &str) -> Result<Option<ObjectId>> {
         let id = self.line(&["rev-parse", "--verify", "--quiet", &format!("{commit}:{path}")])?;
-        id.map(|id| self.content(id.parse()?)).transpose()
+        id.map(|id| id.parse()).transpose()
+    }
+
+    fn size(&self, id: ObjectId) -> Result<u64> {
+        Ok(self.line(&["cat-file", "-s", &id.to_string()])?.context("git failed")?.parse()?)
     }
 
     fn content(&self, id: ObjectId) -> Result<Vec<u8>> {
@@ -124,22 +165,25 @@ impl Reader for Program {
     }
 
     fn hash_files(&self, paths: &[PathBuf]) -> Result<Vec<ObjectId>> {
-        let mut ids = Vec::with_capacity(paths.len());
-        for batch in paths.chunks(500) {
-            let relative = batch.iter().map(|path| path.strip_prefix(&self.top).unwrap_or(path));
-            let output = Self::output(self.job(["hash-object", "--"]).args(relative))?;
-            for id in text::decode(&output).lines() {
-                ids.push(id.parse()?);
-            }
-        }
-        ensure!(ids.len() == paths.len(), "git did not hash every file");
-        Ok(ids)
+        let relative = paths.iter().map(|path| path.strip_prefix(&self.top).unwrap_or(path));
+        let names: Vec<_> = relative.map(Path::as_os_str).map(OsStr::as_encoded_bytes).collect();
+        let ids = self.hash_as_added(&names)?;
+        let id = |name: String| ids.get(&name).copied().context(format!("git did not hash {name}"));
+        names.into_iter().map(names::to_text).map(id).collect()
     }
 
     fn hash_bytes(&self, bytes: &[u8]) -> Result<ObjectId> {
         let output = Self::output(self.job(["hash-object", "--stdin"]).input(bytes))?;
         text::decode(&output).trim().parse()
     }
+}
+
+fn split_records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+}
+
+fn join_records<'a>(records: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+    records.flat_map(|record| [record, b"\0"]).flatten().copied().collect()
 }
 
 /// Splits `a b c<TAB>path`.

@@ -7,17 +7,44 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 
-use super::ignore_rules::{self, IgnoreRules, Ignores, OuterSource};
+use super::ignore_rules::{self, IgnoreRules, Ignores};
 use super::index::Stamp;
 use super::{FileMode, names};
 use crate::base::git::ignore_rules::walk::{self, Folder, IGNORE_FILE};
 use crate::base::store;
+
+/// Which files a snapshot holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Selection<'a> {
+    pub(crate) leave_out: &'a (dyn Fn(&str) -> bool + Sync),
+    /// Is asked about each folder, by its path with a final `/`.
+    pub(crate) descent: &'a (dyn Fn(&str) -> Descent + Sync),
+    /// Each ignore source in here counts with these patterns instead of its own.
+    pub(crate) replaced: &'a IgnoreRules,
+}
+
+impl<'a> Selection<'a> {
+    pub(crate) fn without(leave_out: &'a (dyn Fn(&str) -> bool + Sync)) -> Self {
+        static NO_RULES: IgnoreRules = IgnoreRules::new();
+        Self { leave_out, descent: &|_| Descent::Always, replaced: &NO_RULES }
+    }
+}
+
+/// Whether a folder is listed. In one that is not, only the files that git tracks count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Descent {
+    Always,
+    Never,
+    /// Unless the index has the file of this name in it.
+    UnlessGitTracks(&'static str),
+}
 
 /// What lies at a path.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct OnDisk {
     pub(super) mode: FileMode,
     pub(super) stamp: Stamp,
+    pub(super) bytes: u64,
 }
 
 impl OnDisk {
@@ -28,11 +55,12 @@ impl OnDisk {
         #[cfg(not(unix))]
         let bits = if metadata.is_symlink() { 0o120_000 } else { 0o100_644 };
         let tracked = metadata.is_file() || metadata.is_symlink();
-        tracked.then(|| Self { mode: FileMode::from_bits(bits), stamp: Stamp::of(metadata) })
+        let (mode, bytes) = (FileMode::from_bits(bits), metadata.len());
+        tracked.then(|| Self { mode, stamp: Stamp::of(metadata), bytes })
     }
 
     pub(super) fn repository() -> Self {
-        Self { mode: FileMode::Repository, stamp: Stamp::default() }
+        Self { mode: FileMode::Repository, stamp: Stamp::default(), bytes: 0 }
     }
 }
 
@@ -42,45 +70,42 @@ pub(super) struct Listing {
     pub(super) ignores: Option<Arc<Ignores>>,
 }
 
-pub(super) struct Walked {
-    pub(super) listings: Vec<Listing>,
-    /// The rules that were obeyed.
-    pub(super) rules: IgnoreRules,
-}
-
-/// Lists every folder beneath `root` that is not ignored, while `meanwhile` runs on this thread.
-/// A source named in `replaced` gives those patterns instead of its own.
-pub(super) fn walk<T>(
-    root: &Path,
-    outer: &[OuterSource],
-    replaced: &IgnoreRules,
-    meanwhile: impl FnOnce() -> T,
-) -> Result<(Walked, T)> {
-    let lister = Lister { replaced, obeyed: Mutex::default() };
-    let mut ignores = None;
-    for source in outer {
-        let patterns = lister.read_rules(&source.name, &source.file)?;
-        ignores = Ignores::within(ignores, &source.folder, &patterns);
-    }
-    let visit = |mut folder: Folder| {
-        let mut below = Vec::new();
-        let files = lister.files_in(&mut folder, &mut below);
-        let files = files.with_context(|| format!("cannot list {}", folder.path.display()));
-        (files.map(|files| Listing { files, ignores: folder.ignores }), below)
-    };
-    let top = Folder::new(root.into(), String::new(), ignores);
-    let (listings, result) = walk::walk(top, visit, meanwhile);
-    let listings = listings.into_iter().collect::<Result<_>>()?;
-    let rules = lister.obeyed.into_inner().unwrap_or_else(PoisonError::into_inner);
-    Ok((Walked { listings, rules }, result))
-}
-
-struct Lister<'a> {
-    replaced: &'a IgnoreRules,
+pub(super) struct Lister<'a> {
+    selection: Selection<'a>,
     obeyed: Mutex<IgnoreRules>,
+    /// The folders that only the index can decide on.
+    postponed: Mutex<Vec<(Folder, Descent)>>,
 }
 
-impl Lister<'_> {
+impl<'a> Lister<'a> {
+    pub(super) fn new(selection: Selection<'a>) -> Self {
+        Self { selection, obeyed: Mutex::default(), postponed: Mutex::default() }
+    }
+
+    /// Lists `top` and each folder beneath it that is not ignored, while `meanwhile` runs on this thread.
+    pub(super) fn list<T>(
+        &self,
+        top: Folder,
+        meanwhile: impl FnOnce() -> T,
+    ) -> (Result<Vec<Listing>>, T) {
+        let visit = |mut folder: Folder| {
+            let mut below = Vec::new();
+            let files = self.files_in(&mut folder, &mut below);
+            let files = files.with_context(|| format!("cannot list {}", folder.path.display()));
+            (files.map(|files| Listing { files, ignores: folder.ignores }), below)
+        };
+        let (listings, result) = walk::walk(top, visit, meanwhile);
+        (listings.into_iter().collect(), result)
+    }
+
+    pub(super) fn next_postponed(&self) -> Option<(Folder, Descent)> {
+        self.postponed.lock().unwrap_or_else(PoisonError::into_inner).pop()
+    }
+
+    pub(super) fn obeyed_rules(self) -> IgnoreRules {
+        self.obeyed.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Also adds the folders that are not ignored to `below`.
     fn files_in(
         &self,
@@ -108,25 +133,37 @@ impl Lister<'_> {
                 }
             } else if entry.file_type()?.is_dir() {
                 folders.push(name);
-            } else if let Some(found) =
-                store::if_exists(entry.metadata())?.as_ref().and_then(OnDisk::of)
-            {
+            } else {
                 let path = [&*folder.prefix, &names::to_text(name.as_encoded_bytes())].concat();
-                if name == IGNORE_FILE && found.mode != FileMode::Link {
+                if name == IGNORE_FILE && entry.file_type()?.is_file() {
                     folder.obey(&self.read_rules(&path, &entry.path())?);
                 }
-                files.push((path, found));
+                if !(self.selection.leave_out)(&path) {
+                    let found = store::if_exists(entry.metadata())?.as_ref().and_then(OnDisk::of);
+                    files.extend(found.map(|found| (path, found)));
+                }
             }
         }
-        folders.retain(|name| !folder.hides(name, true));
-        below.extend(
-            folders.iter().map(|name| folder.child(name, &names::to_text(name.as_encoded_bytes()))),
-        );
+        if folder.ignores.as_ref().is_some_and(|rules| rules.hide_every_folder()) {
+            return Ok(files);
+        }
+        for name in folders {
+            let child = folder.child(&name, &names::to_text(name.as_encoded_bytes()));
+            match (self.selection.descent)(&child.prefix) {
+                Descent::Always if !child.is_hidden() => below.push(child),
+                Descent::Always | Descent::Never => {}
+                descent @ Descent::UnlessGitTracks(_) => {
+                    let mut postponed =
+                        self.postponed.lock().unwrap_or_else(PoisonError::into_inner);
+                    postponed.push((child, descent));
+                }
+            }
+        }
         Ok(files)
     }
 
-    fn read_rules(&self, name: &str, file: &Path) -> Result<Vec<String>> {
-        let replaced = self.replaced.get(name).cloned();
+    pub(super) fn read_rules(&self, name: &str, file: &Path) -> Result<Vec<String>> {
+        let replaced = self.selection.replaced.get(name).cloned();
         let patterns = replaced.map_or_else(|| ignore_rules::read_patterns(file), Ok)?;
         if !patterns.is_empty() {
             let mut obeyed = self.obeyed.lock().unwrap_or_else(PoisonError::into_inner);

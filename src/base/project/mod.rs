@@ -13,7 +13,7 @@ pub(crate) use self::layout::Layout;
 pub(crate) use self::state::StateFiles;
 use crate::base::clock::Time;
 use crate::base::error::{Hint, hint_of, refuse};
-use crate::base::git::Git;
+use crate::base::git::{self, Git};
 use crate::base::ids::Actor;
 use crate::base::store::Transaction;
 use crate::base::{env, scope};
@@ -104,7 +104,7 @@ impl Project {
 
     /// A typed file, folder or glob as the state files store it: relative to the root.
     pub(crate) fn typed_entry(&self, typed: &str) -> Result<String> {
-        let path = self.typed_path(typed.trim().replace('\\', "/"));
+        let path = self.typed_path(scope::with_slashes(typed.trim()));
         let through_link = || {
             let entry =
                 path.ancestors().find(|up| up.canonicalize_utf8().is_ok_and(|up| up == self.root));
@@ -135,8 +135,21 @@ impl Project {
             let from_top = path.strip_prefix(git.top()).ok()?;
             (!self.root.starts_with(&path)).then(|| git.path_from_root(from_top.as_str()))
         };
-        let entry = |typed: &String| self.typed_entry(typed).or_else(|e| sibling(typed).ok_or(e));
+        let entry = |typed: &String| {
+            // As we show a name that is not UTF-8.
+            let is_a_name = typed.contains('\\') && exists(&self.cwd, typed);
+            let typed = if is_a_name { scope::entry_for(typed) } else { typed.clone() };
+            let entry = self.typed_entry(&typed).or_else(|e| sibling(&typed).ok_or(e))?;
+            Ok(self.with_literal_names(&entry))
+        };
         crate::base::text::tidy_list(typed).iter().map(entry).collect()
+    }
+
+    /// As far as `entry` names a file or folder that exists, it is that one and no glob.
+    fn with_literal_names(&self, entry: &str) -> String {
+        let mut starts = Utf8Path::new(entry).ancestors().map(Utf8Path::as_str);
+        let existing = starts.find(|start| exists(&self.root, start)).unwrap_or_default();
+        scope::entry_for(existing) + entry.strip_prefix(existing).unwrap_or_default()
     }
 
     /// A path from the root as it must be typed in the working directory.
@@ -180,6 +193,10 @@ pub(crate) fn shorten_paths(message: &str, root: &Utf8Path) -> String {
         Some(_) => message.replace(&format!("{root}{}", std::path::MAIN_SEPARATOR), ""),
         None => message.to_owned(),
     }
+}
+
+fn exists(folder: &Utf8Path, path: &str) -> bool {
+    git::on_disk(folder, path).symlink_metadata().is_ok()
 }
 
 fn without_dots(path: &Utf8Path) -> Utf8PathBuf {

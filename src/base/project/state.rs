@@ -79,7 +79,7 @@ impl StateFiles {
     /// Whether the root-relative `path` is workflow state.
     pub(crate) fn contains(&self, path: &str) -> bool {
         self.folders.iter().any(|(folder, holds)| {
-            path.strip_prefix(folder.as_str()).is_some_and(|inside| holds.accepts(inside.into()))
+            path.strip_prefix(folder.as_str()).is_some_and(|inside| holds.accepts(inside))
         })
     }
 
@@ -91,10 +91,10 @@ impl StateFiles {
 }
 
 impl Holds {
-    fn accepts(self, inside: &Utf8Path) -> bool {
-        let name = inside.file_name().unwrap_or_default();
-        let extension = inside.extension().unwrap_or_default();
-        let (keeper, depth) = (KEEPERS.contains(&name), inside.iter().count());
+    fn accepts(self, inside: &str) -> bool {
+        let (above, name) = inside.rsplit_once('/').unwrap_or(("", inside));
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let (keeper, depth) = (KEEPERS.contains(&name), above.split_terminator('/').count() + 1);
         let record = keeper || RECORD_EXTENSIONS.contains(&extension);
         match self {
             Self::Anything => true,
@@ -104,7 +104,7 @@ impl Holds {
             Self::Briefings => match depth {
                 1 => keeper,
                 2 => keeper || BRIEFING_FILES.contains(&name),
-                _ => record && inside.iter().nth(1) == Some("reviews"),
+                _ => record && above.split('/').nth(1) == Some("reviews"),
             },
             Self::Loose => depth == 1 && (keeper || name == "tool-inventory.json"),
         }

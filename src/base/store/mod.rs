@@ -2,10 +2,12 @@
 //!
 //! Readers take no lock, since every file is replaced whole.
 
+pub(crate) mod cache;
 mod journal;
 mod lock;
 mod transaction;
 
+use std::fs::FileType;
 use std::io::{self, ErrorKind, Read};
 
 use anyhow::Result;
@@ -76,6 +78,16 @@ pub(crate) fn folders_in(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
     entries(folder, |kind| kind.is_dir())
 }
 
+/// The names of those folders, in no order.
+pub(crate) fn folder_names_in(folder: &Utf8Path) -> Result<Vec<String>> {
+    names_in(folder, |kind| kind.is_dir())
+}
+
+/// The names of the files directly in `folder`, in no order.
+pub(crate) fn file_names_in(folder: &Utf8Path) -> Result<Vec<String>> {
+    names_in(folder, |kind| !kind.is_dir())
+}
+
 /// Turns "no such file" into `None`.
 pub(crate) fn if_exists<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
@@ -86,17 +98,23 @@ pub(crate) fn if_exists<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+fn entries(folder: &Utf8Path, keep: fn(FileType) -> bool) -> Result<Vec<Utf8PathBuf>> {
+    let mut names = names_in(folder, keep)?;
+    names.sort_unstable();
+    Ok(names.iter().map(|name| folder.join(name)).collect())
+}
+
 /// Hidden entries and names that are not UTF-8 are never ours.
-fn entries(folder: &Utf8Path, keep: fn(std::fs::FileType) -> bool) -> Result<Vec<Utf8PathBuf>> {
+fn names_in(folder: &Utf8Path, keep: fn(FileType) -> bool) -> Result<Vec<String>> {
     let mut found = Vec::new();
     for entry in if_exists(fs_err::read_dir(folder)).hint(READ_HINT)?.into_iter().flatten() {
         let entry = entry?;
-        if let Some(name) = entry.file_name().to_str().filter(|name| !name.starts_with('.'))
+        if let Ok(name) = entry.file_name().into_string()
+            && !name.starts_with('.')
             && keep(entry.file_type()?)
         {
-            found.push(folder.join(name));
+            found.push(name);
         }
     }
-    found.sort_unstable_by(|a, b| a.as_str().cmp(b.as_str()));
     Ok(found)
 }

@@ -5,6 +5,7 @@ mod fence;
 use anyhow::Result;
 use camino::Utf8Path;
 
+use self::fence::Fences;
 use super::payload::{self, Call};
 use super::protected::{self, Protected};
 use super::shell::{Command, Script};
@@ -62,12 +63,13 @@ pub(super) fn objection(
         }
         Call::Other => {}
     }
+    let mut fences = Fences::default();
     for (folder, named, access) in uses {
         let objection = match project {
             _ if folder.as_str().len() + named.len() > MAX_PATH_BYTES => {
                 (access == Access::Edit).then(|| "The path is too long to check.".into())
             }
-            Ok(project) => judge(project, &folder, &named, access)?,
+            Ok(project) => judge(project, &mut fences, &folder, &named, access)?,
             Err(error) if access == Access::Edit => {
                 let hint = hint_of(error).unwrap_or("ask a person to mend that");
                 return Err(refusal(ErrorKind::Invalid, format!("{error:#}"), hint));
@@ -121,7 +123,13 @@ fn accesses(command: &Command) -> Vec<(String, Access)> {
     }
 }
 
-fn judge(own: &Project, cwd: &Utf8Path, named: &str, access: Access) -> Result<Option<String>> {
+fn judge(
+    own: &Project,
+    fences: &mut Fences,
+    cwd: &Utf8Path,
+    named: &str,
+    access: Access,
+) -> Result<Option<String>> {
     let reads = matches!(access, Access::Read | Access::Search);
     let written = place::as_written(cwd, named);
     if !reads && Protected::is_hook_setting(&written) {
@@ -144,7 +152,7 @@ fn judge(own: &Project, cwd: &Utf8Path, named: &str, access: Access) -> Result<O
             };
         let objection = match protection {
             Some(protected) => Some(protected.objection(&shown)),
-            None if is_fenced => fence::objection(project, &shown)?,
+            None if is_fenced => fences.objection(project, &shown)?,
             None if reads
                 && protected::shows_answer_key(project, &path, access == Access::Search) =>
             {

@@ -2,6 +2,7 @@
 
 use super::Gate;
 use crate::base::git::Change;
+use crate::base::scope;
 use crate::base::step::Ask;
 use crate::base::text::{PATHS_SHOWN, some_of};
 use crate::judge::{Facts, Phase, Verdict};
@@ -59,7 +60,8 @@ fn stray(facts: &Facts, work: &Work) -> Verdict {
         widen(vec![facts.typed(".gitignore")])
             .after(format!("list what the checks write in .gitignore: {litter}"))
     } else {
-        widen(work.stray.iter().take(PATHS_SHOWN).map(|path| facts.typed(path)).collect())
+        let entries = work.stray.iter().take(PATHS_SHOWN).map(|path| scope::entry_for(path));
+        widen(entries.map(|entry| facts.typed(&entry)).collect())
     };
     Verdict::fail(detail, remedy).then(next)
 }

@@ -12,6 +12,7 @@ fn every_kind_of_change_outside_the_scope_is_named_committed_or_not() {
         ("mv lib/Money.php src/", &["lib/Money.php"]),
         ("mv src/Cart.php lib/", &["lib/Cart.php"]),
         ("ln -s ../src/Cart.php lib/link", &["lib/link"]),
+        ("mv lib ../lib && ln -s ../lib lib", &["lib", "lib/Money.php"]),
         ("mkdir src2 && touch 'src2/a b.php'", &["src2/a b.php"]),
         (
             "touch tasks/Job.php todo/run.sh .agent-loop/x.php",

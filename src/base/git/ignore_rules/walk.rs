@@ -41,6 +41,10 @@ impl Folder {
         self.ignores.as_ref().is_some_and(|rules| rules.hide(&self.path.join(name), is_folder))
     }
 
+    pub(crate) fn is_hidden(&self) -> bool {
+        self.ignores.as_ref().is_some_and(|rules| rules.hide(&self.path, true))
+    }
+
     /// `text` is how the prefix spells the name.
     pub(crate) fn child(&self, name: &OsStr, text: &str) -> Self {
         let (path, prefix) = (self.path.join(name), [&self.prefix, text, "/"].concat());
