@@ -11,6 +11,7 @@ use super::{Current, Stage, Task};
 use crate::base::git::{
     Change, Descent, FileId, Files, Git, IgnoreRules, KnownIds, ObjectId, Selection, Snapshot,
 };
+use crate::base::host_files;
 use crate::base::ids::TaskId;
 use crate::base::project::{Project, StateFiles};
 use crate::base::scope::Scope;
@@ -52,7 +53,7 @@ impl<'a> Observer<'a> {
         Self { project, git, monorepo, state, snapshot, digest, known_ids, commits, neighbours }
     }
 
-    /// The work tree under today's ignore rules, less workflow state.
+    /// The work tree under today's ignore rules, less workflow state and hosts' own files.
     pub(crate) fn snapshot(&self) -> Result<Rc<Snapshot>> {
         if let Some(snapshot) = self.snapshot.get() {
             return Ok(snapshot.clone());
@@ -74,13 +75,15 @@ impl<'a> Observer<'a> {
         let selection = Selection { leave_out: &leave_out, descent: &descent, replaced };
         let mut snapshot =
             Snapshot::take_with(&project.root, self.git.as_ref(), selection, known_ids)?;
+        host_files::leave_out(&project.root, self.git.as_ref(), &mut snapshot.files);
         if let Some((own, whole)) = self.git.as_ref().zip(self.monorepo.as_ref()) {
             let prefix = own.prefix();
             let leave_out = |path: &str| !is_sibling_code(prefix, path);
             let descent =
                 |folder: &str| if leave_out(folder) { Descent::Never } else { Descent::Always };
             let selection = Selection { descent: &descent, ..Selection::without(&leave_out) };
-            let all = Snapshot::take_with(whole.top(), Some(whole), selection, known_ids)?;
+            let mut all = Snapshot::take_with(whole.top(), Some(whole), selection, known_ids)?;
+            host_files::leave_out(whole.top(), Some(whole), &mut all.files);
             snapshot.files.extend(siblings(own, all.files));
         }
         self.known_ids.borrow_mut().save();

@@ -8,8 +8,9 @@ use walkdir::WalkDir;
 use super::names::{self, Suspicion};
 use super::values;
 use crate::base::env;
-use crate::base::git::{Files, Git, Snapshot};
+use crate::base::git::{Files, Git, Selection, Snapshot};
 use crate::base::project::Project;
+use crate::base::store::cache::Memo;
 use crate::runner::settings::Variables;
 
 /// Names the files and folders that the user lets a run read, separated by commas.
@@ -86,6 +87,17 @@ pub(super) fn scan(project: &Project, variables: &Variables) -> Result<Found> {
     Ok(Found { hidden: HiddenFiles { paths, passed, inodes }, suspects, ordinary })
 }
 
+/// The files beneath `root` that git does not ignore. A large one is not hashed again.
+pub(in crate::runner) fn files_in(
+    project: &Project,
+    root: &Utf8Path,
+    git: Option<&Git>,
+    leave_out: &(dyn Fn(&str) -> bool + Sync),
+) -> Result<Files> {
+    let known_ids = Memo::new(project.layout.cache(), "content-ids").into();
+    Ok(Snapshot::take_with(root, git, Selection::without(leave_out), Some(&known_ids))?.files)
+}
+
 /// The whole repository, since a check can read a sibling package too.
 struct Tree {
     top: Utf8PathBuf,
@@ -98,7 +110,7 @@ impl Tree {
     fn of(project: &Project) -> Result<Self> {
         let top = project.git().map_or_else(|| project.root.clone(), |git| git.top().to_owned());
         let git = Git::around(&top);
-        let visible = Snapshot::take(&top, git.as_ref(), &|_| false)?.files;
+        let visible = files_in(project, &top, git.as_ref(), &|_| false)?;
         let committed = git.and_then(|git| git.files(git.commit("HEAD").ok()??).ok());
         Ok(Self { top, visible, committed: committed.unwrap_or_default() })
     }

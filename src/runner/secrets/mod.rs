@@ -8,8 +8,8 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::Result;
 use serde_json::Value;
 
-pub(super) use self::files::HiddenFiles;
-pub(super) use self::names::is_for_credentials;
+pub(super) use self::files::{HiddenFiles, files_in};
+pub(super) use self::names::{is_for_credentials, is_generated};
 use super::settings::Settings;
 use crate::base::project::Project;
 use crate::base::secrets;

@@ -127,7 +127,7 @@ pub(super) fn suspicion(path: &Utf8Path) -> Suspicion {
         || (is_data && has_word(&name, &["credentials", "secret", "secrets", "account"]))
     {
         Suspicion::Likely
-    } else if has_word(folder, &GENERATED_FOLDERS) {
+    } else if is_generated(folder) {
         Suspicion::None
     } else if is_one_of(&DATABASE_EXTENSIONS) {
         if path.as_str().contains("test") { Suspicion::None } else { Suspicion::Likely }
@@ -138,6 +138,11 @@ pub(super) fn suspicion(path: &Utf8Path) -> Suspicion {
     } else {
         Suspicion::Possible
     }
+}
+
+/// Whether a framework or tool fills this folder as it runs.
+pub(in crate::runner) fn is_generated(folder: &str) -> bool {
+    has_word(folder, &GENERATED_FOLDERS)
 }
 
 pub(super) fn is_for_settings(path: &str) -> bool {

@@ -4,6 +4,7 @@ mod diagnostics;
 mod dialects;
 mod guard;
 mod mcp;
+mod own_files;
 mod session_hooks;
 mod setup;
 mod shell;

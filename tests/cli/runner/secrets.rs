@@ -118,11 +118,14 @@ fn uncommitted_work_is_saved_before_each_start_and_the_records_are_private() {
     let bench = Bench::new([write("src/Draft.php", "<?php\n")]);
     bench.repo.write("src/Draft.php", "<?php // an afternoon\n");
     bench.repo.append("src/Price.php", "// edited\n");
+    bench.repo.write("src/.gitignore", "notes.md\n");
+    bench.repo.write("src/notes.md", "Ask about rounding.\n");
     let run = bench.run(DIRECT);
     let saved = bench.run_file("saved");
     run.exits(1).has(&format!("uncommitted work is saved in {saved}/1"));
     assert_eq!(bench.repo.read(&format!("{saved}/1/src/Draft.php")), "<?php // an afternoon\n");
     assert!(bench.repo.read(&format!("{saved}/1/src/Price.php")).ends_with("// edited\n"));
+    assert!(bench.repo.exists(&format!("{saved}/1/src/notes.md")));
 
     bench.repo.write("src/Draft.php", "<?php // an evening\n");
     bench.model.then([fix(), done()]);
@@ -158,4 +161,27 @@ fn the_sandbox_opens_no_socket_of_any_protocol() {
     let calls = ["2, 1, 262", "2, 2", "1, 1"].map(open);
     let Some(results) = sandboxed(&Bench::new([]), &calls) else { return };
     assert!(results.iter().all(|result| result.contains("PermissionError")), "{results:?}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn where_checks_cannot_be_confined_the_person_is_asked() {
+    use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+
+    let bench = Bench::with([fix(), done()], &format!("touch ../ran; {CHECK}"), |_| {});
+    // To this thread's children, the kernel has no Landlock.
+    let calls = [(libc::SYS_landlock_create_ruleset, Vec::new())].into();
+    let (missing, arch) = (
+        SeccompAction::Errno(libc::ENOSYS.unsigned_abs()),
+        std::env::consts::ARCH.try_into().unwrap(),
+    );
+    let filter = SeccompFilter::new(calls, SeccompAction::Allow, missing, arch).unwrap();
+    let without_landlock = || {
+        seccompiler::apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();
+        bench.run(SANDBOXED).exits(1).has("without a sandbox?").has("touch ../ran");
+        assert!(!bench.repo.exists("../ran"));
+        bench.repo.ok("workflow answer T-1 yes");
+        bench.run(SANDBOXED).exits(0);
+    };
+    std::thread::scope(|scope| scope.spawn(without_landlock).join().unwrap());
 }

@@ -144,6 +144,10 @@ fn without_a_sandbox_each_command_needs_consent() {
         bench.run(&run).exits(1).has("without a sandbox").has(command);
         bench.repo.ok(&format!("workflow answer T-1 {answer}"));
     }
+    // On a system without a sandbox, the checks need consent too.
+    if bench.run(&run).stdout.contains("grep -q") {
+        bench.repo.ok("workflow answer T-1 yes");
+    }
     bench.run(&run).exits(0);
     assert!(bench.repo.exists("src/one") && !bench.repo.exists("src/two"));
 }
