@@ -1,7 +1,6 @@
 //! What every other module stands on. Nothing here judges a task.
 
 pub(crate) mod clock;
-#[allow(dead_code)]
 pub(crate) mod diagnostic;
 pub(crate) mod digest;
 pub(crate) mod env;
@@ -21,7 +20,6 @@ pub(crate) mod secrets;
 #[cfg(test)]
 pub(crate) mod seeded;
 pub(crate) mod signature;
-#[allow(dead_code)]
 pub(crate) mod step;
 pub(crate) mod store;
 pub(crate) mod text;
