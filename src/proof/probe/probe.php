@@ -155,7 +155,8 @@ if (!class_exists('AgentLoopProbe', false)) {
                 self::note('imitation', '');
             }
             $hasFailures = static function () use ($report): bool {
-                return is_file($report) && preg_match('/<(failure|error)\b/', (string) file_get_contents($report)) === 1;
+                $text = is_file($report) ? (string) file_get_contents($report) : '';
+                return preg_match('/<(failure|error)\b/', $text) === 1;
             };
             // The report has the verdict, and the command's later steps have to run all the same.
             if (self::isReplay() || (self::$settings['forgives_failures'] && $hasFailures())) {
@@ -168,7 +169,8 @@ if (!class_exists('AgentLoopProbe', false)) {
         /** A replay is about tests. An analyser would take long, and stumble over the files left out. */
         private static function skipAnalysers(): void
         {
-            if (self::$settings['mode'] !== 'check' && preg_match(self::ANALYSERS, basename(self::arguments()[0] ?? ''))) {
+            $program = basename(self::arguments()[0] ?? '');
+            if (self::$settings['mode'] !== 'check' && preg_match(self::ANALYSERS, $program)) {
                 exit(0);
             }
         }
