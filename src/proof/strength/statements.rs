@@ -26,10 +26,7 @@ impl<'a> Source<'a> {
             php::is_source_path(path) && !is_template && !tree.root_node().has_error()
         })?;
         let [_, added] = file.lines();
-        let words = tree
-            .root_node()
-            .descendants()
-            .filter(|node| node.is_named() && node.child_count() == 0 && node.kind() != "comment");
+        let words = tree.root_node().descendants().filter(is_word);
         let mut statements = BTreeMap::new();
         for word in words.filter(|word| added.contains_key(&word.first_line())) {
             if let Some(statement) = statement_around(word) {
@@ -54,6 +51,12 @@ impl<'a> Source<'a> {
         marked.extend(self.bytes.get(done..).unwrap_or_default());
         marked
     }
+}
+
+/// A name or a value, or a jump, which may have neither: `return [];`.
+fn is_word(node: &Node<'_>) -> bool {
+    let is_jump = matches!(node.kind(), "return" | "break" | "continue");
+    is_jump || (node.is_named() && node.child_count() == 0 && node.kind() != "comment")
 }
 
 /// The innermost statement that has room for another before it. A declaration ends the search.

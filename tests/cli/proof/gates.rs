@@ -125,7 +125,7 @@ fn weak_tests_draw_warnings_with_file_and_line() {
     let repo = at_work("phpunit", "");
     fix(&repo);
     add_witness(&repo);
-    let lines = "if ($cents === 4711) {\n            return 'free';\n        }\n        $cents = max($cents, 0) + 0;\n        return \"tax";
+    let lines = "if ($cents === 4711) {\n            return '';\n        }\n        $cents = max($cents, 0) + 0;\n        return \"tax";
     repo.replace(TAX, "return \"tax", lines);
     add_test(&repo, "Odd", "$this->assertSame(895, Tax::on(4711));");
     finish(&repo)
