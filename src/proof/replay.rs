@@ -64,6 +64,7 @@ pub(super) struct Replayer<'a> {
     setup: Setup<'a>,
     progress: &'a mut dyn Progress,
     place: Option<(Scratch, Probe)>,
+    started: Instant,
 }
 
 impl<'a> Replayer<'a> {
@@ -74,7 +75,13 @@ impl<'a> Replayer<'a> {
     ) -> Self {
         let Checked { project, files, changes, commands, results, .. } = checked;
         let test_files = TestFiles::read(project, files, changes, &results.files(), commands);
-        Self { checked, test_files, setup, progress, place: None, last_duration: Duration::ZERO }
+        let (last_duration, started) = (Duration::ZERO, Instant::now());
+        Self { checked, test_files, setup, progress, place: None, last_duration, started }
+    }
+
+    /// What optional replays may still take, if all replays are to cost less than the suite did.
+    pub(super) fn spare_time(&self) -> Duration {
+        self.checked.duration.mul_f64(0.8).saturating_sub(self.started.elapsed())
     }
 
     pub(super) fn announce(&mut self, stage: &str) {

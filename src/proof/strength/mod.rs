@@ -47,7 +47,7 @@ pub(super) struct Coverage<'a> {
 }
 
 impl<'a> Coverage<'a> {
-    /// Runs `first`, and as many of the other tests as a quarter of the suite's time allows.
+    /// Runs `first`, and as many of the other tests as a third of the spare time allows.
     pub(super) fn measure(replayer: &mut Replayer<'a>, first: &Selection) -> Result<Self> {
         let checked = replayer.checked;
         let mut times = BTreeMap::<_, Duration>::new();
@@ -60,7 +60,7 @@ impl<'a> Coverage<'a> {
             .map(|source| source.path)
             .filter(|path| was_loaded(checked, path))
             .collect();
-        let budget = (checked.duration / 4).clamp(LEAST_TIME / 2, MOST_TIME);
+        let budget = (replayer.spare_time() / 3).clamp(LEAST_TIME / 2, MOST_TIME);
         let mut untried: Vec<_> = times
             .keys()
             .copied()
@@ -139,10 +139,10 @@ impl<'a> Coverage<'a> {
         files
     }
 
-    /// Spends half the suite's time on the remaining tests if they fit, and on mutants.
+    /// Spends the spare time on the remaining tests if they fit, and on mutants.
     pub(super) fn judge(mut self, replayer: &mut Replayer<'a>) -> Result<Strength> {
         let checked = replayer.checked;
-        let budget = (checked.duration / 2).clamp(LEAST_TIME, MOST_TIME);
+        let budget = replayer.spare_time().clamp(LEAST_TIME, MOST_TIME);
         let deadline = Instant::now() + budget;
         if !self.untried.is_empty() && self.time_of(&self.untried) + self.start_up <= budget / 2 {
             let rest = self.take_untried(budget);
