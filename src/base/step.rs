@@ -54,6 +54,7 @@ pub(crate) enum Step {
     ShowRecord { id: String },
     Proposal { id: Option<String>, to: ProposalMove },
     ActivateConstraint { id: String },
+    DropRule { id: String },
 
     Scaffold,
     SetUpHost { host: Option<String> },
@@ -124,6 +125,4 @@ pub(crate) enum ProposalMove {
     Approve,
     Reject,
     Acknowledge,
-    MarkApplied,
-    Retire,
 }

@@ -56,7 +56,7 @@ pub(crate) fn add_rule(
     let proposals = editor.ledger().proposals;
     let says_it = |old: &&Stored<Proposal>| old.new_text().map(wording) == Some(wording(&new.text));
     if let Some(old) = proposals.iter().filter(|old| old.is_active()).find(says_it) {
-        let drop = super::life_cycle::step_to_drop(old);
+        let drop = Step::DropRule { id: old.id.clone() };
         refuse!(Conflict, "{} says that already", old.id; "to change its scope, first run `{drop}`");
     }
     let reason = new.reason.unwrap_or_else(|| format!("{by} decided so."));

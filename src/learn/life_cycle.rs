@@ -34,7 +34,7 @@ pub(super) fn ensure_can_become(proposal: &Proposal, to: Status) -> Result<()> {
                 format!("reject it instead: `{}`", step_to(id, ProposalMove::Reject))
             }
             (Status::Approved, Status::Retired) => {
-                format!("first run `{}`", step_to(id, ProposalMove::MarkApplied))
+                format!("drop it with `{}`", Step::DropRule { id: id.clone() })
             }
             _ => format!("`{}` tells what happened to it", Step::ShowRecord { id: id.clone() }),
         };
@@ -45,12 +45,6 @@ pub(super) fn ensure_can_become(proposal: &Proposal, to: Status) -> Result<()> {
 
 pub(super) fn step_to(id: &str, to: ProposalMove) -> Step {
     Step::Proposal { id: Some(id.to_owned()), to }
-}
-
-/// The next step towards taking a rule out of force.
-pub(super) fn step_to_drop(rule: &Proposal) -> Step {
-    let can_retire = ensure_can_become(rule, Status::Retired).is_ok();
-    step_to(&rule.id, if can_retire { ProposalMove::Retire } else { ProposalMove::MarkApplied })
 }
 
 /// The line that `decisions.jsonl` gets for an approval.

@@ -9,7 +9,7 @@ use super::applied::{self, Application};
 use super::editor::Editor;
 use super::finding::{FindingStatus, ValidationStatus};
 use super::history::Log;
-use super::life_cycle::{admit, approval_line, ensure_can_become, step_to, step_to_drop};
+use super::life_cycle::{admit, approval_line, ensure_can_become, step_to};
 use super::proposal::{ProposalStatus as Status, Proposals};
 use super::record::{self, Stored};
 use super::{Action, Manifest, Proposal, Root};
@@ -102,7 +102,7 @@ fn after_approval(proposals: &Proposals, approved: &Proposal) -> Option<Step> {
             proposals.with_target_of(approved).find(|old| old.is_active() && approved.succeeds(old))
         }
     }?;
-    Some(step_to_drop(rule))
+    Some(Step::DropRule { id: rule.id.clone() })
 }
 
 /// Every approval of a proposal passes through here.

@@ -12,7 +12,7 @@ use crate::base::text;
 use crate::hook;
 use crate::judge::gates;
 use crate::proof::{Progress, Setup};
-use crate::recall::Stated;
+use crate::recall::RuleOutcome;
 use crate::session::{self, NoteKind};
 use crate::task::contract::{self, Allowance, Brief};
 use crate::ui::{Page, Render, Tag};
@@ -277,7 +277,7 @@ impl Tool for Finish {
         let learning = learning
             .transpose()
             .map_err(|_| anyhow!("`learning` is none, findings_recorded or follow_up_required"))?;
-        let outcomes = self.outcomes.iter().map(|outcome| outcome.parse::<Stated>());
+        let outcomes = self.outcomes.iter().map(|outcome| outcome.parse::<RuleOutcome>());
         let outcomes =
             outcomes.collect::<Result<Vec<_>, _>>().map_err(|why| anyhow!("`outcomes`: {why}"))?;
         let request = workflow::Finish {

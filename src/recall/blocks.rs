@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 
 use super::selection::Selection;
-use crate::base::step::{ProposalMove, Step};
+use crate::base::step::Step;
 use crate::base::text;
 use crate::learn::{Closed, Outcome, Proposal, Rules, Tier};
 
@@ -92,7 +92,7 @@ fn duplicates(
         format!("{first} and {second} are both selected and have the same {what}"),
         &format!(
             "drop one with `{}`, or keep their scopes apart",
-            Step::Proposal { id: None, to: ProposalMove::Retire }
+            Step::DropRule { id: second.clone() }
         ),
     ))
 }

@@ -33,7 +33,7 @@ pub(crate) use self::in_force::rules_in_words;
 pub(crate) use self::kanban::{Card, KanbanContext};
 pub(crate) use self::map_facts::{MapFacts, MapQuery};
 pub(crate) use self::outcomes::{
-    OwedOutcomes, Recorder, Stated, log_draft, log_outcomes, owed_outcomes,
+    OwedOutcomes, Recorder, RuleOutcome, log_draft, log_outcomes, owed_outcomes,
 };
 pub(crate) use self::task::Task;
 pub(crate) use self::verification::GateKind;

@@ -21,13 +21,13 @@ use crate::learn::{
 
 /// An outcome as it is typed: `ID=VALUE`, or `ID=VALUE:comment`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Stated {
+pub(crate) struct RuleOutcome {
     pub(crate) id: String,
     verdict: Verdict,
     comment: Option<String>,
 }
 
-impl FromStr for Stated {
+impl FromStr for RuleOutcome {
     type Err = &'static str;
 
     fn from_str(typed: &str) -> Result<Self, Self::Err> {
@@ -44,7 +44,7 @@ impl FromStr for Stated {
     }
 }
 
-impl std::fmt::Display for Stated {
+impl std::fmt::Display for RuleOutcome {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}={}", self.id, self.verdict)?;
         self.comment.iter().try_for_each(|comment| write!(f, ":{comment}"))
@@ -98,7 +98,7 @@ pub(crate) fn log_outcomes(
     project: &Project,
     transaction: &mut Transaction,
     meta: &Meta,
-    given: &[Stated],
+    given: &[RuleOutcome],
     recorder: Recorder,
 ) -> Result<Logged> {
     if given.is_empty() {
@@ -114,7 +114,8 @@ pub(crate) fn log_outcomes(
 
     // An outcome for a rule that no longer exists would block every later compilation.
     let known = Rules::load(&root)?.known_ids();
-    if let Some(Stated { id, .. }) = given.iter().find(|outcome| !known.contains(&outcome.id)) {
+    if let Some(RuleOutcome { id, .. }) = given.iter().find(|outcome| !known.contains(&outcome.id))
+    {
         refuse!(NotFound, "{id} is no longer in the learning root"; "restore its file, or compile the briefing again");
     }
     let log = EventLog::open(&root, transaction, &draft.compilation_id, project.now())?;
@@ -125,7 +126,7 @@ pub(crate) fn log_outcomes(
 pub(crate) fn log_draft(
     project: &Project,
     path: &Utf8Path,
-    given: &[Stated],
+    given: &[RuleOutcome],
     recorder: Recorder,
 ) -> Result<Logged> {
     const MEND: &str = "correct the draft, or compile the briefing again for a new one";
@@ -176,9 +177,9 @@ pub(crate) fn log_draft(
     Ok(logged)
 }
 
-fn fill_in(draft: &mut Draft, given: &[Stated]) -> Result<()> {
+fn fill_in(draft: &mut Draft, given: &[RuleOutcome]) -> Result<()> {
     let rows = &mut draft.guidance_outcomes;
-    for outcome @ Stated { id, verdict, comment } in given {
+    for outcome @ RuleOutcome { id, verdict, comment } in given {
         if given.iter().any(|other| other.id == *id && other != outcome) {
             refuse!(Invalid, "{id} is given two different outcomes"; "pass one --outcome for each rule");
         }

@@ -88,6 +88,7 @@ fn arguments(step: &Step) -> String {
         Step::LearningBacklog => "learn backlog".into(),
         Step::ShowRecord { id } => format!("learn show {}", shell_word(id)),
         Step::Proposal { id, to } => moving(&word_or(id.as_deref(), "ID"), *to),
+        Step::DropRule { id } => format!("learn rule-drop {} --by NAME", shell_word(id)),
         Step::ActivateConstraint { id } => format!("learn constraint-activate {}", shell_word(id)),
 
         Step::Scaffold => "init scaffold".into(),
@@ -133,8 +134,6 @@ fn moving(id: &str, to: ProposalMove) -> String {
         ProposalMove::Approve => ("approve", ""),
         ProposalMove::Reject => ("reject", " --reason TEXT"),
         ProposalMove::Acknowledge => ("acknowledge", " --reason TEXT"),
-        ProposalMove::MarkApplied => ("mark-applied", " --commit REF"),
-        ProposalMove::Retire => ("retire", " --reason TEXT"),
     };
     format!("learn proposal-{verb} {id} --by NAME{more}")
 }

@@ -12,7 +12,7 @@ use crate::base::store::Transaction;
 use crate::judge::work_tree::{self, Reader};
 use crate::judge::{self, Assessment, Facts, Phase, Review, Verdict, briefing};
 use crate::proof::Progress;
-use crate::recall::{self, Recorder, Stated};
+use crate::recall::{self, Recorder, RuleOutcome};
 use crate::review;
 use crate::task::contract::Mode;
 use crate::task::{CheckState, Task};
@@ -23,7 +23,7 @@ pub(crate) struct Finish<'a> {
     /// The reason for the learning decision.
     pub(crate) reason: Option<&'a str>,
     /// How each selected rule turned out, by its id.
-    pub(crate) outcomes: &'a [Stated],
+    pub(crate) outcomes: &'a [RuleOutcome],
     /// The supervised run that asks.
     pub(crate) run: Option<&'a str>,
 }

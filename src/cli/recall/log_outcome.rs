@@ -8,7 +8,7 @@ use crate::base::project::Project;
 use crate::base::text;
 use crate::cli::learn::only_open_task;
 use crate::cli::{Exit, non_blank};
-use crate::recall::{self, DRAFT_FILE, Recorder, Stated};
+use crate::recall::{self, DRAFT_FILE, Recorder, RuleOutcome};
 use crate::ui::{Tag, Ui};
 
 /// Record what each selected rule did for a task
@@ -29,7 +29,7 @@ pub(super) struct Args {
     task: Option<String>,
     /// VALUE is helpful, irrelevant, harmful, not_used or unknown; `:comment` may follow (repeatable)
     #[arg(long = "outcome", value_name = "ID=VALUE")]
-    outcomes: Vec<Stated>,
+    outcomes: Vec<RuleOutcome>,
     /// Who judged [default: AGENT_LOOP_ACTOR, else git's user.name]
     #[arg(long, value_name = "ACTOR")]
     by: Option<Actor>,

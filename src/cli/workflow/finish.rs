@@ -8,7 +8,7 @@ use crate::base::project::Project;
 use crate::base::record::Learning;
 use crate::cli::relay::Relay;
 use crate::cli::{Exit, non_blank};
-use crate::recall::Stated;
+use crate::recall::RuleOutcome;
 use crate::ui::Ui;
 use crate::workflow::{self, Finish, Validation};
 
@@ -26,7 +26,7 @@ pub(super) struct Args {
     reason: Option<String>,
     /// How a rule of the briefing did: helpful, irrelevant, harmful, not_used or unknown; repeatable
     #[arg(long, value_name = "ID=VALUE")]
-    outcome: Vec<Stated>,
+    outcome: Vec<RuleOutcome>,
     /// Who finishes [default: AGENT_LOOP_ACTOR, else git's user.name]
     #[arg(long, value_name = "NAME")]
     by: Option<Actor>,

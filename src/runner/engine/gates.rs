@@ -14,7 +14,7 @@ use crate::base::markdown;
 use crate::base::record::Learning;
 use crate::judge::gates;
 use crate::proof::Setup;
-use crate::recall::{self, Compiled, Stated};
+use crate::recall::{self, Compiled, RuleOutcome};
 use crate::runner::agent::{Flow, Halt};
 use crate::runner::budget::millis_since;
 use crate::runner::excerpt::Excerpt;
@@ -116,7 +116,7 @@ impl Engine<'_> {
         let by_default = self.options.learning.is_none() && is_undecided;
         let briefing = Compiled::read(&recall::folder_of(project, id.as_str()))?;
         let owed = briefing.map(|found| recall::owed_outcomes(project, &found.meta)).transpose()?;
-        let unknown = |rule: &String| format!("{rule}=unknown").parse::<Stated>().ok();
+        let unknown = |rule: &String| format!("{rule}=unknown").parse::<RuleOutcome>().ok();
         let request = Finish {
             checks: Validation { force: false, setup, by: Some(&self.actor()?) },
             learning: self.options.learning.or(by_default.then_some(Learning::Nothing)),

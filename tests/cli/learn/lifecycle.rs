@@ -89,7 +89,7 @@ fn a_finding_becomes_guidance_binds_the_right_tasks_and_is_forgotten() {
     let deletion = &repo.candidates()[0];
     assert_eq!([&deletion["action"], &deletion["old"]], ["DELETE", "Round only for display"]);
     shop.ok(&format!("learn proposal-approve {} --by lead", deletion["id"]))
-        .has(&format!("proposal-mark-applied {note}"));
+        .has(&format!("rule-drop {note}"));
     shop.ok(&format!("learn proposal-mark-applied {note} --by lead --commit HEAD"));
     shop.ok(&format!("learn proposal-retire {note} --by lead --reason 'Never helped'"));
 

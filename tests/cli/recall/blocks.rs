@@ -140,7 +140,7 @@ fn a_rule_can_be_replaced_again_and_again_in_either_order() {
             json!({"target": "Subject 1", "action": "REPLACE", "old": old}),
         );
     }
-    step("approve", 2).has(&format!("Next: agent-loop learn proposal-mark-applied {}", rule_id(1)));
+    step("approve", 2).has(&format!("Next: agent-loop learn rule-drop {}", rule_id(1)));
     retire(1);
     assert_eq!(compile(&repo, "--file src")["selected_guidance"], json!([rule_id(2)]));
     retire(2);
