@@ -7,14 +7,26 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::literal::Literal;
 use super::types::Ty;
 use crate::base::diagnostic::Diagnostic;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Code {
     pub(super) routines: Vec<Routine>,
+    /// The classes that are named without a call: by `A::class`, or as an attribute.
+    pub(super) named_classes: Vec<Mention>,
+    /// The strings that look like the name of a method or function.
+    pub(super) quoted_names: Vec<Mention>,
     /// Why the file was not read in full.
     pub(super) diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Mention {
+    pub(super) source: Owner,
+    pub(super) name: String,
+    pub(super) line: usize,
 }
 
 /// A function, a method, or the code outside both. Closures are part of it.
@@ -52,7 +64,7 @@ pub(super) enum Expr {
     Known(Ty),
     Parent,
     Parameter(usize),
-    Property(Value, String),
+    Property(Box<Access>),
     Constant(Value, String),
     /// `$a[…]`, with the key if it is a literal.
     Offset(Value, Option<String>),
@@ -87,6 +99,15 @@ pub(super) enum Expr {
     Call(Box<Call>),
 }
 
+/// The use of a property, which a framework may turn into a call.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Access {
+    pub(super) owner: Value,
+    pub(super) name: String,
+    pub(super) is_write: bool,
+    pub(super) site: Site,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Call {
     pub(super) kind: CallKind,
@@ -99,6 +120,8 @@ pub(super) struct Call {
     pub(super) is_statement: bool,
     /// The arguments, with their names where they have one.
     pub(super) arguments: Vec<(Option<String>, Value)>,
+    /// The arguments as they are spelt, if a framework wants them.
+    pub(super) literals: Option<Box<Literal>>,
     pub(super) site: Site,
 }
 
@@ -123,10 +146,44 @@ pub(crate) enum CallKind {
     DynamicConstructor,
     /// `[$object, 'method']`, which counts only if there is such a method.
     Callable,
+    /// The use of a property that runs a method, or may do so.
+    Property,
+    /// A template's `object.name`, or a form's field, which may run a getter.
+    Attribute,
+    /// A call that a framework makes.
+    Framework,
+    /// No call, but something else for a framework's rules to see, such as a template's tag.
+    Note,
 }
 crate::base::json::display_as_json_name!(CallKind);
 
+impl Call {
+    pub(super) fn note(name: &str, arguments: Literal, site: Site) -> Self {
+        let (name, literals) = (name.into(), Some(Box::new(arguments)));
+        Self { kind: CallKind::Note, name, literals, site, ..Self::default() }
+    }
+}
+
+impl Site {
+    pub(super) fn line(line: usize) -> Self {
+        Self { line_start: line, line_end: line, subject: 0..0 }
+    }
+}
+
 impl CallKind {
+    pub(super) fn has_receiver(self) -> bool {
+        matches!(self, Self::Method | Self::Static)
+    }
+
+    /// Whether a call of this kind, whose receiver is unknown, can be one of the `wanted` kind.
+    pub(super) fn may_be(self, wanted: Self) -> bool {
+        match self {
+            Self::Function => false,
+            Self::Property | Self::Attribute => self == wanted,
+            _ => wanted == Self::Method,
+        }
+    }
+
     pub(super) fn instantiates(self) -> bool {
         matches!(self, Self::Constructor | Self::DynamicConstructor)
     }

@@ -24,6 +24,10 @@ pub(super) enum KeyKind {
     Unresolved,
     /// The id at either end of an override.
     Override,
+    /// A name in a string.
+    Quoted,
+    /// Under the empty name, any file that declares or imports routes.
+    Routing,
 }
 
 impl KeyKind {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::code::{CallKind, Site};
+use super::routing::{Import, Route};
 use crate::base::diagnostic::Diagnostic;
 
 pub(super) const UNRESOLVED_CALL: &str = "unresolved:calls";
@@ -15,13 +16,21 @@ pub(super) struct Links {
     /// In source order.
     pub(super) calls: Vec<Link>,
     pub(super) overrides: Vec<Override>,
+    /// From a class to each class of the project that it extends, implements or uses.
+    pub(super) parents: Vec<Mentioned>,
+    /// From a routine or class to a class of the project that it names.
+    pub(super) named_classes: Vec<Mentioned>,
+    /// From a routine to the content of a string that may name a method or function.
+    pub(super) quoted_names: Vec<Mentioned>,
+    pub(super) routes: Vec<Route>,
+    pub(super) imports: Vec<Import>,
     pub(super) diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct TextId(pub(super) usize);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Link {
     pub(super) source: TextId,
     pub(super) kind: CallKind,
@@ -32,6 +41,17 @@ pub(super) struct Link {
     pub(super) targets: Vec<TextId>,
     /// The methods that `new` runs.
     pub(super) constructors: Vec<TextId>,
+    /// The rule of a framework that makes this a call.
+    pub(super) reason: Option<TextId>,
+    /// Only a name suggests its targets.
+    pub(super) is_possible: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Mentioned {
+    pub(super) source: TextId,
+    pub(super) name: TextId,
+    pub(super) line: usize,
 }
 
 /// It lies with the class that makes it so, which may have the method from a parent or a trait.
@@ -62,8 +82,22 @@ impl Links {
         })
     }
 
+    pub(super) fn is_unresolved(&self, link: &Link) -> bool {
+        self.reached(link).any(|id| id == UNRESOLVED_CALL)
+    }
+
     /// The ids of all that the call runs or makes.
     pub(super) fn reached<'a>(&'a self, link: &'a Link) -> impl Iterator<Item = &'a str> {
         link.targets.iter().chain(&link.constructors).map(|&target| self.text(target))
     }
+}
+
+/// Whether an id stands for code, and not for a name that a framework looks up, such as a hook's.
+pub(super) fn is_code(id: &str) -> bool {
+    ["method:", "function:", "file:"].iter().any(|kind| id.starts_with(kind))
+}
+
+/// The name of a method or function that a string holds: alone, or after `Class::` or `Class@`.
+pub(super) fn name_in(quoted: &str) -> &str {
+    quoted.rsplit([':', '@', '\\']).next().unwrap_or(quoted)
 }

@@ -3,17 +3,20 @@
 //! A file goes three steps. [`extract`] reads it alone, into declarations ([`model`]) and the
 //! expressions behind its calls ([`code`]). [`resolve`] evaluates those against all declarations,
 //! into [`links`]. [`index`] stores each step and repeats only those that a change reaches.
-//! [`query`] answers from the store.
+//! [`query`] answers from the store. [`frameworks`] add the calls that a framework makes.
 
 mod code;
 mod extract;
+mod frameworks;
 mod index;
 mod key;
 mod links;
+mod literal;
 mod model;
 mod problems;
 mod query;
 mod resolve;
+mod routing;
 mod stamp;
 mod structure;
 mod terms;

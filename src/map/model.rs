@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::key::{Key, KeyKind};
+use super::literal::Literal;
 use super::types::Ty;
 use crate::base::json::display_as_json_name;
 
@@ -29,7 +30,9 @@ pub(super) struct Symbol {
     pub(super) fqn: String,
     pub(super) span: Span,
     pub(super) is_abstract: bool,
-    pub(super) attributes: Vec<String>,
+    /// It is only another name for the class that it extends, as `class_alias` makes one.
+    pub(super) is_alias: bool,
+    pub(super) attributes: Vec<Attribute>,
     pub(super) inheritance: Inheritance,
     pub(super) methods: Vec<Method>,
     /// The methods that only a `@method` tag declares.
@@ -56,6 +59,12 @@ pub(super) struct Span {
     pub(super) line_start: usize,
     pub(super) line_end: usize,
     pub(super) bytes: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Attribute {
+    pub(super) class: String,
+    pub(super) arguments: Literal,
 }
 
 /// Where a class-like gets members from.
@@ -87,7 +96,7 @@ pub(super) struct Method {
     pub(super) name: String,
     pub(super) span: Span,
     pub(super) modifiers: Modifiers,
-    pub(super) attributes: Vec<String>,
+    pub(super) attributes: Vec<Attribute>,
     pub(super) signature: Signature,
 }
 
@@ -120,6 +129,8 @@ pub(super) struct Field {
     pub(super) declared: Declared,
     /// What the class itself assigns, for one that declares no type.
     pub(super) assigned: Option<Ty>,
+    /// Its initial value, if that is a short text or names classes.
+    pub(super) value: Option<Box<Literal>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -137,6 +148,8 @@ pub(super) struct Signature {
     pub(super) returns: Declared,
     /// What `$this` is if the method returns true, from `@phpstan-assert-if-true`.
     pub(super) proves: Option<Box<WrittenType>>,
+    /// What its body returns, if a framework wants to know.
+    pub(super) returned: Option<Box<Literal>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -146,6 +159,7 @@ pub(super) struct Parameter {
     pub(super) declared: Declared,
     pub(super) by_reference: bool,
     pub(super) variadic: bool,
+    pub(super) has_default: bool,
 }
 
 /// The types that the code and its docblock give one thing.
@@ -165,7 +179,7 @@ pub(super) struct WrittenType {
 impl Outline {
     /// The symbols that have a name: class-likes by line, then functions.
     pub(super) fn listed(&self) -> impl Iterator<Item = &Arc<Symbol>> {
-        let named = || self.symbols.iter().filter(|symbol| !symbol.is_anonymous());
+        let named = || self.symbols.iter().filter(|symbol| symbol.is_listed());
         named().filter(|s| !s.is_function()).chain(named().filter(|s| s.is_function()))
     }
 
@@ -201,6 +215,16 @@ impl Symbol {
 
     pub(super) fn is_anonymous(&self) -> bool {
         self.fqn.starts_with(ANONYMOUS)
+    }
+
+    /// Whether the source declares it under its name.
+    pub(super) fn is_listed(&self) -> bool {
+        !self.is_alias && !self.is_anonymous()
+    }
+
+    pub(super) fn field_value(&self, name: &str) -> &Literal {
+        let field = self.fields.iter().find(|field| field.name == name);
+        field.and_then(|field| field.value.as_deref()).unwrap_or(&Literal::Unknown)
     }
 
     pub(super) fn method(&self, name: &str) -> Option<&Method> {
@@ -279,6 +303,19 @@ impl Declared {
     }
 }
 
+pub(super) fn attribute_names(attributes: &[Attribute]) -> Vec<String> {
+    attributes.iter().map(|attribute| attribute.class.clone()).collect()
+}
+
+/// The arguments of each attribute whose class has this short name.
+pub(super) fn attributes_named<'a>(
+    attributes: &'a [Attribute],
+    name: &'a str,
+) -> impl Iterator<Item = &'a Literal> {
+    let named = attributes.iter().filter(move |attribute| short_name(&attribute.class) == name);
+    named.map(|attribute| &attribute.arguments)
+}
+
 pub(super) fn short_name(fqn: &str) -> &str {
     fqn.rsplit_once('\\').map_or(fqn, |(_, name)| name)
 }
@@ -287,9 +324,10 @@ pub(super) fn method_id(class: &str, method: &str) -> String {
     ["method:", class, "::", method].concat()
 }
 
-/// An id without its kind: `A\B::m`.
+/// An id without its kind, `A\B::m`. The id of a framework's name, such as `hook:init`, keeps it.
 pub(crate) fn label_of(id: &str) -> &str {
-    id.split_once(':').map_or(id, |(_, label)| label)
+    let kinds = ["method", "function", "file", "class", "interface", "trait", "enum"];
+    id.split_once(':').filter(|(kind, _)| kinds.contains(kind)).map_or(id, |(_, label)| label)
 }
 
 /// Stores shared symbols as plain ones.

@@ -120,6 +120,18 @@ impl Ty {
         }
     }
 
+    /// The classes that a value of this type may be an object of.
+    pub(super) fn classes(&self) -> Vec<&str> {
+        match self {
+            Self::Object(class, _) => vec![class],
+            Self::Template(_, bound) => bound.classes(),
+            Self::Union(parts) | Self::Intersection(parts) => {
+                parts.iter().flat_map(Self::classes).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub(super) fn has_template(&self) -> bool {
         let mut found = false;
         self.visit(&mut |part| found |= matches!(part, Self::Template(..)));

@@ -15,15 +15,16 @@ const OUTLINE_BUDGET: usize = 8000;
 /// The most source in a context. It leaves room in a reply for what is said about it.
 const CONTEXT_BYTES: usize = 10_000;
 
-/// Ask the map of the project's PHP, which resolves types and so is more exact than a text search.
-/// It always answers for the code as it is now.
+/// Ask the map of the project's PHP and templates, as they are now. It resolves types, but can miss
+/// dynamic uses: search the text too before a rename or removal.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Ask {
     /// find: classes, methods and files by a part of their name. search: code by words in it.
     /// file: what a file declares. callers, callees: of a method or function. context: the source
     /// needed to edit a method. impact: the code and tests that reach a symbol, or without a
-    /// subject this branch's changes. outline: the most used code in a folder, or in the project
+    /// subject this branch's changes. outline: the most used code in a folder, or in the project.
+    /// references: every line that names a class. routes: those that hold the subject
     question: Question,
     /// A name, some words or a path. Write a method as Class::method
     #[serde(default)]
@@ -45,6 +46,8 @@ enum Question {
     Context,
     Impact,
     Outline,
+    References,
+    Routes,
 }
 
 fn usual_limit() -> usize {
@@ -57,7 +60,9 @@ impl Tool for Ask {
 
     fn call(self, project: &Project) -> Result<Reply> {
         let subject = self.subject.trim();
-        if subject.is_empty() && !matches!(self.question, Question::Impact | Question::Outline) {
+        if subject.is_empty()
+            && !matches!(self.question, Question::Impact | Question::Outline | Question::Routes)
+        {
             refuse!(Invalid, "this question needs a `subject`"; "give a name, some words or a path");
         }
         let (index, entries) = (open(project)?, self.limit.clamp(1, 200));
@@ -89,6 +94,8 @@ impl Tool for Ask {
             Question::Impact => {
                 reply(&index.impact_of_symbol(subject, IMPACT_DEPTH, entries)?, shown::impact)
             }
+            Question::References => reply(&index.references(subject, entries)?, shown::references),
+            Question::Routes => reply(&index.routes(subject, entries)?, shown::routes),
             Question::Outline => {
                 let within = given(subject).map(|path| project.typed_entry(path)).transpose()?;
                 reply(&index.ranked_outline(within.as_slice(), OUTLINE_BUDGET)?, shown::outline)

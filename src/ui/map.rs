@@ -8,8 +8,9 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::php::Checker;
 use crate::base::{markdown, text};
 use crate::map::{
-    ChangedFiles, Context, FileView, Impact, LintReport, Matches, RankedOutline, Related, Relation,
-    Relations, Resolution, ScopeReport, SearchResults, Stats, Summary, SymbolView, label_of,
+    ChangedFiles, Context, FileView, Impact, LintReport, Matches, RankedOutline, Reference,
+    References, Related, Relation, Relations, Resolution, Routes, ScopeReport, SearchResults,
+    Stats, Summary, SymbolView, label_of,
 };
 use crate::ui::{Page, Tag};
 
@@ -124,16 +125,46 @@ pub(crate) fn relations(page: &mut Page, title: &str, answer: &Relations) {
     }
     answer.relations.iter().for_each(|own| page.line(relation(own)));
     more(page, "", answer.relations_omitted, "--limit");
+    section(page, "Triggered by", answer.triggers.iter().map(relation), answer.triggers_omitted);
     let title = "Possible (the name fits, the receiver is unknown)";
     section(page, title, answer.possible.iter().map(relation), answer.possible_omitted);
+    section(page, "Not followed", answer.not_followed.iter(), 0);
 }
 
 fn relation(
-    Relation { source_id, kind, target_ids, name, resolution, file, line_start, .. }: &Relation,
+    Relation { source_id, kind, target_ids, name, resolution, reason, file, line_start, .. }: &Relation,
 ) -> String {
     let name = name.as_ref().filter(|_| *resolution == Resolution::Dynamic);
     let name = name.map(|name| format!(" ({name})")).unwrap_or_default();
-    format!("{source_id} {kind} {}{name} {file}:{line_start}", text::some_of(target_ids, 5))
+    let targets = text::some_of(target_ids, 5);
+    format!("{source_id} {kind} {targets}{name} {file}:{line_start}{}", because(reason.as_deref()))
+}
+
+fn because(reason: Option<&str>) -> String {
+    reason.map(|reason| format!(" [{reason}]")).unwrap_or_default()
+}
+
+pub(crate) fn references(page: &mut Page, answer: &References) {
+    let line = |own: &Reference| format!("{}:{} {}: {}", own.file, own.line, own.kind, own.text);
+    answer.references.iter().for_each(|own| page.line(line(own)));
+    more(page, "", answer.references_omitted, "--limit");
+    let title = "Possible (the name in a string, comment, template or settings file)";
+    section(page, title, answer.possible.iter().map(line), answer.possible_omitted);
+}
+
+pub(crate) fn routes(page: &mut Page, answer: &Routes) {
+    if answer.routes.is_empty() {
+        page.line("No route was found.");
+    }
+    for route in &answer.routes {
+        let methods = if route.methods.is_empty() { "ANY".into() } else { route.methods.join("|") };
+        let name = route.name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        page.line(format_args!(
+            "{methods} {}{name} {} {}:{}",
+            route.path, route.action, route.file, route.line
+        ));
+    }
+    more(page, "", answer.routes_omitted, "--limit");
 }
 
 pub(crate) fn scope(page: &mut Page, report: &ScopeReport) {
@@ -187,7 +218,15 @@ pub(crate) fn context(page: &mut Page, context: &Context) {
             roles.join(", "),
             reasons.join("; ")
         ));
-        page.block(&markdown::fenced("php", &slice.content));
+        page.block(&markdown::fenced(
+            slice
+                .path
+                .rsplit('.')
+                .next()
+                .filter(|own| ["twig", "yaml"].contains(own))
+                .unwrap_or("php"),
+            &slice.content,
+        ));
     }
     let spots = context
         .blind_spots
@@ -220,12 +259,14 @@ pub(crate) fn impact(page: &mut Page, impact: &Impact) {
     more(page, "  ", impact.changed_omitted, "--limit");
     let callers = impact.callers.iter().map(|caller| {
         format!(
-            "{} {} calls {} {}:{}",
+            "{} {} {} {} {}:{}{}",
             caller.depth,
             label_of(&caller.id),
+            if caller.possible { "may call" } else { "calls" },
             label_of(&caller.calls),
             caller.path,
-            caller.line
+            caller.line,
+            because(caller.reason.as_deref())
         )
     });
     section(page, &format!("Callers, to depth {}", impact.depth), callers, impact.callers_omitted);
@@ -235,10 +276,22 @@ pub(crate) fn impact(page: &mut Page, impact: &Impact) {
         format!("{} {}", test.path, text::some_of(&names, 3)).trim_end().to_owned()
     });
     section(page, "Tests", tests, 0);
-    if impact.tests.is_empty() {
+    if let Some(why) = untraced(impact) {
         page.blank();
-        page.line("No test reaches this through calls that the map can follow.");
+        page.line(why);
     }
+}
+
+/// Why the tests that were found are not enough, if they are not.
+pub(crate) fn untraced(Impact { untraced, paths, .. }: &Impact) -> Option<String> {
+    let advice = if paths.is_empty() {
+        "the map holds no tests".into()
+    } else {
+        format!("run all of {}", text::some_of(paths, 5))
+    };
+    let what = text::some_of(untraced, 5);
+    (!untraced.is_empty())
+        .then(|| format!("No test reaches {what} in a way that the map can follow; {advice}."))
 }
 
 /// Arrows point from caller to callee. A test that reaches the change from beyond the listed

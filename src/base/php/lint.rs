@@ -158,9 +158,9 @@ mod tests {
 
     #[test]
     fn only_new_errors_count_without_php() {
-        let old = b"<?php\nuse A\\{B,};\nfunction f() { return 1; }\n";
-        let moved = b"<?php\n\n\nuse A\\{B,};\nfunction f() { return 2; }\n";
-        let broken = b"<?php\nuse A\\{B,};\nfunction f() { return 1 }\n";
+        let old = b"<?php\nuse A\\{B,,};\nfunction f() { return 1; }\n";
+        let moved = b"<?php\n\n\nuse A\\{B,,};\nfunction f() { return 2; }\n";
+        let broken = b"<?php\nuse A\\{B,,};\nfunction f() { return 1 }\n";
         assert_eq!(new_problems(old, None).len(), 1);
         assert_eq!(new_problems(moved, Some(old)), []);
         let found = new_problems(broken, Some(old));

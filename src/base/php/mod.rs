@@ -1,5 +1,6 @@
 //! PHP source as a syntax tree, and the syntax check. PHP itself is optional.
 
+mod gaps;
 mod lint;
 mod node;
 mod problems;
@@ -24,6 +25,14 @@ const EXTENSIONS: [&str; 6] = ["php", "inc", "module", "install", "theme", "phtm
 ///
 /// `None` if it is larger than [`MAX_SOURCE_BYTES`], or so unlike PHP that parsing was given up.
 pub(crate) fn parse(source: &[u8]) -> Option<Tree> {
+    let tree = parse_as_it_is(source)?;
+    let faults = |tree: &Tree| problems(tree, source).len();
+    let filled =
+        tree.root_node().has_error().then(|| parse_as_it_is(&gaps::filled(source)?)).flatten();
+    Some(filled.filter(|filled| faults(filled) < faults(&tree)).unwrap_or(tree))
+}
+
+fn parse_as_it_is(source: &[u8]) -> Option<Tree> {
     thread_local! {
         static PARSER: RefCell<Option<Parser>> = RefCell::new(new_parser());
     }

@@ -90,7 +90,21 @@ fn relations(session: &Session, noun: &str, answer: &Relations) -> Result<Exit> 
     session.show("relations", &title, answer, |page, answer| {
         render::relations(page, &title, answer)
     })?;
-    Ok(Exit::success_if(!answer.relations.is_empty()))
+    Ok(Exit::success_if(!answer.relations.is_empty() || !answer.possible.is_empty()))
+}
+
+pub(super) fn references(session: &Session, typed: &str) -> Result<Exit> {
+    let answer =
+        session.fresh_index()?.references(typed, session.options.limit.unwrap_or(usize::MAX))?;
+    let title = format!("References to {}", map::label_of(&answer.target));
+    session.show("references", &title, &answer, render::references)?;
+    Ok(Exit::SUCCESS)
+}
+
+pub(super) fn routes(session: &Session, term: &str) -> Result<Exit> {
+    let answer = session.index()?.routes(term, session.options.limit.unwrap_or(usize::MAX))?;
+    session.show("routes", "Routes", &answer, render::routes)?;
+    Ok(Exit::success_if(!answer.routes.is_empty()))
 }
 
 pub(super) fn scope(session: &Session, name: &str) -> Result<Exit> {
@@ -104,10 +118,9 @@ pub(super) fn scope(session: &Session, name: &str) -> Result<Exit> {
                     "`{}` is ambiguous; use one of these full names:",
                     ambiguity.query
                 ));
-                ambiguity
-                    .candidates
-                    .iter()
-                    .for_each(|candidate| page.line(format_args!("  {candidate}")));
+                for candidate in &ambiguity.candidates {
+                    page.line(format_args!("  {candidate}"));
+                }
             })?
         }
     }
@@ -143,7 +156,10 @@ pub(super) fn impact(session: &Session, symbol: Option<&str>, depth: usize) -> R
     };
     match session.options.format {
         MapFormat::Paths => {
-            session.ui.text(|page| impact.tests.iter().for_each(|test| page.line(&test.path)))?
+            if let Some(why) = render::untraced(&impact) {
+                session.ui.warn(why);
+            }
+            session.ui.text(|page| impact.paths.iter().for_each(|path| page.line(path)))?;
         }
         MapFormat::Mermaid => session.ui.text(|page| render::mermaid(page, &impact))?,
         _ => session.show("impact", "Impact", &impact, render::impact)?,

@@ -69,6 +69,19 @@ enum Command {
     /// List the calls inside a method or function; exits 1 if there are none
     #[command(after_help = "Example:\n  agent-loop map callees 'Cart::subtotal'")]
     Callees(Routine),
+    /// List every line that names a class: all that a rename would have to touch
+    #[command(after_help = "Example:\n  agent-loop map references 'Shop\\Cart'")]
+    References {
+        /// A class, interface, trait or enum, by its short or full name
+        #[arg(value_parser = non_blank)]
+        class: String,
+    },
+    /// List the routes of a Laravel, Symfony or WordPress project; exits 1 if there are none
+    #[command(after_help = "Example:\n  agent-loop map routes checkout")]
+    Routes {
+        /// Only those whose path, name or action holds this
+        term: Option<String>,
+    },
     /// List the calls, SQL tables and templates inside one symbol
     #[command(after_help = "Example:\n  agent-loop map scope 'OrderExport::run'")]
     Scope {
@@ -87,7 +100,7 @@ enum Command {
   agent-loop map impact 'Cart::subtotal' --format mermaid
   agent-loop map impact --format paths | xargs -r vendor/bin/phpunit")]
     Impact {
-        /// Class::method, a function or a class [default: all that differs from --base]
+        /// Class::method, a function, a class or a file [default: all that differs from --base]
         #[arg(value_parser = non_blank)]
         symbol: Option<String>,
         /// How many steps of callers to list. Tests are found at any depth
@@ -164,6 +177,8 @@ pub(super) fn run(
         Command::Changed => ask::changed(session),
         Command::Callers(Routine { target }) => ask::callers(session, target),
         Command::Callees(Routine { target }) => ask::callees(session, target),
+        Command::References { class } => ask::references(session, class),
+        Command::Routes { term } => ask::routes(session, term.as_deref().unwrap_or_default()),
         Command::Scope { name } => ask::scope(session, name),
         Command::Context(Routine { target }) => ask::context(session, target),
         Command::Impact { symbol, depth } => ask::impact(session, symbol.as_deref(), *depth),

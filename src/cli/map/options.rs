@@ -42,7 +42,7 @@ pub(super) struct Options {
     #[arg(long, global = true, help_heading = BUILDING)]
     pub(super) merge: bool,
 
-    /// Entries in each list [default: 20; scope: 10]
+    /// Entries in each list [default: 20; scope: 10; routes and references: all]
     #[arg(long, global = true, value_name = "N", value_parser = positive, help_heading = LISTS)]
     pub(super) limit: Option<usize>,
     /// Symbols for each file

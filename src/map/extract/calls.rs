@@ -2,14 +2,14 @@
 
 use super::Extractor;
 use super::syntax::{Kind, Node};
-use crate::map::code::{Call, CallKind, Expr, Site, Value};
+use crate::map::code::{Call, CallKind, Expr, Value};
 use crate::map::model::short_name;
 use crate::map::types::Ty;
 
 impl<'a> Extractor<'a> {
     pub(super) fn call(&mut self, node: Node<'a>) -> Option<Value> {
         let subject = node.first()?;
-        let mut call = Call { site: site(node, subject), ..Call::default() };
+        let mut call = Call { site: node.site(subject), ..Call::default() };
         let mut arguments = node.all(Kind::Arguments).next();
         let is_named = subject.kind() == Kind::Name;
         match node.kind() {
@@ -51,6 +51,7 @@ impl<'a> Extractor<'a> {
         let nodes: Vec<_> =
             arguments.into_iter().flat_map(|list| list.all(Kind::Argument)).collect();
         self.arguments(&mut call, &nodes);
+        self.keep_arguments(&mut call, subject, arguments);
         self.assertion(&call, &nodes);
         // Only a type that is known can tell anything about the result.
         while call.arguments.last().is_some_and(|(_, v)| matches!(v, Value::Unknown | Value::Plain))
@@ -78,6 +79,7 @@ impl<'a> Extractor<'a> {
         let is_closure = |value: &Node| matches!(value.kind(), Kind::Closure | Kind::ArrowFunction);
         let asserts = call.kind == CallKind::Function && short_name(&call.name) == "assert";
         for (position, node) in nodes.iter().enumerate() {
+            node.last().into_iter().for_each(|value| self.note_quoted_name(value));
             let value = match node.last().filter(|value| !is_closure(value)) {
                 Some(condition) if asserts && position == 0 => {
                     self.test(condition);
@@ -126,15 +128,10 @@ impl<'a> Extractor<'a> {
                 kind: CallKind::Callable,
                 receiver: self.add(Expr::Named(receiver)),
                 name: name.into(),
-                site: site(array, subject),
+                site: array.site(subject),
                 ..Call::default()
             };
             self.add(Expr::Call(Box::new(call)));
         }
     }
-}
-
-fn site(expression: Node, subject: Node) -> Site {
-    let span = expression.span();
-    Site { line_start: span.line_start, line_end: span.line_end, subject: subject.range() }
 }

@@ -6,8 +6,9 @@ use super::functions::{modifiers, native_type, variable_name};
 use super::names::CurrentClass;
 use super::syntax::{Kind, Node, Role};
 use crate::map::code::{Owner, Value};
+use crate::map::literal::Literal;
 use crate::map::model::{
-    ANONYMOUS, Adaptation, Declared, Field, FieldKind, Inheritance, Symbol, SymbolKind,
+    ANONYMOUS, Adaptation, Attribute, Declared, Field, FieldKind, Inheritance, Symbol, SymbolKind,
 };
 use crate::map::types::Ty;
 
@@ -50,12 +51,13 @@ impl<'a> Extractor<'a> {
             aliases: aliases.filter(|(_, ty)| !matches!(ty, Ty::Template(..))).cloned().collect(),
             ..Inheritance::default()
         };
+        let attributes = self.attributes(Owner::Symbol(at), node);
         self.symbols.push(Symbol {
             kind,
             fqn: fqn.clone(),
             span: node.span(),
             is_abstract: modifiers(node).is_abstract,
-            attributes: self.attributes(node),
+            attributes,
             inheritance,
             magic_methods: doc.methods(&self.names),
             ..Symbol::default()
@@ -83,6 +85,7 @@ impl<'a> Extractor<'a> {
                 Kind::EnumCase => {
                     let name = member.child(Role::Name).map(Node::text).unwrap_or_default();
                     self.add_field(class, FieldKind::Case, &name, member, Declared::default());
+                    self.keep_value(class, member);
                 }
                 _ => {}
             }
@@ -137,6 +140,7 @@ impl<'a> Extractor<'a> {
             let declared =
                 Declared { native: native.clone(), doc: doc.map(|(_, doc)| doc.clone()) };
             self.add_field(class, kind, &name, node, declared);
+            self.keep_value(class, element);
             if let Some(value) =
                 element.children().nth(1).filter(|v| v.kind() == Kind::ClassConstant)
                 && let (Some(scope), Some(constant)) = (value.first(), value.last())
@@ -147,7 +151,21 @@ impl<'a> Extractor<'a> {
                 field.assigned = Some(Ty::ClassName(Box::new(named)));
             }
         }
+        self.attributes(Owner::Symbol(class), node);
         self.hooks(class, node);
+    }
+
+    /// Gives the field that was added last its initial value. Tables of data are left out.
+    fn keep_value(&mut self, class: usize, element: Node<'a>) {
+        let Some(value) = element.children().skip(1).last() else { return };
+        self.note_classes_in(Owner::Symbol(class), element);
+        if value.kind() != Kind::Array || value.first().is_some() || self.is_test {
+            let value =
+                Some(self.reader(true).read(value)).filter(|value| *value != Literal::Unknown);
+            if let Some(field) = self.symbols.get_mut(class).and_then(|own| own.fields.last_mut()) {
+                field.value = value.map(Box::new);
+            }
+        }
     }
 
     /// The calls in a property's hooks are booked on its class.
@@ -171,7 +189,15 @@ impl<'a> Extractor<'a> {
         declared: Declared,
     ) {
         let (line, modifiers) = (node.span().line_start, modifiers(node));
-        let field = Field { kind, name: name.into(), line, modifiers, declared, assigned: None };
+        let field = Field {
+            kind,
+            name: name.into(),
+            line,
+            modifiers,
+            declared,
+            assigned: None,
+            value: None,
+        };
         if let Some(class) = self.symbols.get_mut(class) {
             class.fields.push(field);
         }
@@ -195,13 +221,20 @@ impl<'a> Extractor<'a> {
                 modifiers: crate::map::model::Modifiers::default(),
                 declared: Declared::default(),
                 assigned: Some(ty),
+                value: None,
             }),
         }
     }
 
-    pub(super) fn attributes(&self, declaration: Node) -> Vec<String> {
-        let all = declaration.child(Role::Attributes).into_iter().flat_map(Node::descendants);
-        self.class_names(all.filter(|node| node.kind() == Kind::Attribute).filter_map(Node::first))
+    /// Also notes the classes that they name, as mentioned by `owner`.
+    pub(super) fn attributes(&mut self, owner: Owner, declaration: Node<'a>) -> Vec<Attribute> {
+        let Some(list) = declaration.child(Role::Attributes) else { return Vec::new() };
+        self.note_classes_in(owner, list);
+        let read = |node: Node<'a>| {
+            let arguments = self.reader(true).arguments(node.all(Kind::Arguments).next(), true);
+            Some(Attribute { class: self.names.class(&node.first()?.text()), arguments })
+        };
+        list.descendants().filter(|node| node.kind() == Kind::Attribute).filter_map(read).collect()
     }
 
     fn class_names<'n>(&self, nodes: impl Iterator<Item = Node<'n>>) -> Vec<String> {

@@ -26,6 +26,17 @@ pub(super) struct Condensed {
     recent: Cell<usize>,
 }
 
+/// How much is cut. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cuts {
+    /// Comments, indentation, HTML and the text of plain strings.
+    Text,
+    /// Arrays of mere literals.
+    Data,
+    /// Names and variables.
+    Names,
+}
+
 pub(super) struct Docblock {
     pub(super) bytes: Range<usize>,
     /// Where the code that it describes starts.
@@ -33,15 +44,16 @@ pub(super) struct Docblock {
 }
 
 impl Condensed {
-    pub(super) fn of(source: &[u8], abbreviates: bool) -> Self {
+    pub(super) fn of(source: &[u8], cuts: Cuts) -> Self {
         let condensed = Self {
             text: Vec::with_capacity(source.len() / 2),
             docblocks: Vec::new(),
             pieces: vec![(0, 0)],
             recent: Cell::new(0),
         };
-        let mut scanner =
-            Scanner { source, abbreviates, kept_from: 0, data_fails_at: 0, condensed };
+        let abbreviates = cuts == Cuts::Names;
+        let data_fails_at = if cuts == Cuts::Text { usize::MAX } else { 0 };
+        let mut scanner = Scanner { source, abbreviates, kept_from: 0, data_fails_at, condensed };
         let mut at = Some(0);
         while let Some(html) = at {
             at = scanner.html(html).and_then(|code| scanner.code(code));
@@ -370,7 +382,7 @@ mod tests {
             ("<?php f('a); /* b", "<?php f('a); /* b"),
         ] {
             assert_eq!(
-                String::from_utf8_lossy(&Condensed::of(source.as_bytes(), false).text),
+                String::from_utf8_lossy(&Condensed::of(source.as_bytes(), Cuts::Data).text),
                 condensed
             );
         }
@@ -379,7 +391,7 @@ mod tests {
     #[test]
     fn stand_ins_lead_back_to_what_they_stand_for() {
         let source = r"<?php \A\B::$list[0] = $this->m('text', new $a->b, $other);";
-        let condensed = Condensed::of(source.as_bytes(), true);
+        let condensed = Condensed::of(source.as_bytes(), Cuts::Names);
         assert_eq!(condensed.text, b"<?php zz::$zz[0] = zz->m(zz, new $a->b, zz);");
         let originals = [6..8, 10..13, 19..21, 25..27].map(|at| &source[condensed.original(at)]);
         assert_eq!(originals, [r"\A\B", "$list", "$this", "'text'"]);
@@ -388,7 +400,7 @@ mod tests {
     #[test]
     fn offsets_lead_back_to_the_source() {
         let source = "<?php /* c */ f(  'text'  );";
-        let condensed = Condensed::of(source.as_bytes(), false);
+        let condensed = Condensed::of(source.as_bytes(), Cuts::Data);
         assert_eq!(condensed.text, b"<?php f( '' );");
         assert_eq!(&source[condensed.original(9..11)], "'text'");
         assert_eq!(&source[condensed.original(6..13)], "f(  'text'  )");

@@ -126,7 +126,7 @@ impl<'t> Docblock<'t> {
                 signature: Signature {
                     parameters: parameters.collect(),
                     returns: Declared { native: None, doc: returns },
-                    proves: None,
+                    ..Signature::default()
                 },
                 ..Method::default()
             })

@@ -2,8 +2,10 @@
 
 use super::Extractor;
 use super::functions::variable_name;
+use super::state::Definition;
 use super::syntax::{Kind, Node, Role};
-use crate::map::code::{Expr, Value};
+use super::wanted::INCLUDE;
+use crate::map::code::{Access, Expr, Value};
 use crate::map::types::Ty;
 
 /// A longer array literal is a list of its values, not a shape.
@@ -31,7 +33,22 @@ impl<'a> Extractor<'a> {
         Some(match node.kind() {
             Kind::Variable if node.bytes() == b"$this" => Value::This,
             Kind::Variable | Kind::Name => Value::Unknown,
-            Kind::Literal | Kind::String => Value::Plain,
+            Kind::Literal => Value::Plain,
+            Kind::String | Kind::Interpolated => {
+                node.children().for_each(|child| _ = self.value(child));
+                self.note_string(node);
+                Value::Plain
+            }
+            Kind::Include | Kind::Yield => {
+                let value = node.first()?;
+                self.value(value);
+                if node.kind() == Kind::Yield {
+                    self.note_result(value)
+                } else {
+                    self.note(INCLUDE, value)
+                }
+                Value::Unknown
+            }
             Kind::Transparent | Kind::ByReference | Kind::Argument | Kind::Arguments => {
                 let values: Vec<_> = node.children().map(|child| self.value(child)).collect();
                 *values.first()?
@@ -48,11 +65,16 @@ impl<'a> Extractor<'a> {
             }
             Kind::Assignment | Kind::StaticVariable => {
                 let value = node.children().nth(1).map_or(Value::Plain, |value| self.value(value));
+                self.define(node.first()?, node.children().nth(1), Definition::Assigned);
                 self.assign(node.first()?, value)
             }
             Kind::AugmentedAssignment => {
                 let (old, new) = (self.value(node.first()?), self.value(node.last()?));
-                let keeps_type = matches!(node.child(Role::Operator)?.bytes(), b"??=" | b"+=");
+                let operator = node.child(Role::Operator)?.bytes();
+                if operator == b".=" {
+                    self.define(node.first()?, node.last(), Definition::Appended);
+                }
+                let keeps_type = matches!(operator, b"??=" | b"+=");
                 let value = keeps_type.then(|| self.frame.either(old, new))?;
                 self.store(node.first()?, value, old);
                 value
@@ -83,7 +105,7 @@ impl<'a> Extractor<'a> {
                 for child in node.children() {
                     self.value(child);
                 }
-                matches!(kind, Kind::Interpolated | Kind::Unary).then_some(Value::Plain)?
+                (kind == Kind::Unary).then_some(Value::Plain)?
             }
         })
     }
@@ -116,13 +138,42 @@ impl<'a> Extractor<'a> {
             self.value(name);
             return None;
         }
-        (owner != Value::Unknown).then(|| {
-            self.add(match node.kind() {
-                Kind::ClassConstant if name.is("class") => Expr::NameOf(owner),
-                Kind::ClassConstant => Expr::Constant(owner, name.text().into()),
-                _ => Expr::Property(owner, variable_name(name).into()),
-            })
-        })
+        let expression = match node.kind() {
+            Kind::ClassConstant if name.is("class") => {
+                self.note_class(self.frame.routine.source, subject);
+                Expr::NameOf(owner)
+            }
+            Kind::ClassConstant => Expr::Constant(owner, name.text().into()),
+            _ => {
+                let (name, site) = (variable_name(name).into(), node.site(subject));
+                let access = self.add(Expr::Property(Box::new(Access {
+                    owner,
+                    name,
+                    is_write: false,
+                    site,
+                })));
+                return (owner != Value::Unknown).then_some(access);
+            }
+        };
+        (owner != Value::Unknown).then(|| self.add(expression))
+    }
+
+    /// Remembers where a variable or property got its value, in case a framework asks for it.
+    pub(super) fn define(&mut self, target: Node<'a>, value: Option<Node<'a>>, how: Definition) {
+        let Some(value) = value else { return };
+        match target.kind() {
+            Kind::Variable | Kind::Property => {
+                self.frame.definitions.push((target.bytes(), value, how))
+            }
+            // Any part of the array may end up in any of the variables.
+            Kind::List | Kind::Array => {
+                let variables = target.descendants().filter(|part| part.kind() == Kind::Variable);
+                self.frame
+                    .definitions
+                    .extend(variables.map(|part| (part.bytes(), value, Definition::Values)));
+            }
+            _ => {}
+        }
     }
 
     fn binary(&mut self, node: Node<'a>) -> Option<Value> {
@@ -165,6 +216,7 @@ impl<'a> Extractor<'a> {
                 let spread = self.value_of(last.first());
                 (None, self.add(Expr::Element(spread)))
             } else {
+                self.note_quoted_name(last);
                 (key, self.value(last))
             });
         }
@@ -210,6 +262,9 @@ impl<'a> Extractor<'a> {
             }
             _ => {
                 let declared = self.nested(|this| this.evaluate(target)).unwrap_or_default();
+                if let Some(Expr::Property(access)) = self.frame.routine.expressions.last_mut() {
+                    access.is_write = target.kind() == Kind::Property;
+                }
                 self.store(target, value, declared);
             }
         }

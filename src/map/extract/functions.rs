@@ -4,14 +4,15 @@ use std::borrow::Cow;
 
 use super::docblock::Docblock;
 use super::names::Names;
-use super::state::State;
+use super::state::{Definition, State};
 use super::syntax::{Kind, Node, Role};
 use super::{Extractor, type_text};
 use crate::base::php;
 use crate::map::code::{Call, Expr, Owner, Value};
+use crate::map::literal::Literal;
 use crate::map::model::{
     Declared, FieldKind, Method, Modifiers, Parameter, Signature, Symbol, SymbolKind, Visibility,
-    WrittenType,
+    WrittenType, short_name,
 };
 use crate::map::types::Ty;
 
@@ -24,7 +25,7 @@ impl<'a> Extractor<'a> {
             kind: SymbolKind::Function,
             fqn: self.names.declared(&name),
             span: node.span(),
-            attributes: self.attributes(node),
+            attributes: self.attributes(Owner::Symbol(self.symbols.len()), node),
             signature: self.signature(node),
             ..Symbol::default()
         };
@@ -37,11 +38,13 @@ impl<'a> Extractor<'a> {
     pub(super) fn method(&mut self, class: usize, node: Node<'a>) {
         let outer_types = self.names.local_types.len();
         let is_abstract = node.child(Role::Body).is_none();
+        let owner =
+            Owner::Method(class, self.symbols.get(class).map_or(0, |own| own.methods.len()));
         let method = Method {
             name: node.child(Role::Name).map(Node::text).unwrap_or_default().into(),
             span: node.span(),
             modifiers: Modifiers { is_abstract, ..modifiers(node) },
-            attributes: self.attributes(node),
+            attributes: self.attributes(owner, node),
             signature: self.signature(node),
         };
         for (node, parameter) in parameters(node).zip(&method.signature.parameters) {
@@ -53,7 +56,7 @@ impl<'a> Extractor<'a> {
         }
         if let Some(Symbol { methods, .. }) = self.symbols.get_mut(class) {
             methods.push(method);
-            let owner = Owner::Method(class, methods.len() - 1);
+
             self.body(owner, node);
         }
         self.names.local_types.truncate(outer_types);
@@ -82,11 +85,13 @@ impl<'a> Extractor<'a> {
                 by_reference: parameter.child(Role::Reference).is_some()
                     || parameter.all(Kind::ByReference).next().is_some(),
                 variadic: parameter.kind() == Kind::VariadicParameter,
+                has_default: parameter.child(Role::Default).is_some(),
             }
         };
         Signature {
             parameters: parameters(node).map(read).collect(),
             proves: doc.proof(&self.names),
+            returned: None,
             returns: Declared {
                 native: native_type(node.child(Role::Result), &self.names),
                 doc: doc.types(&["return"], &self.names).next(),
@@ -96,16 +101,31 @@ impl<'a> Extractor<'a> {
 
     fn body(&mut self, owner: Owner, node: Node<'a>) {
         let Some(body) = node.child(Role::Body) else { return };
+        let name = node.child(Role::Name).map(Node::text).unwrap_or_default();
+        let mut returned = Vec::new();
         self.routine(owner, |this| {
+            this.frame.keeps_result =
+                this.wanted.results_by_name.iter().any(|part| name.contains(part));
             for (position, parameter) in parameters(node).enumerate() {
                 let value = this.add(Expr::Parameter(position));
-                this.bind(parameter, value);
+                this.bind(parameter, value, Definition::Parameter(position));
+                this.attributes(owner, parameter);
             }
             if body.children().any(|statement| statement.kind() == Kind::Globals) {
                 this.describe_globals(node);
             }
             this.statement(body);
+            returned = std::mem::take(&mut this.frame.returned);
         });
+        let signature = match (owner, owner.symbol().and_then(|at| self.symbols.get_mut(at))) {
+            (Owner::Method(_, at), Some(class)) => {
+                class.methods.get_mut(at).map(|own| &mut own.signature)
+            }
+            (_, function) => function.map(|own| &mut own.signature),
+        };
+        if let Some(signature) = signature.filter(|_| !returned.is_empty()) {
+            signature.returned = Some(Box::new(Literal::either(returned)));
+        }
     }
 
     /// WordPress writes `@global wpdb $wpdb` above a function.
@@ -129,6 +149,11 @@ impl<'a> Extractor<'a> {
                 inner.set(name, self.frame.state.get(name).unwrap_or_default());
             }
         }
+        for &(place, value) in &self.frame.prepared {
+            inner.refine(place, value);
+        }
+        let was_in_closure = std::mem::replace(&mut self.frame.is_in_closure, true);
+        let outer_definitions = self.frame.definitions.len();
         let outer = std::mem::replace(&mut self.frame.state, inner);
         let outer_result = self.frame.result.take();
         let outer_exits = std::mem::take(&mut self.frame.loop_exits);
@@ -142,7 +167,7 @@ impl<'a> Extractor<'a> {
                 }
                 (ty, _) => self.known(ty.unwrap_or_default()),
             };
-            self.bind(node, value);
+            self.bind(node, value, Definition::Unknown);
         }
         let mut result = match node.child(Role::Body) {
             Some(body) if body.kind() == Kind::Block => {
@@ -155,21 +180,27 @@ impl<'a> Extractor<'a> {
             let declared = self.known(ty.clone());
             result = self.add(Expr::Is(result, declared));
         }
+        if given_to.is_some_and(|(call, _)| self.wanted.set_ups.contains(&short_name(&call.name))) {
+            self.frame.prepared = self.frame.state.properties_of_this().collect();
+        }
+        self.frame.is_in_closure = was_in_closure;
+        self.frame.definitions.truncate(outer_definitions);
         (self.frame.state, self.frame.result) = (outer, outer_result);
         self.frame.loop_exits = outer_exits;
         self.names.local_types.truncate(outer_types);
         self.add(Expr::Closure(result))
     }
 
-    fn bind(&mut self, parameter: Node<'a>, value: Value) {
+    fn bind(&mut self, parameter: Node<'a>, value: Value, how: Definition) {
         self.value_of(parameter.child(Role::Default));
         if let Some(name) = parameter.child(Role::Name) {
             self.frame.state.set(name.first().unwrap_or(name).bytes(), value);
+            self.define(name, Some(parameter), how);
         }
     }
 }
 
-fn parameters(routine: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+pub(super) fn parameters(routine: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     routine.child(Role::Parameters).into_iter().flat_map(Node::children).filter(|node| {
         matches!(node.kind(), Kind::Parameter | Kind::PromotedParameter | Kind::VariadicParameter)
     })

@@ -4,9 +4,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::condense::Condensed;
+use super::condense::{Condensed, Cuts};
 use super::names::Names;
-use super::{extract, type_text};
+use super::{AllWanted, extract, type_text};
 use crate::base::seeded::seeded;
 
 /// Any of the space-separated `tokens`, or white space, in any order.
@@ -79,11 +79,11 @@ proptest! {
     #[test]
     fn any_text_is_condensed_within_its_bounds(code in soup(PHP_TOKENS, 40), abbreviates: bool) {
         let source = format!("<?php {code}");
-        let condensed = Condensed::of(source.as_bytes(), abbreviates);
+        let condensed = Condensed::of(source.as_bytes(), if abbreviates { Cuts::Names } else { Cuts::Data });
         for at in 0..condensed.text.len() {
             prop_assert!(source.as_bytes().get(condensed.original(at..at + 1)).is_some());
         }
-        extract("a.php", source.as_bytes());
+        extract("a.php", source.as_bytes(), &AllWanted::default());
     }
 
     #[test]
@@ -93,7 +93,7 @@ proptest! {
             source = format!("{source}{decoy} function f{number}() {{}} ");
             expected.push((format!("f{number}"), source.lines().count()));
         }
-        let (outline, code) = extract("a.php", source.as_bytes());
+        let (outline, code) = extract("a.php", source.as_bytes(), &AllWanted::default());
         let found = outline.symbols.iter().map(|one| (one.fqn.clone(), one.span.line_start));
         prop_assert_eq!(found.collect::<Vec<_>>(), expected);
         prop_assert!(code.diagnostics.is_empty());

@@ -9,16 +9,22 @@ mod expressions;
 mod functions;
 #[cfg(test)]
 mod fuzz;
+mod literals;
 mod names;
+mod notes;
 mod position;
+mod references;
 mod state;
 mod statements;
 mod syntax;
 mod type_text;
+pub(super) mod wanted;
 
 use self::names::Names;
+pub(super) use self::references::{class_names, words};
 use self::state::Frame;
 use self::syntax::Syntax;
+use self::wanted::AllWanted;
 use super::code::{Code, Expr, Owner, Routine, Value};
 use super::model::{Outline, Symbol};
 use super::problems::{self, PARTLY_READ, SYNTAX_ERROR};
@@ -31,7 +37,7 @@ const MAX_DEPTH: usize = 2_000;
 const STACK_BYTES: usize = 64 << 20;
 
 /// Never fails: what cannot be read is named in the code's diagnostics.
-pub(super) fn extract(path: &str, source: &[u8]) -> (Outline, Code) {
+pub(super) fn extract(path: &str, source: &[u8], wanted: &AllWanted) -> (Outline, Code) {
     let Some(syntax) = Syntax::parse(source) else {
         let reason = if source.len() > php::MAX_SOURCE_BYTES {
             format!("its code is larger than {} MB", php::MAX_SOURCE_BYTES >> 20)
@@ -40,7 +46,19 @@ pub(super) fn extract(path: &str, source: &[u8]) -> (Outline, Code) {
         };
         return skipped(path, &reason);
     };
-    let mut extractor = Extractor { path, ..Extractor::default() };
+    let mut extractor = Extractor {
+        path,
+        wanted,
+        is_test: php::is_test_path(path),
+        markers: rustc_hash::FxHashMap::default(),
+        names: Names::default(),
+        symbols: Vec::new(),
+        aliases: Vec::new(),
+        code: Code::default(),
+        frame: Frame::default(),
+        depth: 0,
+        was_too_deep: false,
+    };
     extractor.statement(syntax.root());
     let top_level = std::mem::take(&mut extractor.frame);
     extractor.keep(top_level);
@@ -54,8 +72,9 @@ pub(super) fn extract(path: &str, source: &[u8]) -> (Outline, Code) {
         let reason = format!("it nests deeper than {MAX_DEPTH} levels");
         diagnostics.push(problems::partly_read(PARTLY_READ, path, &reason));
     }
-    let symbols = extractor.symbols.into_iter().map(std::sync::Arc::new).collect();
-    (Outline { symbols }, Code { routines: extractor.routines, diagnostics })
+    let symbols =
+        extractor.symbols.into_iter().chain(extractor.aliases).map(std::sync::Arc::new).collect();
+    (Outline { symbols }, Code { diagnostics, ..extractor.code })
 }
 
 /// Runs `work` where it, and whatever it hands to rayon, has the stack for deeply nested code.
@@ -66,16 +85,20 @@ pub(super) fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> anyhow::Re
 /// What stands in for a file that is not read.
 pub(super) fn skipped(path: &str, reason: &str) -> (Outline, Code) {
     let diagnostics = vec![problems::skipped(path, reason)];
-    (Outline::default(), Code { routines: Vec::new(), diagnostics })
+    (Outline::default(), Code { diagnostics, ..Code::default() })
 }
 
 /// One pass over a file, in source order. Each module here teaches it one family of nodes.
-#[derive(Default)]
 struct Extractor<'a> {
     path: &'a str,
+    wanted: &'a AllWanted,
+    is_test: bool,
+    /// Whether the file holds each text that makes a framework want a call's arguments.
+    markers: rustc_hash::FxHashMap<&'static str, bool>,
     names: Names,
     symbols: Vec<Symbol>,
-    routines: Vec<Routine>,
+    aliases: Vec<Symbol>,
+    code: Code,
     frame: Frame<'a>,
     depth: usize,
     was_too_deep: bool,
@@ -108,8 +131,12 @@ impl Extractor<'_> {
     }
 
     fn keep(&mut self, Frame { routine, .. }: Frame) {
-        if routine.expressions.iter().any(|expression| matches!(expression, Expr::Call(_))) {
-            self.routines.push(routine);
+        if routine
+            .expressions
+            .iter()
+            .any(|expression| matches!(expression, Expr::Call(_) | Expr::Property(_)))
+        {
+            self.code.routines.push(routine);
         }
     }
 

@@ -29,8 +29,9 @@ impl Names {
         *self = Self { namespace: name.into(), ..Self::default() };
     }
 
-    /// Takes in a `use` statement.
-    pub(super) fn import(&mut self, statement: Node) {
+    /// Takes in a `use` statement, and gives each class that it imports with the bytes of its name.
+    pub(super) fn import(&mut self, statement: Node) -> Vec<(String, std::ops::Range<usize>)> {
+        let mut classes = Vec::new();
         let group = statement.child(Role::Body);
         let prefix = statement.all(Kind::Name).next().map(|name| name.text() + "\\");
         for clause in group.unwrap_or(statement).all(Kind::ImportClause) {
@@ -44,10 +45,14 @@ impl Names {
             let imports = match keyword.find_map(|node| node.child(Role::Type)) {
                 Some(keyword) if keyword.is("function") => &mut self.functions,
                 Some(_) => continue,
-                None => &mut self.classes,
+                None => {
+                    classes.push((full.trim_start_matches('\\').into(), name.range()));
+                    &mut self.classes
+                }
             };
             imports.insert(alias, full.trim_start_matches('\\').into());
         }
+        classes
     }
 
     /// The full name of something that is declared here.

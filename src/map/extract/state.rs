@@ -1,6 +1,8 @@
 //! What each variable holds at one point of a routine.
 
+use super::syntax::Node;
 use crate::map::code::{Expr, Routine, Value};
+use crate::map::literal::Literal;
 use crate::map::model::{ANONYMOUS, Parameter};
 use crate::map::types::Ty;
 
@@ -20,6 +22,28 @@ pub(super) struct Frame<'a> {
     pub(super) annotations: Vec<(Option<String>, Value)>,
     /// What the routine's `@global` tags say.
     pub(super) globals: Vec<(String, Value)>,
+    /// Each variable that was given a value, with the node that gave it, in source order.
+    pub(super) definitions: Vec<(&'a [u8], Node<'a>, Definition)>,
+    /// Whether a framework wants all that the routine returns.
+    pub(super) keeps_result: bool,
+    pub(super) returned: Vec<Literal>,
+    pub(super) is_in_closure: bool,
+    /// The properties of `$this` that a test's set-up closure has assigned.
+    pub(super) prepared: Vec<(&'a [u8], Value)>,
+}
+
+/// How a variable got its value from a node.
+#[derive(Clone, Copy)]
+pub(super) enum Definition {
+    Assigned,
+    /// `.=`
+    Appended,
+    /// `foreach` takes the node's values, or its keys.
+    Values,
+    Keys,
+    /// The node is the routine's parameter at this position.
+    Parameter(usize),
+    Unknown,
 }
 
 #[derive(Clone, Default)]
@@ -33,6 +57,10 @@ pub(super) struct State<'a> {
 impl<'a> State<'a> {
     pub(super) fn get(&self, place: &[u8]) -> Option<Value> {
         self.places.iter().find(|(known, _)| *known == place).map(|&(_, value)| value)
+    }
+
+    pub(super) fn properties_of_this(&self) -> impl Iterator<Item = (&'a [u8], Value)> {
+        self.places.iter().copied().filter(|(place, _)| place.starts_with(b"$this->"))
     }
 
     /// A new value, which ends what was known about the paths through `place`.

@@ -3,6 +3,7 @@
 use super::Extractor;
 use super::docblock::Docblock;
 use super::functions::native_type;
+use super::state::Definition;
 use super::syntax::{Kind, Node, Role};
 use crate::map::code::{Expr, Value};
 use crate::map::types::Ty;
@@ -31,13 +32,14 @@ impl<'a> Extractor<'a> {
 
     fn action(&mut self, node: Node<'a>) {
         match node.kind() {
-            Kind::Import => self.names.import(node),
+            Kind::Import => drop(self.names.import(node)),
             Kind::If => self.branches(node),
             Kind::Switch => self.switch(node),
             Kind::Loop | Kind::Foreach => self.repeat(node),
             Kind::Try => self.attempt(node),
             Kind::Return => {
                 let value = node.first().map_or(Value::Plain, |value| self.value(value));
+                node.first().into_iter().for_each(|value| self.note_result(value));
                 let earlier = self.frame.result.unwrap_or(Value::Plain);
                 self.frame.result = Some(self.frame.either(earlier, value));
                 self.frame.state.is_unreachable = true;
@@ -59,7 +61,8 @@ impl<'a> Extractor<'a> {
                     && node.first().is_some_and(is_call)
                     && let Some(Expr::Call(call)) = self.frame.routine.expressions.get_mut(at)
                 {
-                    (call.is_statement, call.arguments) = (true, Vec::new());
+                    call.is_statement = true;
+                    call.arguments.retain(|_| call.literals.is_some());
                 }
             }
             _ => _ = self.value(node),
@@ -142,9 +145,11 @@ impl<'a> Extractor<'a> {
                     let element = self.add(Expr::Element(subject));
                     if let Some(key) = part.first().filter(|_| part.kind() == Kind::Pair) {
                         self.frame.state.set(key.bytes(), Value::Unknown);
+                        self.define(key, node.first(), Definition::Keys);
                     }
                     let target = part.last().filter(|_| part.kind() == Kind::Pair);
                     self.assign(target.unwrap_or(part), element);
+                    self.define(target.unwrap_or(part), node.first(), Definition::Values);
                 }
                 _ => updates.push(part),
             }

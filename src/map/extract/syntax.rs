@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::condense::{Condensed, Docblock};
+use super::condense::{Condensed, Cuts, Docblock};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::php;
+use crate::map::code::Site;
 use crate::map::model::Span;
 
 /// Declares an enum of the grammar's names that matter here.
@@ -67,6 +68,8 @@ grammar_names!(Kind {
     Ignored = "comment" | "text" | "text_interpolation" | "php_tag",
     Import = "namespace_use_declaration",
     ImportClause = "namespace_use_clause",
+    Include = "include_expression" | "include_once_expression" | "require_expression"
+        | "require_once_expression",
     InsteadOf = "use_instead_of_clause",
     Interface = "interface_declaration",
     InterfaceClause = "class_interface_clause",
@@ -108,6 +111,7 @@ grammar_names!(Kind {
     Variable = "variable_name",
     VariadicParameter = "variadic_parameter",
     Visibility = "visibility_modifier",
+    Yield = "yield_expression",
 });
 
 grammar_names!(Role {
@@ -164,14 +168,24 @@ struct Entry {
 
 impl<'a> Syntax<'a> {
     pub(super) fn parse(source: &'a [u8]) -> Option<Self> {
-        let attempt = |abbreviates| {
-            let condensed = Condensed::of(source, abbreviates);
+        Self::parse_with(source, Cuts::Names)
+    }
+
+    /// Also with the content of arrays of literals.
+    pub(super) fn parse_whole(source: &'a [u8]) -> Option<Self> {
+        Self::parse_with(source, Cuts::Text)
+    }
+
+    fn parse_with(source: &'a [u8], cuts: Cuts) -> Option<Self> {
+        let attempt = |cuts| {
+            let condensed = Condensed::of(source, cuts);
             Some((php::parse(&condensed.text)?, condensed))
         };
-        let (mut tree, mut condensed) = attempt(true)?;
+        let (mut tree, mut condensed) = attempt(cuts)?;
         // A broken file is recovered, and its error quoted, with its real names.
-        if tree.root_node().has_error()
-            && let Some(again) = attempt(false)
+        if cuts == Cuts::Names
+            && tree.root_node().has_error()
+            && let Some(again) = attempt(Cuts::Data)
         {
             (tree, condensed) = again;
         }
@@ -183,6 +197,10 @@ impl<'a> Syntax<'a> {
 
     pub(super) fn root(&self) -> Node<'_> {
         Node { syntax: self, at: 0 }
+    }
+
+    pub(super) fn docblock_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.docblocks.iter().map(|docblock| docblock.bytes.clone())
     }
 
     fn line_of(&self, offset: usize) -> usize {
@@ -309,6 +327,21 @@ impl<'a> Node<'a> {
     /// Whether its text is `word`, in any case.
     pub(super) fn is(self, word: &str) -> bool {
         self.bytes().eq_ignore_ascii_case(word.as_bytes())
+    }
+
+    /// The whole file.
+    pub(super) fn source(self) -> &'a [u8] {
+        self.syntax.source
+    }
+
+    pub(super) fn line(self) -> usize {
+        self.syntax.line_of(self.range().start)
+    }
+
+    /// The place of a call, or of the use of a property, on `subject`.
+    pub(super) fn site(self, subject: Self) -> Site {
+        let span = self.span();
+        Site { line_start: span.line_start, line_end: span.line_end, subject: subject.range() }
     }
 
     pub(super) fn span(self) -> Span {

@@ -53,8 +53,8 @@ impl Affected {
         }
         let changed = one.fields.iter().filter(|field| {
             !other.fields.iter().any(|twin| {
-                (&twin.name, twin.kind, &twin.declared, &twin.assigned)
-                    == (&field.name, field.kind, &field.declared, &field.assigned)
+                (&twin.name, twin.kind, &twin.declared, &twin.assigned, &twin.value)
+                    == (&field.name, field.kind, &field.declared, &field.assigned, &field.value)
             })
         });
         for name in names.into_iter().chain(changed.map(|field| &field.name)) {
@@ -82,6 +82,6 @@ impl Affected {
 }
 
 fn has_same_head(a: &Symbol, b: &Symbol) -> bool {
-    (a.kind, &a.fqn, a.is_abstract, &a.inheritance, &a.signature)
-        == (b.kind, &b.fqn, b.is_abstract, &b.inheritance, &b.signature)
+    (a.kind, &a.fqn, a.is_abstract, &a.inheritance, &a.signature, &a.attributes, a.is_alias)
+        == (b.kind, &b.fqn, b.is_abstract, &b.inheritance, &b.signature, &b.attributes, b.is_alias)
 }

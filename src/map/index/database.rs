@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use camino::Utf8Path;
+use rusqlite::config::DbConfig;
 use rusqlite::{
     Connection, ErrorCode, OpenFlags, OptionalExtension, Row, params, params_from_iter,
 };
@@ -20,7 +21,7 @@ use crate::map::model::{FileId, Outline};
 use crate::map::resolve::Declaration;
 
 /// Any change to what is stored, or to how source is understood, needs a new one.
-const FORMAT: &str = concat!("4/", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("5/", env!("CARGO_PKG_VERSION"));
 /// How long to wait for another process's build.
 const BUSY_TIMEOUT: Duration = Duration::from_mins(10);
 
@@ -79,6 +80,15 @@ impl Database {
             "PRAGMA page_size = 16384; PRAGMA synchronous = OFF; PRAGMA mmap_size = 1073741824",
         )?;
         Ok(Self(connection))
+    }
+
+    /// Empties a damaged database in place. Removing the file would leave other processes with
+    /// the old one, whose locks no longer guard the journal that both share by name.
+    pub(super) fn reset(path: &Utf8Path) -> Result<()> {
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
+        Ok(connection.execute_batch("PRAGMA page_size = 16384; VACUUM")?)
     }
 
     pub(super) fn in_memory() -> Result<Self> {

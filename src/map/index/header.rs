@@ -120,12 +120,13 @@ impl Place {
         Ok(())
     }
 
-    /// Processes take turns and look again, so that none removes the database that replaced it.
+    /// Processes take turns and look again, so that none empties the database that another has rebuilt.
     pub(super) fn discard_damaged_database(&self) -> Result<()> {
         self.refuse_links()?;
         let _turn = std::fs::File::open(&self.header).and_then(|file| file.lock().map(|()| file));
         let checked = Database::open(&self.database(), false).and_then(|found| found.verify());
-        if checked.is_err_and(|error| is_damage(&error)) {
+        let is_damaged = |error| is_damage(&error);
+        if checked.is_err_and(is_damaged) && Database::reset(&self.database()).is_err() {
             store::if_exists(fs_err::remove_file(self.database()))?;
         }
         Ok(())

@@ -17,7 +17,7 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Git;
 use crate::base::git::ignore_rules::walk::{self, Folder, IGNORE_FILE};
 use crate::base::git::ignore_rules::{self, Ignores};
-use crate::base::php;
+use crate::map::frameworks;
 use crate::map::problems;
 use crate::map::stamp::{Stamp, Stamper, Watched};
 
@@ -193,7 +193,7 @@ impl Lister<'_> {
             let is_selected =
                 || if is_folder { self.filter.enters(&own) } else { self.filter.takes(&own) };
             let is_hidden = || folder.hides(&name, kind.is_dir()) && !self.filter.names(&own);
-            if !(is_folder || php::is_source_path(&text))
+            if !(is_folder || frameworks::is_readable(&own))
                 || text == ".git"
                 || !(is_scanned || (is_selected() && !is_hidden()))
             {
@@ -219,7 +219,8 @@ impl Lister<'_> {
         if is_folder {
             return Some("it is a link to a folder");
         }
-        let is_indexed = php::is_source_path(inside.as_str()) && self.filter.takes(inside.as_str());
+        let is_indexed =
+            frameworks::is_readable(inside.as_str()) && self.filter.takes(inside.as_str());
         is_indexed.then_some("it is a link to a file that is indexed")
     }
 }

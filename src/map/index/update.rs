@@ -17,6 +17,7 @@ use crate::map::stamp::read_source;
 
 use crate::base::{digest, php};
 use crate::map::extract::{self, on_workers};
+use crate::map::frameworks;
 use crate::map::key::Key;
 use crate::map::model::Outline;
 use crate::map::resolve::{Declaration, Symbols, Vendor, resolve};
@@ -101,7 +102,7 @@ impl<'a> Update<'a> {
         let (outline, code) = match read_source(&self.root.join(&row.path)) {
             Ok(source) => {
                 row.sha256 = digest::sha256(&source);
-                extract::extract(&row.path, &source)
+                frameworks::read(&row.path, &source)
             }
             Err(reason) => extract::skipped(&row.path, &reason),
         };
@@ -168,7 +169,7 @@ impl<'a> Update<'a> {
         let cached = |path: &str| self.database().package(path).ok().flatten();
         let is_own = |path: &str| php::is_source_path(path) && filter.takes(path);
         let vendor = Vendor::new(self.root, &cached, &is_own);
-        let all_symbols = Symbols::new(&load, Some(&vendor));
+        let all_symbols = Symbols::new(&load, Some(&vendor), frameworks::ALL);
 
         let relink = |row: FileRow| {
             if !row.is_indexed {

@@ -17,8 +17,10 @@ use crate::base::php::{self, NodeExt};
 use crate::map::Index;
 use crate::map::extract::extract;
 use crate::map::extract::on_workers;
+use crate::map::extract::wanted::AllWanted;
+use crate::map::frameworks::{is_plain_php, is_readable};
 use crate::map::index::is_always_skipped;
-use crate::map::model::{Modifiers, Signature, Span, Visibility};
+use crate::map::model::{Modifiers, Outline, Signature, Span, Visibility};
 use crate::map::stamp::read_source;
 
 /// One file before and after; `None` where it does not exist.
@@ -29,13 +31,15 @@ pub(crate) struct FileChange {
     pub(crate) after: Option<Vec<u8>>,
 }
 
-/// The PHP files that differ from where the branch left its base, committed or not.
+/// The PHP files and templates that differ from where the branch left its base, committed or not.
 #[derive(Debug)]
 pub(crate) struct BranchChanges {
     pub(crate) base: String,
     /// If the base is not known, only uncommitted changes are listed.
     pub(crate) is_base_known: bool,
     pub(crate) files: Vec<FileChange>,
+    /// The changed files that the map does not read although tests may depend on them.
+    pub(super) settings: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -92,12 +96,14 @@ pub(crate) fn changes_since(root: &camino::Utf8Path, base: Option<&str>) -> Resu
     let [at_fork, at_head] =
         [fork.or(head), head].map(|commit| commit.map(|commit| git.files(commit)).transpose());
     let (at_fork, at_head) = (at_fork?.unwrap_or_default(), at_head?.unwrap_or_default());
-    let is_other = |path: &str| !php::is_source_path(path) || is_always_skipped(path);
+    let is_other =
+        |path: &str| !(is_readable(path) || is_settings(path)) || is_always_skipped(path);
     let now = Snapshot::take(root, Some(&git), &is_other)?.files;
     let changes =
         Change::between(&at_fork, &at_head).into_iter().chain(Change::between(&at_head, &now));
     let paths: BTreeSet<_> =
         changes.map(|change| change.path).filter(|path| !is_other(path)).collect();
+    let (paths, settings): (Vec<_>, _) = paths.into_iter().partition(|path| is_readable(path));
     let read = |path: String| {
         let before = at_fork.get(&path).filter(|file| file.mode != FileMode::Repository);
         let before = before.map(|file| git.content(file.content)).transpose()?;
@@ -106,8 +112,26 @@ pub(crate) fn changes_since(root: &camino::Utf8Path, base: Option<&str>) -> Resu
     Ok(BranchChanges {
         base,
         is_base_known: fork.is_some(),
+        settings,
         files: paths.into_iter().map(read).collect::<Result<_>>()?,
     })
+}
+
+/// Whether it is of a kind that an application or its tests read as they run.
+fn is_settings(path: &str) -> bool {
+    let mut segments = path.rsplit('/');
+    let name = segments.next().unwrap_or_default();
+    let is_read =
+        |folder| ["config", "lang", "translations", "migrations", "database"].contains(&folder);
+    ["composer.", "phpunit.", "codeception.", ".env"].iter().any(|start| name.starts_with(start))
+        || ((php::is_test_path(path) || segments.any(is_read))
+            && camino::Utf8Path::new(name).extension() != Some("md"))
+}
+
+impl ChangedSymbol {
+    pub(super) fn named(id: String, path: &str, line: usize) -> Self {
+        Self { id, change: ChangeKind::Named, path: path.into(), line, is_public: true }
+    }
 }
 
 impl Index {
@@ -144,7 +168,7 @@ struct Version {
 /// By path and line. A symbol that only moved, even to another file, has not changed.
 pub(super) fn changed_symbols(files: &[FileChange]) -> Result<Vec<ChangedSymbol>> {
     let versions = |side: fn(&FileChange) -> Option<&Vec<u8>>| -> BTreeMap<String, Version> {
-        let sources = files.par_iter().filter(|file| php::is_source_path(&file.path));
+        let sources = files.par_iter().filter(|file| is_readable(&file.path));
         sources.filter_map(|file| Some(versions_in(&file.path, side(file)?))).flatten().collect()
     };
     let (mut before, after) = on_workers(|| {
@@ -179,8 +203,11 @@ pub(super) fn changed_symbols(files: &[FileChange]) -> Result<Vec<ChangedSymbol>
 }
 
 fn versions_in(path: &str, source: &[u8]) -> Vec<(String, Version)> {
-    let (outline, _) = extract(path, source);
-    let tokens = tokens_of(source);
+    let (outline, tokens) = if is_plain_php(path) {
+        (extract(path, source, &AllWanted::default()).0, tokens_of(source))
+    } else {
+        (Outline::default(), std::iter::once(0..source.len()).collect())
+    };
     let version = |span: &Span, head, inner: &[&Span]| {
         let mut hasher = Hasher::default();
         let from = tokens.partition_point(|token| token.start < span.bytes.start);
@@ -195,7 +222,7 @@ fn versions_in(path: &str, source: &[u8]) -> Vec<(String, Version)> {
         }
         Version { path: path.into(), line: span.line_start, head, digest: hasher.finish() }
     };
-    let named = || outline.symbols.iter().filter(|symbol| !symbol.is_anonymous());
+    let named = || outline.symbols.iter().filter(|symbol| symbol.is_listed());
     let file = Span { line_start: 1, line_end: 1, bytes: 0..source.len() };
     let spans: Vec<_> = named().map(|symbol| &symbol.span).collect();
     let mut versions = vec![(format!("file:{path}"), version(&file, Default::default(), &spans))];

@@ -12,7 +12,8 @@ use crate::map::Index;
 use crate::map::index::BACKEND;
 use crate::map::key::{Key, KeyKind};
 use crate::map::model::{
-    Method, Outline, Parameter, Signature, Span, Symbol, SymbolKind, Visibility,
+    Attribute, Method, Outline, Parameter, Signature, Span, Symbol, SymbolKind, Visibility,
+    attribute_names,
 };
 use crate::map::problems;
 use crate::map::stamp::read_source;
@@ -218,21 +219,22 @@ impl ExportedSymbol {
 }
 
 impl Declaration {
-    fn new(name: &str, span: &Span, attributes: &[String], signature: &Signature) -> Self {
-        let parameter =
-            |Parameter { name, declared, by_reference, variadic }: &Parameter| ExportedParameter {
+    fn new(name: &str, span: &Span, attributes: &[Attribute], signature: &Signature) -> Self {
+        let parameter = |Parameter { name, declared, by_reference, variadic, .. }: &Parameter| {
+            ExportedParameter {
                 name: name.clone(),
                 native_type: declared.native.as_ref().map(|written| written.text.clone()),
                 phpdoc_type: declared.doc.as_ref().map(|written| written.text.clone()),
                 resolved_type: best_text(declared),
                 by_reference: *by_reference,
                 variadic: *variadic,
-            };
+            }
+        };
         Self {
             name: name.into(),
             line_start: span.line_start,
             line_end: span.line_end,
-            attributes: attributes.to_vec(),
+            attributes: attribute_names(attributes),
             parameters: signature.parameters.iter().map(parameter).collect(),
             returns: ReturnTypes::of(signature),
         }

@@ -1,18 +1,16 @@
 //! `impact`: what a change can break, and the tests that would notice.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::changes::{BranchChanges, ChangeKind, ChangedSymbol, FileChange, changed_symbols};
 use super::cut;
-use super::graph::{Edge, Graph, Vertex};
+use super::trace::{Caller, TestFile, Trace, Tracer};
 use crate::base::php::is_test_path;
 use crate::map::Index;
-use crate::map::key::KeyKind;
-use crate::map::model::{Method, Outline, SymbolKind, label_of, short_name};
+use crate::map::model::label_of;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Impact {
@@ -26,26 +24,10 @@ pub(crate) struct Impact {
     pub(crate) callers_omitted: usize,
     /// All of them, at any depth, by path.
     pub(crate) tests: Vec<TestFile>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Caller {
-    pub(crate) id: String,
-    /// The id of what it calls on the way to the change.
-    pub(crate) calls: String,
-    /// 1 for a direct caller.
-    pub(crate) depth: usize,
-    pub(crate) path: String,
-    pub(crate) line: usize,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct TestFile {
-    pub(crate) path: String,
-    /// The ids of its routines that changed or reach a change.
-    pub(crate) routines: BTreeSet<String>,
-    /// The ids of what those call on the way.
-    pub(crate) calls: BTreeSet<String>,
+    /// The changed symbols and files from which no test was found. Any test may depend on them.
+    pub(crate) untraced: Vec<String>,
+    /// What to run: the files in `tests`, or all test folders if anything is untraced.
+    pub(crate) paths: Vec<String>,
 }
 
 /// A public method outside the tests that a change added, altered or removed.
@@ -71,9 +53,17 @@ pub(crate) fn changed_methods(
     changed.retain(|symbol| {
         symbol.is_public && symbol.id.starts_with("method:") && !is_test_path(&symbol.path)
     });
-    let mut graph = if changed.is_empty() { Graph::default() } else { index.graph()? };
+    if changed.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut tracer = Tracer::new(index)?;
     let describe = |symbol: ChangedSymbol| {
-        let (mut callers, tests) = index.spread(&mut graph, std::slice::from_ref(&symbol), 1)?;
+        let Trace { mut callers, tests } = tracer.trace(&symbol, 1)?;
+        // A guess is worth a reviewer's time only where the method's name or signature has changed.
+        callers.retain(|caller| {
+            !caller.possible || matches!(symbol.change, ChangeKind::Removed | ChangeKind::Signature)
+        });
+        callers.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
         let mut tests = tests.into_keys().collect();
         let (callers_omitted, tests_omitted) = (cut(&mut callers, limit), cut(&mut tests, limit));
         Ok(ChangedMethod { symbol, callers, callers_omitted, tests, tests_omitted })
@@ -82,6 +72,30 @@ pub(crate) fn changed_methods(
 }
 
 impl Index {
+    /// For each place, the test files that reach it, or `None` where the map cannot tell.
+    ///
+    /// A place is a file, or the method or function around one of its lines. The lists may lack a
+    /// test that gets there in a way that the map does not follow.
+    pub(crate) fn tests_reaching(
+        &self,
+        places: &[(&str, Option<usize>)],
+    ) -> Result<Vec<Option<Vec<String>>>> {
+        let mut tracer = Tracer::new(self)?;
+        let tests = |&(path, line): &(&str, Option<usize>)| {
+            let Some(file) = self.file_at(path)? else { return Ok(None) };
+            let symbols = self.targets_in(file.id, path)?;
+            let mut parts =
+                symbols.iter().flat_map(|symbol| symbol.methods().chain([symbol.clone()]));
+            let around = parts.find(|own| {
+                line.is_some_and(|line| (own.lines().0..=own.lines().1).contains(&line))
+            });
+            let id = around.map_or_else(|| format!("file:{path}"), |own| own.id());
+            let tests = tracer.trace(&ChangedSymbol::named(id, path, line.unwrap_or(1)), 0)?.tests;
+            Ok((!tests.is_empty()).then(|| tests.into_keys().collect()))
+        };
+        places.iter().map(tests).collect()
+    }
+
     pub(crate) fn impact_of_changes(
         &self,
         branch: &BranchChanges,
@@ -95,24 +109,25 @@ impl Index {
         changed.retain(|symbol| {
             !symbol.id.starts_with("file:") || !with_symbols.contains(&symbol.path)
         });
+        changed.extend(branch.settings.iter().map(|path| ChangedSymbol {
+            change: ChangeKind::Body,
+            ..ChangedSymbol::named(format!("file:{path}"), path, 1)
+        }));
         self.impact(Some(branch.base.clone()), changed, depth, limit)
     }
 
-    /// `name` is a method, a function or a class-like.
+    /// `name` is a method, a function, a class-like, or the path of a file from the root.
     pub(crate) fn impact_of_symbol(
         &self,
         name: &str,
         depth: usize,
         limit: usize,
     ) -> Result<Impact> {
-        let target = self.symbol(name)?;
-        let (path, line) = (target.path().into(), target.lines().0);
-        let named = ChangedSymbol {
-            id: target.id(),
-            change: ChangeKind::Named,
-            path,
-            line,
-            is_public: true,
+        let named = if self.file_at(name)?.is_some() {
+            ChangedSymbol::named(format!("file:{name}"), name, 1)
+        } else {
+            let target = self.symbol(name)?;
+            ChangedSymbol::named(target.id(), target.path(), target.lines().0)
         };
         self.impact(None, vec![named], depth, limit)
     }
@@ -124,131 +139,62 @@ impl Index {
         depth: usize,
         limit: usize,
     ) -> Result<Impact> {
-        let (mut callers, tests) = self.spread(&mut self.graph()?, &changed, depth)?;
+        let (mut tracer, mut tests) = (Tracer::new(self)?, BTreeMap::new());
+        let (mut callers, mut untraced) = (Vec::new(), Vec::new());
+        for symbol in &changed {
+            let trace = tracer.trace(symbol, depth)?;
+            // What is gone and has no caller left, or is a test that is gone, breaks nothing.
+            let is_gone = symbol.change == ChangeKind::Removed
+                && !symbol.id.starts_with("file:")
+                && (trace.callers.is_empty() || is_test_path(&symbol.path));
+            if trace.tests.is_empty() && !is_gone {
+                untraced.push(label_of(&symbol.id).to_owned());
+            }
+            callers.extend(trace.callers);
+            for (path, own) in trace.tests {
+                let test = TestFile::within(&mut tests, &path);
+                test.routines.extend(own.routines);
+                test.calls.extend(own.calls);
+            }
+        }
+        callers.sort_by(|a, b| {
+            (a.depth, a.possible, &a.path, a.line).cmp(&(b.depth, b.possible, &b.path, b.line))
+        });
+        let mut seen: BTreeSet<_> = changed.iter().map(|symbol| symbol.id.clone()).collect();
+        callers.retain(|caller| seen.insert(caller.id.clone()));
+        let paths = if untraced.is_empty() {
+            tests.keys().cloned().collect()
+        } else {
+            self.test_folders()?
+        };
         let (changed_omitted, callers_omitted) =
             (cut(&mut changed, limit), cut(&mut callers, limit));
-        let tests = self.runnable(tests)?;
-        Ok(Impact { base, changed, changed_omitted, depth, callers, callers_omitted, tests })
+        let tests = tests.into_values().collect();
+        Ok(Impact {
+            base,
+            changed,
+            changed_omitted,
+            depth,
+            callers,
+            callers_omitted,
+            tests,
+            untraced,
+            paths,
+        })
     }
 
-    /// Follows the calls backwards, breadth first, as far as they go.
-    fn spread(
-        &self,
-        graph: &mut Graph,
-        changed: &[ChangedSymbol],
-        max_depth: usize,
-    ) -> Result<(Vec<Caller>, BTreeMap<String, TestFile>)> {
-        let mut tests = BTreeMap::new();
-        let mut pending: VecDeque<(Vertex, Vec<Edge>, usize)> = VecDeque::new();
-        for symbol in changed {
-            let vertex = graph.add(&symbol.id);
-            let edges = self.first_calls(graph, symbol)?;
-            pending.push_back((vertex, edges, 1));
-            if is_test_path(&symbol.path) {
-                TestFile::within(&mut tests, &symbol.path).routines.insert(symbol.id.clone());
+    /// The outermost test folders that hold tests, and the tests that lie in none.
+    fn test_folders(&self) -> Result<Vec<String>> {
+        let mut folders = BTreeSet::new();
+        for path in self.files()?.iter().map(|file| &file.path).filter(|path| is_test_path(path)) {
+            let mut ends = path.match_indices('/').filter_map(|(end, _)| path.get(..=end));
+            let folder = ends
+                .find(|folder| is_test_path(folder))
+                .map_or(&**path, |own| own.trim_end_matches('/'));
+            if !folders.contains(folder) && self.holds_tests(path)? {
+                folders.insert(folder);
             }
         }
-        let mut seen: FxHashSet<_> = pending.iter().map(|(vertex, ..)| *vertex).collect();
-        let mut callers = Vec::new();
-        while let Some((callee, edges, depth)) = pending.pop_front() {
-            for Edge { caller, path, line } in
-                edges.into_iter().filter(|edge| seen.insert(edge.caller))
-            {
-                let (id, calls) = (graph.id(caller), graph.id(callee));
-                if is_test_path(path) {
-                    let test = TestFile::within(&mut tests, path);
-                    test.routines.insert(id.into());
-                    test.calls.insert(calls.into());
-                } else if depth <= max_depth {
-                    callers.push(Caller {
-                        id: id.into(),
-                        calls: calls.into(),
-                        depth,
-                        path: path.into(),
-                        line,
-                    });
-                }
-                pending.push_back((caller, graph.calls_reaching(caller), depth + 1));
-            }
-        }
-        callers.sort_by(|a, b| (a.depth, &a.path, a.line).cmp(&(b.depth, &b.path, b.line)));
-        Ok((callers, tests))
-    }
-
-    /// A change to a class or a file, such as of a constant or an import, touches all that is in it.
-    fn first_calls<'a>(
-        &self,
-        graph: &mut Graph<'a>,
-        symbol: &ChangedSymbol,
-    ) -> Result<Vec<Edge<'a>>> {
-        let mut whole = match self.file_at(&symbol.path)? {
-            Some(file) if !symbol.id.starts_with("method:") => {
-                self.targets_in(file.id, &file.path)?
-            }
-            _ => Vec::new(),
-        };
-        whole.retain(|inside| symbol.id.starts_with("file:") || inside.id() == symbol.id);
-        let parts = whole.iter().flat_map(|inside| inside.methods().chain([inside.clone()]));
-        let mut edges = Vec::new();
-        for id in parts.map(|part| part.id()).chain([symbol.id.clone()]) {
-            let vertex = graph.add(&id);
-            edges.extend(
-                graph.calls_reaching(vertex).into_iter().chain(graph.calls_beneath(vertex)),
-            );
-        }
-        if symbol.change == ChangeKind::Removed {
-            match label_of(&symbol.id).split_once("::") {
-                Some((_, method)) => edges.extend(graph.loose_calls(method)),
-                None => edges.extend(
-                    graph.calls_of(&format!("function:{}", short_name(label_of(&symbol.id)))),
-                ),
-            }
-        }
-        Ok(edges)
-    }
-
-    /// The files that a test runner can be given. A base class or trait stands for its users.
-    fn runnable(&self, mut tests: BTreeMap<String, TestFile>) -> Result<Vec<TestFile>> {
-        let mut pending: Vec<_> = tests.keys().cloned().collect();
-        let mut runnable = BTreeSet::new();
-        while let Some(path) = pending.pop() {
-            let Some(file) = self.file_at(&path)? else { continue };
-            let outline = self.outline(file.id)?;
-            let calls = tests.get(&path).map(|test| test.calls.clone()).unwrap_or_default();
-            for symbol in outline.listed().filter(|symbol| !symbol.is_function()) {
-                for subclass in self.declarations(KeyKind::Parent.key(&symbol.fqn))? {
-                    if is_test_path(&subclass.path) && !tests.contains_key(&*subclass.path) {
-                        TestFile::within(&mut tests, &subclass.path).calls.clone_from(&calls);
-                        pending.push(subclass.path.to_string());
-                    }
-                }
-            }
-            if holds_tests(&path, &outline) {
-                runnable.insert(path);
-            }
-        }
-        Ok(tests.into_values().filter(|test| runnable.contains(&test.path)).collect())
-    }
-}
-
-/// Not a helper, fixture or abstract base.
-fn holds_tests(path: &str, outline: &Outline) -> bool {
-    let is_named =
-        ["test.php", "cest.php"].iter().any(|end| path.to_ascii_lowercase().ends_with(end));
-    let mut classes = outline.listed().filter(|symbol| !symbol.is_function()).peekable();
-    let is_test = |method: &Method| {
-        method.name.starts_with("test")
-            || method.attributes.iter().any(|name| short_name(name) == "Test")
-    };
-    let has_none = classes.peek().is_none();
-    let mut concrete =
-        classes.filter(|class| class.kind == SymbolKind::Class && !class.is_abstract);
-    (is_named && has_none) || concrete.any(|class| is_named || class.methods.iter().any(is_test))
-}
-
-impl TestFile {
-    fn within<'a>(tests: &'a mut BTreeMap<String, Self>, path: &str) -> &'a mut Self {
-        let new = || Self { path: path.into(), routines: BTreeSet::new(), calls: BTreeSet::new() };
-        tests.entry(path.into()).or_insert_with(new)
+        Ok(folders.into_iter().map(String::from).collect())
     }
 }

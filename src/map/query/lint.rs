@@ -34,7 +34,8 @@ pub(crate) fn lint(project: &Project, typed: &[String]) -> Result<LintReport> {
         }
     }
     if typed.is_empty() || !folders.is_empty() {
-        paths.extend(source_files(&project.root, &Selection::new(project, &folders, &[], &[])?)?);
+        let files = source_files(&project.root, &Selection::new(project, &folders, &[], &[])?)?;
+        paths.extend(files.into_iter().filter(|path| crate::base::php::is_source_path(path)));
     }
     let linter = Linter::new(project)?;
     let verdicts: Vec<_> =

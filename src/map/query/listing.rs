@@ -9,7 +9,7 @@ use crate::base::step::Step;
 use crate::map::Index;
 use crate::map::model::{
     Declared, Field, FieldKind, Method, Outline, Parameter, Signature, Symbol, SymbolKind,
-    Visibility,
+    Visibility, attribute_names,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -156,7 +156,7 @@ impl SymbolView {
             extends: sorted(&symbol.inheritance.extends),
             implements: sorted(&symbol.inheritance.implements),
             uses: sorted(&symbol.inheritance.uses),
-            attributes: symbol.attributes.clone(),
+            attributes: attribute_names(&symbol.attributes),
             signature: SignatureView::of(&symbol.signature),
             methods: methods.into_iter().map(MethodView::of).collect(),
             methods_omitted,
@@ -190,7 +190,7 @@ impl MethodView {
             is_static: method.modifiers.is_static,
             line_start: method.span.line_start,
             line_end: method.span.line_end,
-            attributes: method.attributes.clone(),
+            attributes: attribute_names(&method.attributes),
             signature: SignatureView::of(&method.signature),
         }
     }

@@ -11,12 +11,16 @@ mod lint;
 mod listing;
 mod neighbourhood;
 mod outline;
+mod references;
 mod related;
 mod relation;
+mod requests;
+mod routes;
 mod scope;
 mod search;
 mod summary;
 mod target;
+mod trace;
 
 pub(crate) use self::calls::Relations;
 pub(crate) use self::changes::{ChangeKind, ChangedFiles, FileChange, changes_since};
@@ -26,10 +30,14 @@ pub(crate) use self::find::Matches;
 pub(crate) use self::impact::{ChangedMethod, Impact, changed_methods};
 pub(crate) use self::lint::{LintReport, lint};
 pub(crate) use self::listing::{FileView, Limits, SymbolView};
-pub(crate) use self::neighbourhood::{Neighbourhood, NeighbourhoodLimits, neighbourhood};
+pub(crate) use self::neighbourhood::{
+    Neighbourhood, NeighbourhoodLimits, neighbourhood, neighbourhood_for,
+};
 pub(crate) use self::outline::RankedOutline;
+pub(crate) use self::references::{Reference, References};
 pub(crate) use self::related::Related;
 pub(crate) use self::relation::{Relation, Resolution};
+pub(crate) use self::routes::Routes;
 pub(crate) use self::scope::{ScopeAnswer, ScopeReport};
 pub(crate) use self::search::SearchResults;
 pub(crate) use self::summary::{Stats, Summary};

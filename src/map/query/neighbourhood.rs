@@ -1,5 +1,6 @@
 //! What the map has to say about a task's scope, unasked.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
@@ -7,11 +8,17 @@ use serde::Serialize;
 
 use super::cut;
 use super::related::TestNames;
+use super::search::words_of;
 use crate::base::php::is_test_path;
 use crate::base::project::Project;
 use crate::base::scope::Scope;
+use crate::base::text::tidy_list;
 use crate::map::key::KeyKind;
+use crate::map::model::short_name;
 use crate::map::{Freshness, Index, NO_PROGRESS, Place, label_of};
+
+/// The tests of this many files of the scope come first.
+const FIRST_FILES: usize = 5;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NeighbourhoodLimits {
@@ -23,7 +30,7 @@ pub(crate) struct NeighbourhoodLimits {
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Neighbourhood {
     pub(crate) map_digest: String,
-    /// By path and line; a class is followed by its methods.
+    /// The most relevant to the goal first. Without one, by path and line.
     pub(crate) symbols: Vec<ScopeSymbol>,
     pub(crate) symbols_omitted: usize,
     /// Outside the scope and outside tests, by path and line.
@@ -62,16 +69,68 @@ pub(crate) fn neighbourhood(
     scope: &[String],
     limits: NeighbourhoodLimits,
 ) -> Result<Option<Neighbourhood>> {
+    neighbourhood_for(project, scope, "", limits)
+}
+
+/// Like [`neighbourhood`], with what a task's `goal` speaks of first in each list.
+pub(crate) fn neighbourhood_for(
+    project: &Project,
+    scope: &[String],
+    goal: &str,
+    limits: NeighbourhoodLimits,
+) -> Result<Option<Neighbourhood>> {
     let place = Place::of(project);
     let open =
-        || Index::open(&place, Freshness::InMemory, NO_PROGRESS)?.neighbourhood(scope, limits);
+        || Index::open(&place, Freshness::InMemory, NO_PROGRESS)?.around(scope, goal, limits);
     place.exists().then(open).transpose()
+}
+
+/// How much a symbol has to do with a goal.
+struct Relevance<'a> {
+    goal: &'a str,
+    words: Vec<String>,
+    scope: &'a [String],
+}
+
+impl Relevance<'_> {
+    /// Higher is better: a name that the goal spells out, words in common, a file named in the scope.
+    fn of(&self, symbol: &ScopeSymbol) -> (bool, usize, bool, bool) {
+        let (class, method) = symbol.fqn.split_once("::").unwrap_or((&symbol.fqn, ""));
+        let score = |name: &str| {
+            let is_spelt = name.chars().skip(1).any(char::is_uppercase)
+                && self
+                    .goal
+                    .split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .any(|word| word == name);
+            let is_shared = |own: &&String| {
+                self.words.iter().any(|word| {
+                    word == *own
+                        || (word.len().min(own.len()) > 3
+                            && (word.starts_with(*own) || own.starts_with(word)))
+                })
+            };
+            10 * usize::from(is_spelt) + words_of(name).iter().filter(is_shared).count()
+        };
+        let (of_class, of_method) = (score(short_name(class)), score(method));
+        // A class comes before its methods, but for those that the goal speaks of.
+        let score = 2 * (of_class + of_method) + usize::from(method.is_empty() && of_class > 0);
+        (!is_test_path(&symbol.path), score, self.scope.contains(&symbol.path), method.is_empty())
+    }
 }
 
 impl Index {
     pub(crate) fn neighbourhood(
         &self,
         entries: &[String],
+        limits: NeighbourhoodLimits,
+    ) -> Result<Neighbourhood> {
+        self.around(entries, "", limits)
+    }
+
+    fn around(
+        &self,
+        entries: &[String],
+        goal: &str,
         limits: NeighbourhoodLimits,
     ) -> Result<Neighbourhood> {
         let (scope, files) = (Scope::new(entries)?, self.files()?);
@@ -102,12 +161,13 @@ impl Index {
         }
 
         let mut callers: BTreeMap<(String, String), OutsideCaller> = BTreeMap::new();
-        let mut calling_tests = BTreeSet::new();
+        let (mut calling_tests, mut is_called_by_framework) = (BTreeSet::new(), false);
         for (path, links) in self.links_by_keys(ids.iter().map(|id| KeyKind::Target.key(id)))? {
             for link in &links.calls {
                 let Some(target) = links.reached(link).find(|id| ids.contains(*id)) else {
                     continue;
                 };
+                is_called_by_framework |= link.reason.is_some();
                 if is_test_path(&path) {
                     calling_tests.insert(path.clone());
                 } else if !scope.contains(&path) {
@@ -123,9 +183,34 @@ impl Index {
         found.callers = callers.into_values().collect();
         found.callers.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
 
-        let names = TestNames::for_files(inside.iter().map(|file| file.path.as_str()));
-        let namesakes = files.iter().map(|file| file.path.clone()).filter(|path| names.name(path));
-        found.tests = crate::base::text::tidy_list(namesakes.chain(calling_tests));
+        let mut subjects: Vec<_> = inside.iter().map(|file| file.path.clone()).collect();
+        if !goal.is_empty() {
+            let relevance = Relevance { goal, words: words_of(goal), scope: entries };
+            found.symbols.sort_by_cached_key(|symbol| Reverse(relevance.of(symbol)));
+            subjects = tidy_list(found.symbols.iter().map(|symbol| &symbol.path).chain(&subjects));
+        }
+        subjects.retain(|path| !is_test_path(path));
+        let (first, others) = subjects.split_at(subjects.len().min(FIRST_FILES));
+        let namesakes = |subjects: &[String]| {
+            let names = TestNames::for_files(subjects.iter().map(String::as_str));
+            files.iter().map(|file| file.path.clone()).filter(move |path| names.name(path))
+        };
+        let mut tests: Vec<_> = first.chunks(1).flat_map(namesakes).collect();
+        if is_called_by_framework {
+            let places: Vec<_> = first.iter().map(|path| (path.as_str(), None)).collect();
+            let mut reaching: Vec<_> =
+                self.tests_reaching(&places)?.into_iter().flatten().collect();
+            // The fewer tests reach a file, the more each of them is about it.
+            reaching.sort_by_key(Vec::len);
+            tests.extend(reaching.into_iter().flatten());
+        }
+        let own_tests =
+            inside.iter().map(|file| file.path.clone()).filter(|path| entries.contains(path));
+        for path in tidy_list(own_tests.chain(tests).chain(namesakes(others)).chain(calling_tests))
+        {
+            found.tests.extend(self.holds_tests(&path)?.then_some(path));
+        }
+
         found.symbols_omitted = cut(&mut found.symbols, limits.symbols);
         found.callers_omitted = cut(&mut found.callers, limits.callers);
         found.tests_omitted = cut(&mut found.tests, limits.tests);

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::base::digest::Hasher;
 use crate::base::json::display_as_json_name;
-use crate::map::links::{Link, Links, Override, UNRESOLVED_CALL, UNRESOLVED_CLASS};
+use crate::map::links::{Link, Links, Mentioned, Override, UNRESOLVED_CALL, UNRESOLVED_CLASS};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Relation {
@@ -15,6 +15,9 @@ pub(crate) struct Relation {
     pub(crate) line_start: usize,
     /// What a call calls, where that is written out.
     pub(crate) name: Option<String>,
+    /// The rule of a framework that makes this a call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) reason: Option<String>,
     pub(crate) receiver_type: Option<String>,
     pub(crate) resolution: Resolution,
     /// Always `None`; the PHP tool had it.
@@ -30,6 +33,7 @@ pub(crate) enum Resolution {
     Resolved,
     MultipleTargets,
     Dynamic,
+    Framework,
 }
 display_as_json_name!(Resolution);
 
@@ -56,8 +60,20 @@ impl Relation {
         Self {
             name: Some(links.text(link.name)).filter(|name| !name.is_empty()).map(String::from),
             receiver_type: link.receiver.map(|receiver| links.text(receiver).into()),
+            reason: link.reason.map(|reason| links.text(reason).into()),
             resolution: Resolution::of(links, link),
             ..Self::unnamed(kind, links.text(link.source), targets, file, span)
+        }
+        .with_id()
+    }
+
+    pub(super) fn of_string(file: &str, links: &Links, string: &Mentioned) -> Self {
+        let (source, span) = (links.text(string.source), (string.line, string.line));
+        Self {
+            name: Some(links.text(string.name).into()),
+            reason: Some("a string holds its name".into()),
+            resolution: Resolution::Dynamic,
+            ..Self::unnamed("calls", source, vec![UNRESOLVED_CALL.into()], file, span)
         }
         .with_id()
     }
@@ -76,6 +92,7 @@ impl Relation {
             line_start: lines.0,
             line_end: lines.1,
             name: None,
+            reason: None,
             receiver_type: None,
             resolution: Resolution::StructuralOnly,
             result_type: None,
@@ -102,6 +119,8 @@ impl Resolution {
             [only] if [UNRESOLVED_CALL, UNRESOLVED_CLASS].contains(&links.text(only)) => {
                 Self::Dynamic
             }
+            _ if link.is_possible => Self::Dynamic,
+            _ if link.reason.is_some() => Self::Framework,
             [_] => Self::Resolved,
             _ => Self::MultipleTargets,
         }

@@ -93,7 +93,10 @@ impl Index {
         let target = self.only(name, &mut candidates)?;
         let (source, links, bytes) =
             (self.source(target.path())?, self.links(target.file)?, target.bytes());
-        let inside = links.calls.iter().filter(|link| bytes.contains(&link.site.subject.start));
+        let inside = links.calls.iter().filter(|link| {
+            bytes.contains(&link.site.subject.start)
+                && (link.kind != CallKind::Property || !links.is_unresolved(link))
+        });
         let mut calls: Vec<_> = inside.map(|link| ScopeCall::new(&links, link, &source)).collect();
 
         let (mut tables, mut templates) = (Vec::new(), Vec::new());
@@ -151,8 +154,14 @@ impl ScopeCall {
         let name = links.text(link.name);
         let label = match link.kind {
             CallKind::Function => name.into(),
-            CallKind::Method | CallKind::Callable => format!("{subject}->{name}"),
+            CallKind::Method | CallKind::Callable | CallKind::Property | CallKind::Attribute => {
+                format!("{subject}->{name}")
+            }
             CallKind::Static => format!("{subject}::{name}"),
+
+            CallKind::Framework | CallKind::Note => {
+                link.reason.map_or(name, |own| links.text(own)).into()
+            }
             CallKind::DynamicMethod => format!("{subject}->..."),
             CallKind::Constructor | CallKind::DynamicConstructor | CallKind::DynamicFunction => {
                 subject.into()

@@ -265,7 +265,7 @@ fn rank(chunks: &[Chunk], total: usize) -> Vec<Target> {
 }
 
 /// In lower case, with `camelCase` and `snake_case` taken apart, and without stop words.
-fn words_of(query: &str) -> Vec<String> {
+pub(super) fn words_of(query: &str) -> Vec<String> {
     let mut spaced = String::new();
     for (previous, c) in " ".chars().chain(query.chars()).zip(query.chars()) {
         spaced.extend((c.is_uppercase() && previous.is_lowercase()).then_some(' '));

@@ -7,12 +7,13 @@ use anyhow::Result;
 
 use crate::base::error::refuse;
 use crate::base::step::Step;
-use crate::map::Index;
+use crate::map::code::CallKind;
 use crate::map::key::KeyKind;
 use crate::map::model::FileId;
 use crate::map::model::{Method, Signature, Span, Symbol, SymbolKind, label_of, short_name};
 use crate::map::resolve::{Declaration, Resolver, Symbols};
 use crate::map::terms::Term;
+use crate::map::{Index, frameworks};
 
 const MAX_SUGGESTIONS: usize = 10;
 
@@ -159,20 +160,37 @@ impl Index {
         if !own.is_empty() {
             return Ok(own);
         }
-        let load = |key| self.declarations(key);
-        let all_symbols = Symbols::new(&load, None);
-        let inherited = |class: &Target| {
+        let mut ids = std::collections::BTreeSet::new();
+        for class in &classes {
             let found =
-                Resolver::new(&all_symbols, &class.path).method(&class.symbol.fqn, &[], method)?;
-            let name = &found.method()?.name;
+                self.with_resolver(&class.path, |own| own.method(&class.symbol.fqn, &[], method))?;
             // Another name altogether is a trait's alias; the same in another case is a slip.
-            (name == method || !name.eq_ignore_ascii_case(method)).then(|| found.id())
-        };
-        let ids: std::collections::BTreeSet<String> =
-            classes.iter().filter_map(inherited).collect();
-        all_symbols.finish()?;
+            let is_meant =
+                |own: &Method| own.name == method || !own.name.eq_ignore_ascii_case(method);
+            ids.extend(
+                found.filter(|found| found.method().is_some_and(is_meant)).map(|found| found.id()),
+            );
+        }
         let targets = ids.iter().map(|id| self.declared_as(id)).collect::<Result<Vec<_>>>()?;
         Ok(targets.into_iter().flatten().collect())
+    }
+
+    /// The first ancestor of the class that the project does not declare.
+    pub(super) fn outside_ancestor(&self, class: &str) -> Result<Option<String>> {
+        self.with_resolver("", |resolver| resolver.outside_ancestor(class))
+    }
+
+    /// Each name by which a call on an unknown receiver may mean this method, with the kind of call.
+    pub(super) fn names_of(&self, class: &str, method: &str) -> Result<Vec<(CallKind, String)>> {
+        self.with_resolver("", |resolver| frameworks::names_of(resolver, class, method))
+    }
+
+    /// Lets `ask` look things up as the file at `path` would, but for installed packages.
+    fn with_resolver<T>(&self, path: &str, ask: impl FnOnce(&mut Resolver) -> T) -> Result<T> {
+        let load = |key| self.declarations(key);
+        let all_symbols = Symbols::new(&load, None, &[]);
+        let answer = ask(&mut Resolver::new(&all_symbols, path));
+        all_symbols.finish().map(|()| answer)
     }
 
     /// The indexed declarations that have this id.
@@ -183,7 +201,7 @@ impl Index {
         let part = if id.starts_with("function:") { KeyKind::Function } else { KeyKind::Class };
         let symbols =
             self.declarations(part.key(name))?.into_iter().filter(|found| found.is_indexed);
-        let symbols = symbols.filter(|found| !found.symbol.is_anonymous()).map(Target::new);
+        let symbols = symbols.filter(|found| found.symbol.is_listed()).map(Target::new);
         Ok(match method {
             Some(method) => {
                 symbols.filter_map(|class| class.with_method(|name| name == method)).collect()
@@ -206,7 +224,7 @@ impl Index {
             |symbol: &Symbol| full.map_or_else(|| symbol.name() == name, |full| symbol.fqn == full);
         let found = self.declarations(KeyKind::ShortName.key(short_name(name)))?.into_iter();
         Ok(found
-            .filter(|found| found.is_indexed && is_it(&found.symbol))
+            .filter(|found| found.is_indexed && found.symbol.is_listed() && is_it(&found.symbol))
             .map(Target::new)
             .collect())
     }

@@ -41,6 +41,10 @@ impl Ancestry {
         self.ancestor(name).is_some() || self.missing.iter().any(|m| m.eq_ignore_ascii_case(name))
     }
 
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.ancestors.iter().map(|own| &own.class.fqn).chain(&self.missing).map(String::as_str)
+    }
+
     /// Whether every ancestor is known.
     pub(super) fn is_complete(&self) -> bool {
         self.missing.is_empty()
@@ -122,8 +126,27 @@ impl Resolver<'_> {
         }
     }
 
-    pub(super) fn is_a(&mut self, class: &str, ancestor: &str) -> bool {
+    pub(in crate::map) fn is_a(&mut self, class: &str, ancestor: &str) -> bool {
         class.eq_ignore_ascii_case(ancestor) || self.ancestry(class).includes(ancestor)
+    }
+
+    /// The first ancestor that the project does not declare. Its code may call the class's methods.
+    pub(in crate::map) fn outside_ancestor(&mut self, class: &str) -> Option<String> {
+        let ancestry = self.ancestry(class);
+        let mut names = ancestry.names().filter(|name| !name.ends_with("Enum"));
+        names.find(|name| self.declared_in(KeyKind::Class, name).is_none()).map(String::from)
+    }
+
+    /// The generic arguments that the class or an ancestor gives to any of its parents.
+    pub(in crate::map) fn inherited_generics(&mut self, class: &str) -> Vec<Ty> {
+        let ancestry = self.ancestry(class);
+        let parents =
+            ancestry.ancestors.iter().flat_map(|own| &own.class.inheritance.generic_parents);
+        let given = parents.flat_map(|parent| match parent {
+            Ty::Object(_, arguments) => &arguments[..],
+            _ => &[],
+        });
+        given.filter(|ty| matches!(ty, Ty::Object(..))).cloned().collect()
     }
 
     /// The generic arguments that an object has when it is seen as its `ancestor`.

@@ -25,14 +25,32 @@ enum Callee {
 impl Resolver<'_> {
     /// The call's result. With a `source`, the call is also linked.
     pub(super) fn call(&mut self, call: &Call, values: &Values, source: Option<TextId>) -> Ty {
-        let callees = self.callees(call, values);
+        let receiver = values.get(call.receiver);
+        let magic = self.magic_of_call(call, receiver);
+        let callees = match &magic.targets[..] {
+            _ if call.kind == CallKind::Note => Vec::new(),
+            [] => self.callees(call, values),
+            targets => targets
+                .iter()
+                .map(|found| Callee::Known(found.clone(), Ty::object(&found.owner.fqn)))
+                .collect::<Vec<_>>(),
+        };
         if let Some(source) = source {
-            self.link(call, values, source, &callees);
+            let reason = (!magic.targets.is_empty()).then_some(magic.reason);
+            self.link(call, values, source, &callees, reason);
+            self.link_possible(&magic, CallKind::Method, source, &call.site);
+            let known = callees.iter().find_map(|callee| match callee {
+                Callee::Known(found, _) => Some(found),
+                _ => None,
+            });
+            self.keep_invocation(call, values, source, known);
         }
         if call.is_statement {
             return Ty::Plain;
         }
-        let receiver = values.get(call.receiver);
+        if let Some(result) = magic.result {
+            return result;
+        }
         if call.kind.instantiates() {
             return self.instance(call, values, &callees);
         }
@@ -128,7 +146,13 @@ impl Resolver<'_> {
     fn callees(&mut self, call: &Call, values: &Values) -> Vec<Callee> {
         let name = match call.kind {
             CallKind::Function => return vec![self.function(call)],
-            CallKind::DynamicMethod => return vec![Callee::Unknown],
+            CallKind::DynamicMethod
+            | CallKind::Property
+            | CallKind::Attribute
+            | CallKind::Framework
+            | CallKind::Note => {
+                return vec![Callee::Unknown];
+            }
             CallKind::Constructor | CallKind::DynamicConstructor => CONSTRUCTOR,
             CallKind::DynamicFunction => "__invoke",
             CallKind::Method | CallKind::Static | CallKind::Callable => &call.name,
@@ -205,7 +229,14 @@ impl Resolver<'_> {
         }
     }
 
-    fn link(&mut self, call: &Call, values: &Values, source: TextId, callees: &[Callee]) {
+    fn link(
+        &mut self,
+        call: &Call,
+        values: &Values,
+        source: TextId,
+        callees: &[Callee],
+        reason: Option<&str>,
+    ) {
         let name = short_name(&call.name);
         let may_be_no_call = matches!(call.kind, CallKind::Callable | CallKind::DynamicFunction);
         let ids = callees.iter().map(|callee| match callee {
@@ -215,14 +246,20 @@ impl Resolver<'_> {
             _ => None,
         });
         let receiver = values.get(call.receiver);
-        let mut classes = Vec::new();
-        name_classes(receiver, &mut classes);
+        let classes = receiver.classes();
         let (targets, constructors): (Vec<_>, Vec<_>) = match call.kind {
             CallKind::Callable => (ids.flatten().collect(), Vec::new()),
             CallKind::Constructor | CallKind::DynamicConstructor => {
                 let made = classes.iter().map(|class| {
                     let known = self.symbol(KeyKind::Class, class);
-                    ["class:", known.as_ref().map_or(class, |known| &known.fqn)].concat()
+                    let meant = known.as_ref().and_then(|known| {
+                        if known.is_alias {
+                            known.inheritance.extends.first()
+                        } else {
+                            Some(&known.fqn)
+                        }
+                    });
+                    ["class:", meant.map_or(*class, String::as_str)].concat()
                 });
                 let unknown = classes.is_empty().then(|| UNRESOLVED_CLASS.into());
                 (made.chain(unknown).collect(), ids.flatten().collect())
@@ -243,11 +280,13 @@ impl Resolver<'_> {
             receiver: (!classes.is_empty()).then(|| self.text(&classes.join("|"))),
             targets: self.targets(targets),
             constructors: self.targets(constructors),
+            reason: reason.map(|reason| self.text(reason)),
+            is_possible: false,
         };
         self.links.calls.push(link);
     }
 
-    fn targets(&mut self, mut ids: Vec<String>) -> Vec<TextId> {
+    pub(super) fn targets(&mut self, mut ids: Vec<String>) -> Vec<TextId> {
         ids.sort_unstable();
         ids.dedup();
         let text = |id: &String| {
@@ -264,18 +303,5 @@ fn receiving(parameters: &[Parameter], position: usize, name: Option<&str>) -> O
         Some(name) => parameters.iter().position(|parameter| parameter.name == name),
         None if position < parameters.len() => Some(position),
         None => parameters.iter().position(|parameter| parameter.variadic),
-    }
-}
-
-fn name_classes<'t>(ty: &'t Ty, classes: &mut Vec<&'t str>) {
-    match ty {
-        Ty::Object(class, _) => classes.push(class),
-        Ty::Template(_, bound) => name_classes(bound, classes),
-        Ty::Union(parts) | Ty::Intersection(parts) => {
-            for part in parts {
-                name_classes(part, classes);
-            }
-        }
-        _ => {}
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Resolver;
 use super::generics::bind_static;
 use super::members::Found;
-use crate::map::code::{Expr, Owner, Routine, Value};
+use crate::map::code::{Expr, Routine, Value};
 use crate::map::key::KeyKind;
 use crate::map::model::{Outline, Symbol, SymbolKind};
 use crate::map::types::Ty;
@@ -37,16 +37,8 @@ impl Values {
 
 impl Resolver<'_> {
     pub(super) fn routine(&mut self, outline: &Outline, routine: &Routine) {
-        let found = |owner: Owner| {
-            let symbol = Arc::clone(outline.symbols.get(owner.symbol()?)?);
-            let position =
-                if let Owner::Method(_, position) = owner { Some(position) } else { None };
-            Some(Found::routine(symbol, position))
-        };
-        let source =
-            found(routine.source).map_or_else(|| format!("file:{}", self.path), |own| own.id());
-        let source = self.text(&source);
-        let own = found(routine.owner);
+        let source = self.source(outline, routine.source);
+        let own = Found::of(outline, routine.owner);
         let class = own.as_ref().map(|own| &own.owner).filter(|owner| !owner.is_function());
         let this = class.map_or(Ty::Unknown, |class| self.this_in(class));
         let mut values = Values { this, types: Vec::with_capacity(routine.expressions.len()), own };
@@ -57,6 +49,7 @@ impl Resolver<'_> {
             for (at, expression) in routine.expressions.iter().enumerate() {
                 let ty = match expression {
                     Expr::Call(call) => self.call(call, &values, source),
+                    Expr::Property(access) => self.property(access, &values, source),
                     expression => self.evaluate(expression, &values),
                 };
                 let ty = self.without_alias(ty).bounded();
@@ -76,7 +69,7 @@ impl Resolver<'_> {
             Expr::Parameter(position) => {
                 bind_static(self.parameter(values, *position), &values.this)
             }
-            Expr::Property(owner, name) => self.field(get(owner), name, true),
+            Expr::Property(access) => self.property(access, values, None),
             Expr::Constant(owner, name) => self.field(get(owner), name, false),
             Expr::Offset(array, key) => self.offset(get(array), key.as_deref()),
             Expr::Element(array) => self.element(get(array)),

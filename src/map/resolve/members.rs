@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use super::Resolver;
 use super::generics::{Bindings, bind_static, substitute, translate};
+use crate::map::code::Owner;
 use crate::map::key::KeyKind;
-use crate::map::model::{Declared, Field, FieldKind, Method, Signature, Symbol, SymbolKind};
+use crate::map::model::{
+    Declared, Field, FieldKind, Method, Outline, Signature, Symbol, SymbolKind,
+};
 use crate::map::types::Ty;
 
 /// How many trait aliases or `@mixin`s in a row are followed.
@@ -29,6 +32,12 @@ impl Found {
         Self { arguments: owner.inheritance.templates.clone(), owner, position, mixin: None }
     }
 
+    pub(super) fn of(outline: &Outline, owner: Owner) -> Option<Self> {
+        let symbol = Arc::clone(outline.symbols.get(owner.symbol()?)?);
+        let position = if let Owner::Method(_, position) = owner { Some(position) } else { None };
+        Some(Self::routine(symbol, position))
+    }
+
     pub(in crate::map) fn method(&self) -> Option<&Method> {
         let (position, Symbol { methods, magic_methods, .. }) = (self.position?, &*self.owner);
         methods.get(position).or_else(|| magic_methods.get(position - methods.len()))
@@ -38,7 +47,7 @@ impl Found {
         self.position.is_some_and(|position| position >= self.owner.methods.len())
     }
 
-    pub(super) fn signature(&self) -> &Signature {
+    pub(in crate::map) fn signature(&self) -> &Signature {
         self.method().map_or(&self.owner.signature, |method| &method.signature)
     }
 

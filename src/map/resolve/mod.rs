@@ -6,11 +6,16 @@
 mod ancestry;
 mod calls;
 mod evaluate;
+pub(super) mod framework;
 mod generics;
+mod literals;
+mod magic;
 mod members;
 mod overrides;
 mod symbols;
+mod tidying;
 mod vendor;
+pub(super) mod wiring;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -19,12 +24,13 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::ancestry::Ancestry;
-use self::members::Found;
+use self::framework::{Invocation, Origin};
+pub(super) use self::members::Found;
 pub(super) use self::symbols::{Declaration, Symbols};
 pub(super) use self::vendor::Vendor;
-use super::code::Code;
+use super::code::{Code, Mention, Owner};
 use super::key::{Key, KeyKind};
-use super::links::{Links, TextId};
+use super::links::{Links, Mentioned, TextId, name_in};
 use super::model::{Outline, Symbol};
 use super::problems::SYMBOL_CONFLICT;
 use super::types::Ty;
@@ -40,7 +46,7 @@ pub(super) fn resolve(
     let mut resolver = Resolver::new(all_symbols, path);
     resolver.links.diagnostics = code.diagnostics;
     // The file's own symbols win over namesakes elsewhere.
-    for symbol in outline.symbols.iter().rev() {
+    for symbol in outline.symbols.iter().rev().filter(|symbol| !symbol.is_alias) {
         resolver.symbols.insert(symbol.key(), Some(Arc::clone(symbol)));
     }
     for class in outline.listed().filter(|symbol| !symbol.is_function()) {
@@ -50,6 +56,8 @@ pub(super) fn resolve(
     for routine in &code.routines {
         resolver.routine(outline, routine);
     }
+    resolver.link_mentions(outline, &code.named_classes, &code.quoted_names);
+    resolver.apply_frameworks(outline);
     resolver.finish()
 }
 
@@ -65,6 +73,12 @@ pub(super) struct Resolver<'w> {
     receivers: FxHashMap<Key, Ty>,
     texts: IndexSet<String, FxBuildHasher>,
     links: Links,
+    /// The calls that frameworks want to see, each with what `$this` is there.
+    invocations: Vec<(Invocation, Ty)>,
+    /// The bytes of the closures that a framework runs.
+    closures: Vec<(Origin, std::ops::Range<usize>)>,
+    /// How many look-ups the literal in hand has taken.
+    look_ups: usize,
 }
 
 impl<'w> Resolver<'w> {
@@ -79,6 +93,9 @@ impl<'w> Resolver<'w> {
             receivers: FxHashMap::default(),
             texts: IndexSet::default(),
             links: Links::default(),
+            invocations: Vec::new(),
+            closures: Vec::new(),
+            look_ups: 0,
         }
     }
 
@@ -96,7 +113,10 @@ impl<'w> Resolver<'w> {
             let shared =
                 |other: &str| other.bytes().zip(path.bytes()).take_while(|(a, b)| a == b).count();
             let declarations = all_symbols.declarations(key);
-            let nearest = declarations.iter().rev().max_by_key(|found| shared(&found.path));
+            let nearest = declarations
+                .iter()
+                .rev()
+                .max_by_key(|found| (!found.symbol.is_alias, shared(&found.path)));
             nearest
                 .map(|found| Arc::clone(&found.symbol))
                 .or_else(|| all_symbols.external(part, name))
@@ -110,10 +130,43 @@ impl<'w> Resolver<'w> {
         )
     }
 
+    /// The id that the calls of a routine are booked on.
+    fn source(&mut self, outline: &Outline, owner: Owner) -> TextId {
+        let id =
+            Found::of(outline, owner).map_or_else(|| format!("file:{}", self.path), |own| own.id());
+        self.text(&id)
+    }
+
+    fn link_mentions(&mut self, outline: &Outline, classes: &[Mention], quoted: &[Mention]) {
+        for Mention { source, name, line } in classes {
+            let source = self.source(outline, *source);
+            let mention = self.mention(source, name, *line);
+            self.links.named_classes.extend(mention);
+        }
+        for class in outline.listed() {
+            for parent in class.inheritance.parents() {
+                let source = self.text(&wiring::class_id(&class.fqn));
+                let mention = self.mention(source, parent, class.span.line_start);
+                self.links.parents.extend(mention);
+            }
+        }
+        for Mention { source, name, line } in quoted {
+            self.note(KeyKind::Quoted, name_in(name));
+            let (source, name) = (self.source(outline, *source), self.text(name));
+            self.links.quoted_names.push(Mentioned { source, name, line: *line });
+        }
+    }
+
+    fn mention(&mut self, source: TextId, class: &str, line: usize) -> Option<Mentioned> {
+        let id = wiring::class_id(&self.own_class(class)?.fqn);
+        Some(Mentioned { source, name: self.text(&id), line })
+    }
+
     fn find_conflict(&mut self, class: &Symbol) {
         let declarations = self.all_symbols.declarations(self.note(KeyKind::Class, &class.fqn));
-        let elsewhere =
-            declarations.iter().filter(|other| other.is_indexed && *other.path != *self.path);
+        let elsewhere = declarations.iter().filter(|other| {
+            other.is_indexed && !other.symbol.is_alias && *other.path != *self.path
+        });
         let paths: Vec<_> = elsewhere.map(|other| &*other.path).collect();
         if !paths.is_empty() {
             let message = format!(
@@ -127,8 +180,7 @@ impl<'w> Resolver<'w> {
     }
 
     fn finish(self) -> (Links, Vec<u32>) {
-        let mut links = Links { texts: self.texts.into_iter().collect(), ..self.links };
-        links.calls.sort_by_key(|link| link.site.subject.start);
+        let links = Links { texts: self.texts.into_iter().collect(), ..self.links };
         let mut keys: Vec<_> = self.keys.into_iter().collect();
         keys.sort_unstable();
         (links, keys)

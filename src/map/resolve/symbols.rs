@@ -6,12 +6,14 @@ use anyhow::{Error, Result};
 use rustc_hash::FxHashMap;
 
 use super::Vendor;
+use super::framework::Framework;
 use crate::map::extract::extract;
+use crate::map::extract::wanted::AllWanted;
 use crate::map::key::{Key, KeyKind};
 use crate::map::model::Symbol;
 
 static BUILT_IN: LazyLock<FxHashMap<Key, Arc<Symbol>>> = LazyLock::new(|| {
-    let (outline, _) = extract("", include_bytes!("built_in.php"));
+    let (outline, _) = extract("", include_bytes!("built_in.php"), &AllWanted::default());
     let mut symbols: FxHashMap<_, _> =
         outline.symbols.into_iter().map(|symbol| (symbol.key(), symbol)).collect();
     for (model, names) in TYPED_ALIKE {
@@ -48,14 +50,19 @@ type Load<'a> = &'a (dyn Fn(Key) -> Result<Vec<Declaration>> + Sync);
 pub(in crate::map) struct Symbols<'a> {
     load: Load<'a>,
     vendor: Option<&'a Vendor<'a>>,
+    pub(super) frameworks: &'a [&'a dyn Framework],
     loaded: RwLock<FxHashMap<Key, Arc<[Declaration]>>>,
     /// Look-ups do not fail one by one; [`Self::finish`] tells if one did.
     failure: Mutex<Option<Error>>,
 }
 
 impl<'a> Symbols<'a> {
-    pub(in crate::map) fn new(load: Load<'a>, vendor: Option<&'a Vendor<'a>>) -> Self {
-        Self { load, vendor, loaded: RwLock::default(), failure: Mutex::default() }
+    pub(in crate::map) fn new(
+        load: Load<'a>,
+        vendor: Option<&'a Vendor<'a>>,
+        frameworks: &'a [&'a dyn Framework],
+    ) -> Self {
+        Self { load, vendor, frameworks, loaded: RwLock::default(), failure: Mutex::default() }
     }
 
     /// The project's symbols with this key, by path.

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use crate::base::{php, text};
 use crate::map::extract::extract;
+use crate::map::extract::wanted::AllWanted;
 use crate::map::key::{Key, KeyKind};
 use crate::map::model::{Outline, Symbol};
 use crate::map::stamp::Watched;
@@ -97,7 +98,7 @@ impl<'a> Vendor<'a> {
         drop(outlines);
         let parse = || {
             let Some(source) = self.read(&path) else { return Outline::default() };
-            let (outline, _) = extract(&path, &source);
+            let (outline, _) = extract(&path, &source, &AllWanted::default());
             self.used().outlines.push((path.clone(), outline.clone()));
             outline
         };

@@ -16,7 +16,7 @@ pub(super) fn sections(
     scope: &[String],
     skipped: &mut Vec<String>,
 ) -> Vec<Section> {
-    let found = match map::neighbourhood(project, scope, LIMITS) {
+    let found = match map::neighbourhood_for(project, scope, "", LIMITS) {
         Ok(Some(found)) => found,
         Ok(None) => {
             skipped.push(format!("map: there is none; run `{}`", Step::BuildMap));

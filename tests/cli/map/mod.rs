@@ -1,4 +1,5 @@
 mod building;
+mod frameworks;
 mod impact;
 mod queries;
 mod refreshing;

@@ -57,10 +57,10 @@ fn packages_are_read_through_composers_autoload_data_and_watched() {
             "vendor/composer/autoload_files.php",
             "<?php\nreturn array(\n    '0e6d' => $vendorDir . '/acme/helpers.php',\n);",
         ),
-        ("vendor/acme/helpers.php", r"<?php function container(): Acme\Container {}"),
+        ("vendor/acme/helpers.php", r"<?php function container(): Acme\Registry {}"),
         (
-            "vendor/acme/src/Container.php",
-            r"<?php namespace Acme; class Container extends \Old_Box {}",
+            "vendor/acme/src/Registry.php",
+            r"<?php namespace Acme; class Registry extends \Old_Box {}",
         ),
         (
             "vendor/old/box.php",
@@ -73,7 +73,7 @@ fn packages_are_read_through_composers_autoload_data_and_watched() {
     ]);
     assert_eq!(callers(&repo, "Mailer::send"), ["function:run"]);
     repo.ok("map callees run").has("method:Old_Box::get");
-    repo.ok("map query Container").has("No path or name");
+    repo.ok("map query Registry").has("No path or name");
     repo.replace("vendor/old/box.php", "@return T", "@return mixed");
     assert!(callers(&repo, "Mailer::send").is_empty());
 }

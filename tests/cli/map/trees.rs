@@ -109,7 +109,7 @@ fn a_class_in_two_files_is_a_conflict() {
 #[test]
 fn lint_without_php_excuses_only_what_the_last_commit_had() {
     let repo = TestRepo::new();
-    repo.write("old.php", "<?php use A\\{B,};\n");
+    repo.write("old.php", "<?php use A\\{B,,};\n");
     repo.commit();
     let lint = || repo.run_with("map lint", &[("PATH", "/nonexistent")]);
     lint().exits(0).has("already so in HEAD").has("tree-sitter").lacks("php -l");

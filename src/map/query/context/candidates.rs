@@ -6,10 +6,14 @@ use anyhow::Result;
 
 use super::Role;
 use crate::base::php::is_test_path;
+use crate::map::links::is_code;
+use crate::map::query::changes::ChangedSymbol;
 use crate::map::query::related::TestNames;
+use crate::map::query::trace::Tracer;
 use crate::map::query::{Relation, Target};
-use crate::map::{Index, label_of};
+use crate::map::{Index, frameworks, label_of};
 
+const MAX_DISTANT_TESTS: usize = 20;
 const MAX_TYPE_LINES: usize = 31;
 /// How many methods are shown of a test that is known only by its name.
 const SAMPLE_METHODS: usize = 3;
@@ -74,7 +78,13 @@ impl Index {
             }
         }
         self.add_types(&mut all, target)?;
-        if !all.0.values().any(|candidate| candidate.role == Role::Verification) {
+        let has_tests = |all: &Candidates| all.0.values().any(|own| own.role == Role::Verification);
+        if !has_tests(&all)
+            && incoming.iter().chain(&indirect).any(|call| !is_code(&call.source_id))
+        {
+            self.add_distant_tests(&mut all, target)?;
+        }
+        if !has_tests(&all) {
             self.add_likely_tests(&mut all, target)?;
         }
         let mut ordered: Vec<_> = all.0.into_values().collect();
@@ -99,8 +109,11 @@ impl Index {
             let copies = declared.get(&call.source_id).into_iter().flatten();
             match copies.into_iter().find(|caller| caller.path() == call.file) {
                 Some(caller) => drop(all.add(20, role, caller, reason).cite(call)),
-                // A test in Pest's style has no method around it.
-                None if role == Role::Verification => {
+                // A test in Pest's style, a route and a template have no method around them.
+                None if role == Role::Verification
+                    || call.reason.is_some()
+                    || !frameworks::is_plain_php(&call.file) =>
+                {
                     let lines = (call.line_start, call.line_end);
                     all.add_lines(20, role, (&call.source_id, &call.file, lines), reason)
                         .cite(call);
@@ -131,6 +144,24 @@ impl Index {
             let reason = "it is in the target's signature".into();
             all.add_lines(40, Role::TypeDefinition, (&class.id(), class.path(), lines), reason)
                 .cite(&mention);
+        }
+        Ok(())
+    }
+
+    /// The tests that get to the target through a route, an event or the like.
+    fn add_distant_tests(&self, all: &mut Candidates, target: &Target) -> Result<()> {
+        let symbol = ChangedSymbol::named(target.id(), target.path(), target.lines().0);
+        let tests = Tracer::new(self)?.trace(&symbol, 0)?.tests;
+        for id in tests.values().flat_map(|test| &test.routines).take(MAX_DISTANT_TESTS) {
+            if let Some(method) = self.declared_as(id)?.first().filter(|own| own.method().is_some())
+            {
+                all.add(
+                    45,
+                    Role::Verification,
+                    method,
+                    "it reaches the target through the framework".into(),
+                );
+            }
         }
         Ok(())
     }

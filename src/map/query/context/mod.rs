@@ -19,6 +19,7 @@ use crate::map::problems::{self, SYMBOL_CONFLICT};
 
 /// How far a slice grows upward over its docblock.
 const MAX_LEAD: usize = 30;
+const MAX_POSSIBLE_CALLERS: usize = 20;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ContextLimits {
@@ -189,7 +190,19 @@ impl Index {
                 );
             }
         }
-        Ok(spots.into_values().collect())
+        // A template that uses the name breaks unseen if the target is renamed.
+        let possible = self.callers(target, MAX_POSSIBLE_CALLERS)?.possible.into_iter();
+        let possible = possible.filter(|call| {
+            call.reason.is_some() || !crate::map::frameworks::is_plain_php(&call.file)
+        });
+        let possible = possible.map(|call| BlindSpot {
+            kind: "possible_caller",
+            message: "the target's name is used here, in a way that the map cannot resolve".into(),
+            path: call.file,
+            line: call.line_start,
+            evidence_ids: vec![call.id],
+        });
+        Ok(spots.into_values().chain(possible).collect())
     }
 }
 

@@ -1,0 +1,52 @@
+//! The rules by which frameworks call an application's code. A new one is a module and a line here.
+
+mod common;
+mod laravel;
+mod symfony;
+mod testing;
+mod wordpress;
+
+use std::sync::LazyLock;
+
+use super::code::{CallKind, Code};
+use super::extract::extract;
+use super::extract::wanted::AllWanted;
+use super::model::Outline;
+use super::resolve::Resolver;
+use super::resolve::framework::{FileReader, Framework};
+use crate::base::php;
+
+pub(super) const ALL: &[&dyn Framework] =
+    &[&laravel::Laravel, &symfony::Symfony, &wordpress::WordPress, &testing::Testing];
+
+static WANTED: LazyLock<AllWanted> = LazyLock::new(|| ALL.iter().map(|own| own.wanted()).collect());
+
+/// Whether the map reads such a file: PHP, a template, or a framework's settings.
+pub(super) fn is_readable(path: &str) -> bool {
+    php::is_source_path(path) || reader_of(path).is_some()
+}
+
+pub(super) fn is_plain_php(path: &str) -> bool {
+    php::is_source_path(path) && reader_of(path).is_none()
+}
+
+/// Never fails: what cannot be read is named in the code's diagnostics.
+pub(super) fn read(path: &str, source: &[u8]) -> (Outline, Code) {
+    reader_of(path).unwrap_or(extract)(path, source, &WANTED)
+}
+
+/// Each name by which a call on an unknown receiver may mean this method, with the kind of call.
+pub(super) fn names_of(
+    resolver: &mut Resolver,
+    class: &str,
+    method: &str,
+) -> Vec<(CallKind, String)> {
+    let others = ALL.iter().flat_map(|framework| framework.other_names(resolver, class, method));
+    let mut names: Vec<_> = [(CallKind::Method, method.into())].into_iter().chain(others).collect();
+    names.dedup();
+    names
+}
+
+fn reader_of(path: &str) -> Option<FileReader> {
+    ALL.iter().find_map(|framework| framework.reader_of(path))
+}
