@@ -6,9 +6,11 @@
 mod cli;
 mod hook;
 mod mcp;
+mod page;
 mod ui;
 
-// 7: set-up and supervised runs
+// 7: set-up, supervised runs, and what a lead sees of it all
+mod desk;
 mod init;
 mod runner;
 

@@ -93,6 +93,10 @@ impl<'a> Board<'a> {
         Ok(Self { project, config, has_config_file: text.is_some(), metadata })
     }
 
+    pub(crate) fn project(&self) -> &'a Project {
+        self.project
+    }
+
     pub(crate) fn prefix(&self) -> &Prefix {
         &self.config.prefix
     }

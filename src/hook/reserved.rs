@@ -3,8 +3,12 @@
 use super::shell::{Command, Word};
 
 /// A command's words, the option that it takes to be reserved (if any), and what it does.
-const RESERVED: [(&[&str], Option<&str>, &str); 20] = [
+const RESERVED: [(&[&str], Option<&str>, &str); 24] = [
     (&["workflow", "approve"], None, "approves a brief"),
+    (&["workflow", "reject"], None, "rejects a brief"),
+    (&["review", "comment"], None, "makes a reviewer's remark"),
+    (&["review", "accept"], None, "accepts work"),
+    (&["review", "serve"], None, "opens the page on which people decide"),
     (&["session", "brief", "approve"], None, "approves a brief"),
     (&["workflow", "close"], Some("--accept-risk"), "waives a gate"),
     (&["workflow", "solver", "approve"], None, "approves a solver"),

@@ -8,7 +8,7 @@ use super::active;
 use super::payload::Payload;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
-use crate::base::step::Role;
+use crate::base::step::{Role, Step};
 use crate::base::{digest, text};
 use crate::init::Host;
 use crate::judge::work_tree::Reader;
@@ -78,5 +78,9 @@ fn unfinished(
     }
     let first = next.first.as_ref().map(|work| format!("{work}, then ")).unwrap_or_default();
     lines.push(format!("Next: {first}run `{}`", next.command));
+    lines.push(format!(
+        "If it cannot be done as approved, say why with `{}`, and stop.",
+        Step::Block(id.clone())
+    ));
     Some(lines.join("\n"))
 }

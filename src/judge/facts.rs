@@ -12,6 +12,7 @@ use crate::edit;
 use crate::proof::Findings;
 use crate::proof::syntax::{self, Comparison};
 use crate::task::contract::{Allowance, Approval, Brief, Closure, Contract, Receipt};
+use crate::task::notes::{Message, Thread};
 use crate::task::{Check, Work};
 
 #[derive(Debug)]
@@ -39,6 +40,11 @@ pub(crate) struct Facts {
     pub(crate) learning_findings: usize,
     /// The approved briefs of the other tasks whose changes are judged along with this one's.
     pub(crate) other_briefs: Vec<Brief>,
+    pub(crate) open_comments: Vec<Thread>,
+    /// Why the agent gave up, until a person has answered.
+    pub(crate) block: Option<Message>,
+    /// The standing approval that covers the changes outside the scope.
+    pub(crate) standing_approval: Option<String>,
     pub(crate) local: Local,
 }
 
@@ -113,6 +119,9 @@ impl Facts {
             decision: None,
             learning_findings: 0,
             other_briefs: Vec::new(),
+            open_comments: Vec::new(),
+            block: None,
+            standing_approval: None,
             local: Local::default(),
         }
     }
@@ -148,17 +157,18 @@ impl Facts {
         self.allows(Allowance::FewerTests) || self.other_briefs.iter().any(lets_go)
     }
 
-    /// The receipt, unless work since or a failing check has opened the task again.
+    /// The receipt, unless work since, a failing check or a comment has opened the task again.
     pub(crate) fn standing_receipt(&self) -> Option<&Receipt> {
         let receipt = self.receipt.as_ref()?;
         let has_failed_since = !receipt.waives(super::gates::VALIDATION)
             && self.spent_on.is_none()
             && self.checks.iter().any(Check::fails_now);
-        (!self.has_new_work() && !has_failed_since).then_some(receipt)
+        let is_held = self.spent_on.is_none() && !self.open_comments.is_empty();
+        (!self.has_new_work() && !has_failed_since && !is_held).then_some(receipt)
     }
 
     /// Whether a finished task's scope holds other content than its receipt records.
-    pub(super) fn has_new_work(&self) -> bool {
+    pub(crate) fn has_new_work(&self) -> bool {
         let (Some(contract), Some(receipt), Some(work), None) =
             (&self.contract, &self.receipt, self.known_work(), &self.spent_on)
         else {

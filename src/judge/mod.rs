@@ -6,6 +6,7 @@ pub(crate) mod briefing;
 pub(crate) mod commits;
 mod facts;
 pub(crate) mod gates;
+mod standing;
 mod verdict;
 pub(crate) mod work_tree;
 
@@ -85,6 +86,9 @@ fn judge_one(gate: &Gate, facts: &Facts) -> Judged {
 
 /// The way on that the earliest failing gate names. Where none names one, that is `finish`.
 fn next_step(facts: &Facts, gates: &[Judged]) -> Next {
+    if facts.block.is_some() && facts.approval.holds() {
+        return Next::human(Step::Show(facts.id.clone()));
+    }
     let mut failed: Vec<_> = gates.iter().filter(|gate| gate.fails()).collect();
     failed.sort_by_key(|gate| gate.phase);
     if let Some(next) = failed.iter().find_map(|gate| gate.verdict.next.clone()) {

@@ -6,13 +6,16 @@ use anyhow::Result;
 
 use super::briefing::{self, Briefing};
 use super::facts::{Facts, Local, Review, Source};
+use super::standing;
 use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::git::Change;
 use crate::base::ids::Actor;
 use crate::base::project::Project;
 use crate::base::record::Learning;
 use crate::base::step::Answers;
 use crate::proof::{self, environment, syntax};
 use crate::task::contract::Contract;
+use crate::task::notes::Notes;
 use crate::task::{CheckState, Observer, Stage, Task, Work};
 use crate::{edit, learn, recall, review, verify};
 
@@ -82,6 +85,19 @@ impl<'a> Reader<'a> {
         let changes = facts.known_work().map_or(&[][..], |work| &work.changes);
         facts.tests = syntax::compare(changes, &|change| Work::contents(project, git, change));
         facts.checks = task.checks(&facts.policy, facts.snapshot())?;
+        let notes = Notes::of(project, &task.id)?;
+        facts.open_comments = notes.open_comments(task.receipt.as_ref());
+        facts.block = notes.block(task.receipt.as_ref());
+        if let Some(Ok(work)) = &mut facts.work {
+            let is_stray = |change: &&Change| work.stray.binary_search(&change.path).is_ok();
+            let stray: Vec<_> = work.changes.iter().filter(is_stray).cloned().collect();
+            if let Ok(entry) =
+                standing::covering(&facts.policy, &stray, &|it| Work::contents(project, git, it))
+            {
+                facts.standing_approval = Some(entry.name.clone());
+                work.stray.clear();
+            }
+        }
         facts.decision = task.learning_decision()?;
         count_findings(project, &mut facts)?;
         facts.local = self.local(task, facts.snapshot())?;

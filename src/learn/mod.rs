@@ -5,6 +5,7 @@
 
 mod applied;
 mod by_hand;
+mod candidates;
 mod check;
 mod checked_files;
 mod classification;
@@ -38,6 +39,7 @@ mod validate;
 
 pub(crate) use self::applied::{Application, ApplicationEvidence};
 pub(crate) use self::by_hand::{NewRule, Person, RuleChange, add_rule, drop_rule};
+pub(crate) use self::candidates::Candidates;
 pub(crate) use self::checked_files::only_checked_files;
 pub(crate) use self::constraints::{
     Activation, ConstraintFiles, ConstraintLoop, activate_constraint, export_constraint,

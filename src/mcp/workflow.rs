@@ -141,6 +141,11 @@ pub(super) struct Amend {
     /// More files, folders or globs, from the project's root
     #[serde(default)]
     add_scope: Vec<String>,
+    #[serde(default)]
+    remove_scope: Vec<String>,
+    /// Why, for the approver
+    #[serde(default)]
+    reason: String,
     /// More commands that must pass
     #[serde(default)]
     add_validation: Vec<String>,
@@ -166,6 +171,8 @@ impl Tool for Amend {
         let amendment = Amendment {
             goal: given(&self.goal),
             scope: project.typed_scope(&self.add_scope)?,
+            less_scope: project.typed_scope(&self.remove_scope)?,
+            reason: given(&self.reason),
             validation: &self.add_validation,
             non_goals: &self.non_goals,
             allow: &self.allow,

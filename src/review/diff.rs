@@ -1,19 +1,14 @@
 //! The task's changes as text.
 
-use std::time::Duration;
+use similar::ChangeTag;
 
-use similar::{ChangeTag, TextDiff};
-
-use super::Subject;
+use super::{Subject, Texts};
 use crate::base::git::Change;
+use crate::base::markdown;
 use crate::base::project::Project;
-use crate::base::{markdown, text};
-use crate::task::Work;
 
 const FILE_BYTES: usize = 20_000;
 const TOTAL_BYTES: usize = 200_000;
-/// After this, `similar` settles for a diff that is right but not the shortest.
-const PATIENCE: Duration = Duration::from_millis(200);
 
 /// Markdown with each changed file's unified diff, within a budget. Every file is at least named.
 pub(super) fn of(project: &Project, subject: &Subject<'_>) -> String {
@@ -34,11 +29,11 @@ pub(super) fn of(project: &Project, subject: &Subject<'_>) -> String {
             markdown::code(&change.path),
             change.verb()
         )]);
-        let body = match (page.len() < TOTAL_BYTES).then(|| texts(project, subject.git, change)) {
+        let body = match (page.len() < TOTAL_BYTES).then(|| texts(project, subject, change)) {
             None => "Left out: the diff is too long.\n".into(),
             Some(None) => "Not text, too large, or its old content is not at hand.\n".into(),
-            Some(Some([before, after])) => {
-                let unified = compare(&before, &after).unified_diff().to_string();
+            Some(Some(texts)) => {
+                let unified = texts.diff().unified_diff().to_string();
                 markdown::fenced("diff", &super::artifacts::excerpt(&unified, FILE_BYTES))
             }
         };
@@ -52,29 +47,16 @@ pub(super) fn changed_lines<'a>(
     project: &Project,
     subject: &Subject<'a>,
 ) -> impl Iterator<Item = (&'a str, String)> {
-    let git = subject.git;
-    subject.work.into_iter().flat_map(|work| &work.changes).map(move |change| {
-        let [before, after] = texts(project, git, change).unwrap_or_default();
-        let diff = compare(&before, &after);
+    let lines = |texts: Texts| {
+        let diff = texts.diff();
         let changed = diff.iter_all_changes().filter(|line| line.tag() != ChangeTag::Equal);
-        (change.path.as_str(), changed.map(|line| line.to_string()).collect())
+        changed.map(|line| line.to_string()).collect()
+    };
+    subject.work.into_iter().flat_map(|work| &work.changes).map(move |change| {
+        (change.path.as_str(), texts(project, subject, change).map(lines).unwrap_or_default())
     })
 }
 
-fn compare<'a>(before: &'a str, after: &'a str) -> TextDiff<'a, 'a, str> {
-    TextDiff::configure().timeout(PATIENCE).diff_lines(before, after)
-}
-
-/// The file before and after, empty where it did not exist.
-fn texts(
-    project: &Project,
-    git: Option<&crate::base::git::Git>,
-    change: &Change,
-) -> Option<[String; 2]> {
-    let [before, after] = Work::contents(project, git, change);
-    let decode = |bytes: Option<Vec<u8>>, exists: bool| match bytes {
-        Some(bytes) => Some(text::decode(&bytes)).filter(|text| !text.contains('\0')),
-        None => (!exists).then(String::new),
-    };
-    Some([decode(before, change.before.is_some())?, decode(after, change.after.is_some())?])
+fn texts(project: &Project, subject: &Subject<'_>, change: &Change) -> Option<Texts> {
+    Texts::of(change, subject.contents(project, change))
 }

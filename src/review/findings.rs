@@ -11,7 +11,7 @@ use crate::base::step::Step;
 use crate::base::store;
 use crate::proof::syntax;
 use crate::recall::{Compiled, Payload};
-use crate::task::{CheckState, Work};
+use crate::task::CheckState;
 
 const EVIDENCE_SHOWN: usize = 20;
 const REVIEW_MARKERS: [&str; 3] = ["review blindspots", "review-blindspots", "l2 blind-spot"];
@@ -32,7 +32,10 @@ const SECURITY_TERMS: [(&str, &[&str]); 8] = [
 pub(super) fn all(project: &Project, subject: &Subject<'_>) -> Vec<Diagnostic> {
     let compiled = Compiled::read(&subject.folder);
     let texts = texts_about(subject, compiled.as_ref().ok().and_then(Option::as_ref));
-    let mut findings = briefing(project, subject, &compiled);
+    // Briefings stay in the checkout that compiled them, and a receipt says that there was one.
+    let is_elsewhere = subject.task.receipt.is_some() && matches!(compiled, Ok(None));
+    let mut findings =
+        if is_elsewhere { Vec::new() } else { briefing(project, subject, &compiled) };
     findings.extend(validation(subject));
     findings.extend(warning(
         "missing_outcome_closeout",
@@ -45,6 +48,16 @@ pub(super) fn all(project: &Project, subject: &Subject<'_>) -> Vec<Diagnostic> {
     findings.extend(scope(subject));
     findings.extend(reach::findings(project, subject));
     findings.extend(weakened_checks(project, subject));
+    findings
+}
+
+/// The part of [`all`] that is about the changes themselves, and that no gate repeats.
+pub(super) fn in_work(project: &Project, subject: &Subject<'_>) -> Vec<Diagnostic> {
+    let no_texts = Texts { task: String::new(), notes: String::new() };
+    let mut findings = reach::findings(project, subject);
+    findings.extend(weakened_checks(project, subject));
+    findings.extend(security(project, subject, &no_texts));
+    findings.extend(reach::without_map(project, subject));
     findings
 }
 
@@ -190,7 +203,7 @@ fn scope(subject: &Subject<'_>) -> Option<Diagnostic> {
 
 fn weakened_checks(project: &Project, subject: &Subject<'_>) -> Vec<Diagnostic> {
     let changes = subject.work.map_or(&[][..], |work| &work.changes);
-    let contents = |change: &Change| Work::contents(project, subject.git, change);
+    let contents = |change: &Change| subject.contents(project, change);
     let comparison = syntax::compare(changes, &contents);
     let weakenings = syntax::weakenings(changes, &contents, &comparison);
     let by_sign = weakenings.chunk_by(|a, b| a.sign == b.sign).filter_map(|found| {

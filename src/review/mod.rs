@@ -3,6 +3,8 @@
 //! No model is called here, and nothing is approved.
 
 mod artifacts;
+mod compare;
+mod copies;
 mod diff;
 mod findings;
 mod prompts;
@@ -13,9 +15,13 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
+pub(crate) use self::compare::{Line, Texts};
+pub(crate) use self::copies::Copies;
+pub(crate) use self::reach::NO_MAP;
 pub(crate) use self::report::Report;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::refuse;
-use crate::base::git::Git;
+use crate::base::git::{Change, Git};
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::secrets;
@@ -35,6 +41,32 @@ pub(crate) struct Subject<'a> {
     pub(crate) owed_outcomes: &'a [String],
     /// `finish` is reviewing, so nobody can have noted the review in a checkpoint yet.
     pub(crate) is_closing: bool,
+}
+
+impl Subject<'_> {
+    fn contents(&self, project: &Project, change: &Change) -> [Option<Vec<u8>>; 2] {
+        self.work.map(|work| work.contents_of(project, self.git, change)).unwrap_or_default()
+    }
+}
+
+/// What deserves a closer look in the work itself, whatever the records say.
+pub(crate) fn risks(
+    project: &Project,
+    task: &Task,
+    work: &Work,
+    checks: &[Check],
+) -> Vec<Diagnostic> {
+    let (git, folder) = (project.git(), recall::folder_of(project, task.id.as_str()));
+    let subject = Subject {
+        task,
+        git: git.as_ref(),
+        folder,
+        work: Some(work),
+        checks,
+        owed_outcomes: &[],
+        is_closing: true,
+    };
+    findings::in_work(project, &subject)
 }
 
 #[derive(Debug, Serialize)]
@@ -116,8 +148,15 @@ fn with_subject<T>(
     let mut tx = project.transaction()?;
     let task = Task::load(project, id)?;
     let observer = Observer::new(project);
+    let git = observer.git.as_ref();
+    let is_merged = task.spent_on(project, git).is_ok_and(|branch| branch.is_some());
     // Where the changes are unknown, a finding says so.
-    let work = Work::observe(&observer, &task).ok();
+    let work = match task.contract.as_ref().zip(task.receipt.as_ref()).filter(|_| is_merged) {
+        Some((contract, receipt)) => {
+            Work::recorded(git, contract, receipt, observer.snapshot()?).ok()
+        }
+        None => Work::observe(&observer, &task).ok(),
+    };
     let checks =
         task.checks(&task.policy(project)?, work.as_ref().map(|work| work.snapshot.as_str()))?;
     let compiled = Compiled::read(&folder).ok().flatten();
@@ -127,7 +166,7 @@ fn with_subject<T>(
         .unwrap_or_default();
     let subject = Subject {
         task: &task,
-        git: observer.git.as_ref(),
+        git,
         folder,
         work: work.as_ref(),
         checks: &checks,

@@ -14,6 +14,8 @@ use crate::map::{
 };
 use crate::task::Work;
 
+pub(crate) const NO_MAP: &str = "no_map";
+
 /// Nothing where the project has no map: a review builds none.
 pub(super) fn findings(project: &Project, subject: &Subject<'_>) -> Vec<Diagnostic> {
     let Some(work) = subject.work else { return Vec::new() };
@@ -61,6 +63,16 @@ pub(super) fn findings(project: &Project, subject: &Subject<'_>) -> Vec<Diagnost
     .collect()
 }
 
+/// Says so where callers would matter and cannot be known.
+pub(super) fn without_map(project: &Project, subject: &Subject<'_>) -> Option<Diagnostic> {
+    let mut changes = subject.work?.changes.iter().filter(|change| change.before.is_some());
+    let alters_code =
+        changes.any(|it| php::is_source_path(&it.path) && !php::is_test_path(&it.path));
+    let message = "Callers were not looked up, as the task's checkout has no map.";
+    (alters_code && !Place::of(project).exists())
+        .then(|| Diagnostic::new(Severity::Skip, NO_MAP, message))
+}
+
 fn changed_methods(
     project: &Project,
     git: Option<&Git>,
@@ -71,7 +83,7 @@ fn changed_methods(
         work.changes.iter().filter(|change| php::is_source_path(&change.path) && place.exists());
     let files: Vec<_> = sources
         .map(|change| {
-            let [before, after] = Work::contents(project, git, change);
+            let [before, after] = work.contents_of(project, git, change);
             FileChange { path: change.path.clone(), before, after }
         })
         .collect();

@@ -53,7 +53,7 @@ pub(crate) struct State {
     contract_revision: u32,
     pub(super) contract_sha256: String,
     started_at: Time,
-    updated_at: Time,
+    pub(super) updated_at: Time,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -121,10 +121,19 @@ impl Session {
 
     /// Oldest first.
     pub(crate) fn note_titles(&self, kind: NoteKind) -> Result<Vec<String>> {
+        Ok(self.notes(kind)?.into_iter().map(|(title, _)| title).collect())
+    }
+
+    /// Each title with the text beneath it.
+    pub(super) fn notes(&self, kind: NoteKind) -> Result<Vec<(String, String)>> {
         let notes = store::read_text(&self.folder.join(kind.file_name()))?.unwrap_or_default();
         let headings = markdown::headings(&notes);
-        let titles = headings.iter().filter_map(|heading| heading.title.strip_prefix(kind.label()));
-        Ok(titles.map(|title| title.trim().to_owned()).collect())
+        let ends = headings.iter().skip(1).map(|next| next.span.start).chain([notes.len()]);
+        let note = |(heading, end): (&markdown::Heading<'_>, usize)| {
+            let title = heading.title.strip_prefix(kind.label())?.trim().to_owned();
+            Some((title, notes.get(heading.span.end..end).unwrap_or_default().trim().to_owned()))
+        };
+        Ok(headings.iter().zip(ends).filter_map(note).collect())
     }
 
     /// Every text file of the session, by path. Links are left out.

@@ -135,7 +135,7 @@ fn likely_base_branch(git: &Git) -> Result<Option<String>> {
 }
 
 /// The branch, and where it lies on the remotes that a clone or a fork pulls it from.
-fn copies_of(git: &Git, branch: &str) -> Vec<String> {
+pub(super) fn copies_of(git: &Git, branch: &str) -> Vec<String> {
     let name = without_remote(git, branch);
     let followed = git.upstream(name).unwrap_or_else(|| format!("origin/{name}"));
     let original = git.has_remote(UPSTREAM).then(|| format!("{UPSTREAM}/{name}"));

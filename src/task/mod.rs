@@ -5,8 +5,11 @@ mod checkout;
 mod checks;
 pub(crate) mod contract;
 mod history;
+pub(crate) mod notes;
 mod observer;
 mod php_run;
+pub(crate) mod places;
+mod recorded;
 mod work;
 
 use anyhow::Result;

@@ -29,6 +29,18 @@ fn arguments(step: &Step) -> String {
         }
         Step::Amend(task, ask) => format!("workflow amend {task}{}", asking(ask)),
         Step::Approve { task, signed } => format!("workflow approve {task}{}", approver(*signed)),
+        Step::ApproveRevision { task, revision, signed } => {
+            format!("workflow approve {task} --revision {revision}{}", approver(*signed))
+        }
+        Step::Reject(task) => format!("workflow reject {task} --by NAME --reason TEXT"),
+        Step::Block(task) => format!("workflow block {task} --reason TEXT"),
+        Step::Inbox => "workflow inbox".into(),
+        Step::Show(task) => format!("review show {task}"),
+        Step::Comment(task) => format!("review comment {task} --by NAME TEXT"),
+        Step::Reply(task, number) => format!("review reply {task} {number} TEXT"),
+        Step::Accept { task, snapshot } => {
+            format!("review accept {task} --snapshot {snapshot} --by NAME")
+        }
         Step::Start(task) => format!("workflow start {task}"),
         Step::Validate(task) => format!("workflow validate {task}"),
         Step::Finish(task, answers) => format!("workflow finish {task}{}", answering(answers)),

@@ -5,7 +5,7 @@ use camino::Utf8Path;
 use serde::Serialize;
 
 use super::follow::{self, Event, Remarks};
-use super::{briefing, prepare};
+use super::{briefing, discuss, prepare, reject};
 use crate::base::error::refuse;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::{Approvals, Policy, Project};
@@ -23,6 +23,16 @@ use crate::task::{self, Origin, Task};
 pub(crate) enum Briefs {
     Yes,
     No,
+}
+
+/// Who approves, and what they read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Consent<'a> {
+    pub(crate) by: &'a Actor,
+    /// The SSH key that signs the approval.
+    pub(crate) key: Option<&'a Utf8Path>,
+    /// The approval is refused if the plan has moved on from this revision.
+    pub(crate) revision: Option<u32>,
 }
 
 #[derive(Debug, Serialize)]
@@ -66,8 +76,7 @@ pub(crate) enum TermChange {
 pub(crate) fn approve(
     project: &Project,
     id: &TaskId,
-    by: &Actor,
-    key: Option<&Utf8Path>,
+    Consent { by, key, revision }: Consent<'_>,
     briefs: Briefs,
 ) -> Result<Approved> {
     // A person may be asked to confirm, and must not hold the project's lock meanwhile.
@@ -75,8 +84,9 @@ pub(crate) fn approve(
     let approver = Approver::admit(project, approvals, "approve a brief", by, key)?;
     let mut tx = project.transaction()?;
     let task = Task::load(project, id)?;
-    task.planned()?;
+    reject::ensure_revision(&task, revision)?;
     prepare::ensure_not_over(project, &task)?;
+    discuss::lift_block(project, &mut tx, &task, by)?;
     let agent_markers = approver.agent_markers.clone();
     let mut remarks = Remarks::default();
     let approval = on_disk::approval(project, &task);
@@ -165,9 +175,11 @@ fn approvable(
     remarks
         .warnings
         .push(format!("revision {revision} was edited after its approval: read all of it again"));
-    task.files.supersede(tx, task.planned()?)?;
     let (brief, by) = (contract.brief.clone(), contract.planned_by.clone());
-    Ok(Contract::candidate(&task.id, brief, baseline, Some(&contract), by, project.now()))
+    let mut next =
+        Contract::candidate(&task.id, brief, baseline, Some(&contract), by, project.now());
+    task.files.supersede(tx, task.planned()?, &mut next)?;
+    Ok(next)
 }
 
 /// For a brief of the PHP tool. Work may have begun, so what is dirty now is not excused.
@@ -180,6 +192,24 @@ fn late_baseline(project: &Project, task: &Task) -> Result<crate::task::contract
         baseline.dirty.clear();
     }
     Ok(baseline)
+}
+
+/// A revision's terms against the `last` approval. For a candidate, with the checks that the policy will add.
+pub(crate) fn terms_to_approve(
+    project: &Project,
+    last: Option<&Contract>,
+    contract: &Contract,
+) -> Vec<Term> {
+    let mut contract = contract.clone();
+    contract.approved_under.get_or_insert_with(|| Conditions {
+        policy: project.config.policy.clone(),
+        agent_markers: Vec::new(),
+        constraints: last
+            .and_then(|last| last.approved_under.as_ref())
+            .map(|it| it.constraints.clone())
+            .unwrap_or_default(),
+    });
+    compare(last, &contract)
 }
 
 fn compare(last: Option<&Contract>, contract: &Contract) -> Vec<Term> {

@@ -17,6 +17,7 @@ use crate::base::store::Transaction;
 use crate::judge::work_tree::Reader;
 use crate::judge::{self, Assessment, Facts, Judged, Phase, gates};
 use crate::proof::{Progress, Setup};
+use crate::review;
 use crate::session::{self, Session, Status};
 use crate::task::contract::{Closure, GateResult, Mode, Proof, Receipt, Waiver};
 use crate::task::{Check, Task};
@@ -214,6 +215,16 @@ pub(super) fn conclude(
         run: run.map(String::from),
         mode: Mode::Enforce,
         snapshot: facts.snapshot().map(String::from),
+        before: Some(
+            changes
+                .clone()
+                .filter_map(|change| Some((change.path.clone(), change.before?)))
+                .collect(),
+        ),
+        risks: facts
+            .known_work()
+            .map(|work| review::risks(project, task, work, &facts.checks))
+            .unwrap_or_default(),
         changes: changes.map(|change| (change.path.clone(), change.after)).collect(),
         ran_no_tests: Vec::new(),
         proof: facts.found.as_ref().map(|found| found.proof.clone()),

@@ -78,6 +78,7 @@ fn already_finished(project: &Project, task: &Task) -> Result<Option<Closing>> {
             && task.open_session().is_none()
             && facts.checks.iter().all(|check| check.state == CheckState::Observed);
         receipt.snapshot.is_some()
+            && facts.standing_receipt().is_some()
             && receipt.snapshot.as_deref() == facts.snapshot()
             && (is_earned || facts.spent_on.is_some())
     });

@@ -33,6 +33,10 @@ pub(crate) struct Plan<'a> {
 pub(crate) struct Amendment<'a> {
     pub(crate) goal: Option<&'a str>,
     pub(crate) scope: Vec<String>,
+    /// Entries of the scope to take out.
+    pub(crate) less_scope: Vec<String>,
+    /// For the approver.
+    pub(crate) reason: Option<&'a str>,
     pub(crate) validation: &'a [String],
     pub(crate) non_goals: &'a [String],
     pub(crate) allow: &'a [Allowance],
@@ -110,6 +114,14 @@ pub(crate) fn amend(project: &Project, id: &TaskId, amendment: Amendment<'_>) ->
     let is_listed =
         |new: &String| old.brief.scope.iter().any(|entry| without_dots(entry) == without_dots(new));
     brief.scope.extend(amendment.scope.into_iter().filter(|entry| !is_listed(entry)));
+    for gone in &amendment.less_scope {
+        if !is_listed(gone) {
+            refuse!(NotFound, "{gone} is not an entry of the scope of {id}"; "name one of {}", text::some_of(&old.brief.scope, text::PATHS_SHOWN));
+        }
+        brief.scope.retain(|entry| without_dots(entry) != without_dots(gone));
+    }
+    let reason =
+        amendment.reason.map(|reason| super::discuss::checked("the reason", reason)).transpose()?;
     brief.validation.extend_from_slice(amendment.validation);
     brief.non_goals.extend_from_slice(amendment.non_goals);
     brief.allow.extend_from_slice(amendment.allow);
@@ -128,12 +140,18 @@ pub(crate) fn amend(project: &Project, id: &TaskId, amendment: Amendment<'_>) ->
     };
     let mut remarks = Remarks::default();
     let session = session_for(project, &mut tx, &task, &opening, &mut remarks)?;
-    let contract = if brief == old.brief && !amendment.rebase && !has_ended(project, &task)? {
+    let contract = if brief == old.brief
+        && !amendment.rebase
+        && old.rejection().is_none()
+        && !has_ended(project, &task)?
+    {
         old.clone()
     } else {
         let baseline =
             baseline_for(project, &task, session.base_commit.as_deref(), None, amendment.rebase)?;
-        let contract = revise(project, &mut tx, &task, brief, baseline, opening.by)?;
+        let mut contract = revise(project, &mut tx, &task, brief, baseline, opening.by)?;
+        contract.amendment_reason = reason;
+        task.files.save(&mut tx, &contract)?;
         follow::move_card(project, &mut tx, Event::Planned, &contract, &mut remarks)?;
         contract
     };
@@ -216,9 +234,9 @@ fn revise(
     by: Option<&str>,
 ) -> Result<Contract> {
     let old = task.contract.as_ref();
-    let contract =
+    let mut contract =
         Contract::candidate(&task.id, brief, baseline, old, by.map(String::from), project.now());
-    old.map(|old| task.files.supersede(tx, old)).transpose()?;
+    old.map(|old| task.files.supersede(tx, old, &mut contract)).transpose()?;
     task.files.save(tx, &contract)?;
     task.take_up(project, tx)?;
     Ok(contract)

@@ -108,6 +108,9 @@ pub(super) fn ensure_session(
 pub(crate) fn ensure_approved(project: &Project, task: &Task) -> Result<()> {
     let (id, revision) = (&task.id, task.planned()?.revision);
     ensure_not_over(project, task)?;
+    if let Some(rejection) = task.planned()?.rejection() {
+        refuse!(NotApproved, "{id}: {rejection}"; "plan it again with `{}`", Step::Plan { task: id.clone(), by: None });
+    }
     let approvals = task.policy(project)?.approvals;
     let unsigned = task.planned()?.signature_fault(project, approvals);
     let fault = match (approval(project, task), unsigned) {

@@ -3,12 +3,14 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use super::{Term, terms_to_approve};
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::judge::briefing::Briefing;
 use crate::judge::work_tree::Reader;
 use crate::judge::{self, Assessment, Facts, Review};
 use crate::task::contract::{Approval, Closure};
+use crate::task::places::{self, Place, Records};
 use crate::task::{Current, Stage, Task};
 
 #[derive(Debug, Serialize)]
@@ -19,6 +21,15 @@ pub(crate) struct Status {
     /// This checkout planned it or took it up.
     pub(crate) is_own: bool,
     pub(crate) goal: Option<String>,
+    /// The project's folder in the worktree that has the task, if that is another one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) worktree: Option<String>,
+    /// What a candidate asks for, against the last approval.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) terms: Vec<Term>,
+    /// Why the agent gave up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) blocked: Option<String>,
     #[serde(skip)]
     pub(crate) rows: [Row; 6],
 }
@@ -71,6 +82,34 @@ pub(crate) fn overview(project: &Project) -> Result<Overview> {
 }
 
 impl Overview {
+    /// As a lead sees it: with each task that another worktree has taken further.
+    pub(crate) fn with_other_worktrees(mut self, project: &Project) -> Self {
+        let (worktrees, warnings) = Place::worktrees(project);
+        self.warnings.extend(warnings);
+        if worktrees.len() == 1 {
+            return self;
+        }
+        let tasks = places::unmerged(project, &worktrees, &mut Vec::new());
+        let is_here = |records: &Records| records.place.name() == project.root;
+        for records in tasks.iter().filter(|records| !is_here(records)) {
+            let (id, Some(other)) = (records.id(), records.place.project()) else { continue };
+            if !tasks.iter().any(|own| own.id() == id && is_here(own)) {
+                self.tasks.retain(|own| own.assessment.task_id != *id || own.worktree.is_some());
+            }
+            match status(other, id) {
+                Ok(status) if status.state != State::Open => {}
+                Ok(status) => self.tasks.push(Status {
+                    worktree: Some(other.root.to_string()),
+                    is_own: false,
+                    ..status
+                }),
+                Err(error) => self.warnings.push(project.describe(&error)),
+            }
+        }
+        self.tasks.sort_by(|a, b| a.assessment.task_id.cmp(&b.assessment.task_id));
+        self
+    }
+
     /// As an agent sees it: someone else's task is not on offer.
     pub(crate) fn only_own(mut self) -> Self {
         self.tasks.retain(|status| status.is_own);
@@ -89,7 +128,16 @@ impl Status {
             _ => State::Open,
         };
         let goal = task.contract.as_ref().map(|contract| contract.brief.goal.clone());
+        let terms = match task.contract.as_ref().filter(|contract| !contract.approval().holds()) {
+            Some(candidate) => {
+                terms_to_approve(project, task.files.last_approved()?.as_ref(), candidate)
+            }
+            None => Vec::new(),
+        };
         Ok(Self {
+            worktree: None,
+            terms,
+            blocked: facts.block.as_ref().map(|block| block.text.clone()),
             assessment,
             state,
             is_own: task.is_own(project),

@@ -6,6 +6,7 @@
 )]
 
 mod board;
+mod desk;
 mod edit;
 mod hosts;
 mod layers;

@@ -192,6 +192,29 @@ impl Reader for Library {
         Ok(Some(file.into()))
     }
 
+    fn entries(&self, commit: ObjectId, folder: &str) -> Result<Vec<(String, ObjectId)>> {
+        let found = if_found(self.tree_of(commit)?.get_path(Path::new(folder)))?;
+        let Some(found) = found.filter(|entry| entry.kind() == Some(ObjectType::Tree)) else {
+            return Ok(Vec::new());
+        };
+        let tree = self.repository.find_tree(found.id())?;
+        Ok(tree
+            .iter()
+            .map(|entry| (names::to_text(entry.name_bytes()), entry.id().into()))
+            .collect())
+    }
+
+    fn branches(&self) -> Result<Vec<(String, ObjectId)>> {
+        let mut found = Vec::new();
+        for branch in self.repository.branches(None)? {
+            let reference = branch?.0.into_reference();
+            found.extend(
+                reference.target().map(|id| (names::to_text(reference.name_bytes()), id.into())),
+            );
+        }
+        Ok(found)
+    }
+
     fn size(&self, id: ObjectId) -> Result<u64> {
         Ok(self.repository.odb()?.read_header(oid(id)?)?.0.try_into()?)
     }

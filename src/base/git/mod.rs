@@ -68,6 +68,10 @@ trait Reader {
         index: &[IndexEntry],
     ) -> Result<Vec<(String, FileId)>>;
     fn id_at(&self, commit: ObjectId, path: &str) -> Result<Option<ObjectId>>;
+    /// The names and ids directly in a folder.
+    fn entries(&self, commit: ObjectId, folder: &str) -> Result<Vec<(String, ObjectId)>>;
+    /// The local and remote branches by their full names, less symbolic ones.
+    fn branches(&self) -> Result<Vec<(String, ObjectId)>>;
     fn size(&self, id: ObjectId) -> Result<u64>;
     fn content(&self, id: ObjectId) -> Result<Vec<u8>>;
     /// The ids that `git add` would give these regular files.
@@ -230,6 +234,28 @@ impl Git {
             return Ok(None);
         };
         self.ask(|reader| reader.id_at(commit, &path))?.map(|id| self.content(id)).transpose()
+    }
+
+    /// The files and folders directly in `folder` of `commit`, with their ids. A missing folder is empty.
+    pub(crate) fn entries(
+        &self,
+        commit: ObjectId,
+        folder: &str,
+    ) -> Result<Vec<(String, ObjectId)>> {
+        match crate::base::scope::normalize(&format!("{}{folder}", self.prefix)) {
+            Some(folder) => self.ask(|reader| reader.entries(commit, &folder)),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// The local branches, then the fetched ones such as `origin/main`, with their commits.
+    pub(crate) fn branches(&self) -> Result<Vec<(String, ObjectId)>> {
+        let mut branches = self.ask(|reader| reader.branches())?;
+        branches.sort_by(|a, b| a.0.cmp(&b.0));
+        let short = |(name, commit): (String, ObjectId)| {
+            Some((name.splitn(3, '/').nth(2)?.to_owned(), commit))
+        };
+        Ok(branches.into_iter().filter_map(short).collect())
     }
 
     /// The stored content with this id.

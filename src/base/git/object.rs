@@ -13,7 +13,7 @@ use crate::base::digest;
 pub(crate) type Files = BTreeMap<String, FileId>;
 
 /// The SHA-1 or SHA-256 name of a commit or a file's content.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub(crate) struct ObjectId {
     bytes: [u8; 32],

@@ -156,6 +156,28 @@ impl Reader for Program {
         id.map(|id| id.parse()).transpose()
     }
 
+    fn entries(&self, commit: ObjectId, folder: &str) -> Result<Vec<(String, ObjectId)>> {
+        let folder = format!("{folder}/");
+        let entry = |record: &String| {
+            let ([_mode, _kind, id], path) = fields(record)?;
+            Ok((path.strip_prefix(&folder).unwrap_or(path).to_owned(), id.parse()?))
+        };
+        self.records(&["ls-tree", "-z", &commit.to_string()], &folder)?.iter().map(entry).collect()
+    }
+
+    fn branches(&self) -> Result<Vec<(String, ObjectId)>> {
+        let format = "--format=%(objectname) %(symref)%09%(refname)";
+        let listed =
+            self.line(&["for-each-ref", format, "refs/heads", "refs/remotes"])?.unwrap_or_default();
+        let mut found = Vec::new();
+        for record in listed.lines() {
+            if let ([id, ""], name) = fields(record)? {
+                found.push((name.to_owned(), id.parse()?));
+            }
+        }
+        Ok(found)
+    }
+
     fn size(&self, id: ObjectId) -> Result<u64> {
         Ok(self.line(&["cat-file", "-s", &id.to_string()])?.context("git failed")?.parse()?)
     }

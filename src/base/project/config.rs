@@ -60,6 +60,9 @@ impl Config {
             refuse!(NewerFormat, "{origin} has version {version}, and this release reads 1"; "upgrade agent-loop");
         }
         Scope::new(&config.policy.exempt).with_context(|| format!("{origin}: policy.exempt"))?;
+        for entry in &config.policy.standing {
+            Scope::new(&entry.scope).with_context(|| format!("{origin}: policy.standing"))?;
+        }
         Ok(config)
     }
 }
@@ -99,6 +102,25 @@ pub(crate) struct Policy {
     /// Commands that every task must pass beside its own.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) checks: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) standing: Vec<StandingApproval>,
+}
+
+/// A kind of small change that needs no task.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StandingApproval {
+    pub(crate) name: String,
+    pub(crate) scope: Vec<String>,
+    /// Added and removed lines together.
+    pub(crate) max_lines: Option<usize>,
+}
+
+impl StandingApproval {
+    pub(crate) fn covers<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> bool {
+        Scope::new(&self.scope)
+            .is_ok_and(|scope| paths.into_iter().all(|path| scope.contains(path)))
+    }
 }
 
 impl Policy {
@@ -109,6 +131,12 @@ impl Policy {
             checks: text::tidy_list(self.checks.iter().chain(&other.checks)),
             approvals: self.approvals.max(other.approvals),
             follow_board: self.follow_board,
+            standing: self
+                .standing
+                .iter()
+                .filter(|entry| other.standing.contains(entry))
+                .cloned()
+                .collect(),
             exempt: self
                 .exempt
                 .iter()

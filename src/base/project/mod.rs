@@ -8,7 +8,7 @@ mod state;
 use anyhow::{Context, Result};
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
-pub(crate) use self::config::{Approvals, CONFIG_FILE, Config, Policy};
+pub(crate) use self::config::{Approvals, CONFIG_FILE, Config, Policy, StandingApproval};
 pub(crate) use self::layout::Layout;
 pub(crate) use self::state::StateFiles;
 use crate::base::clock::Time;

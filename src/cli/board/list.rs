@@ -9,6 +9,7 @@ use crate::base::diagnostic::Diagnostic;
 use crate::base::markdown;
 use crate::board::{Board, Column, Entry, Field, Filter, Lane, Listing};
 use crate::cli::{Exit, non_blank};
+use crate::desk::{self, CardElsewhere};
 use crate::ui::Page;
 
 const TABLE_FIELDS: [Field; 6] =
@@ -65,29 +66,42 @@ pub(super) struct NextPullArgs {
 struct CardList<'a> {
     count: usize,
     cards: Vec<&'a Entry>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    elsewhere: &'a [CardElsewhere],
     warnings: &'a [String],
     #[serde(serialize_with = "crate::board::violations_as_json")]
     unreadable: &'a [Diagnostic],
 }
 
 pub(super) fn render(out: &Reporter, board: &Board, args: &RenderArgs) -> Result<Exit> {
-    let listing = board.list(&Filter {
+    let filter = Filter {
         lanes: args.lanes.clone(),
         domain: args.domain.clone(),
         assignee: args.assignee.clone(),
         status: args.status.clone(),
         search: args.search.clone(),
         limit: args.limit,
-    })?;
-    show(out, &listing, |page| match out.ui.terminal_width() {
-        Some(width) => columns::draw(page, &listing.columns, width),
-        None => tables(page, &listing.columns, &[]),
+    };
+    let (listing, elsewhere) = (board.list(&filter)?, desk::cards_elsewhere(board, &filter));
+    show(out, &listing, &elsewhere, |page| {
+        match out.ui.terminal_width() {
+            Some(width) => columns::draw(page, &listing.columns, width),
+            None => tables(page, &listing.columns, &[]),
+        }
+        if !elsewhere.is_empty() {
+            page.blank();
+            page.heading("## In other worktrees");
+            page.blank();
+        }
+        for CardElsewhere { entry: Entry { card, .. }, place } in &elsewhere {
+            page.line(format_args!("- {} is in {} in {place}: {}", card.id, card.lane, card.title));
+        }
     })
 }
 
 pub(super) fn lane(out: &Reporter, board: &Board, args: &LaneArgs) -> Result<Exit> {
     let listing = board.list(&Filter { lanes: vec![args.lane.clone()], ..Filter::default() })?;
-    show(out, &listing, |page| tables(page, &listing.columns, &[]))
+    show(out, &listing, &[], |page| tables(page, &listing.columns, &[]))
 }
 
 pub(super) fn next_pull(out: &Reporter, board: &Board, args: &NextPullArgs) -> Result<Exit> {
@@ -96,13 +110,22 @@ pub(super) fn next_pull(out: &Reporter, board: &Board, args: &NextPullArgs) -> R
     }
     let listing = board.next_pull()?;
     let more = [Field::Lane, Field::Priority, Field::Claim];
-    show(out, &listing, |page| tables(page, &listing.columns, &more))
+    show(out, &listing, &[], |page| tables(page, &listing.columns, &more))
 }
 
-fn show(out: &Reporter, listing: &Listing, render: impl FnOnce(&mut Page)) -> Result<Exit> {
+fn show(
+    out: &Reporter,
+    listing: &Listing,
+    elsewhere: &[CardElsewhere],
+    render: impl FnOnce(&mut Page),
+) -> Result<Exit> {
     let Listing { columns, warnings, unreadable } = listing;
     let cards: Vec<_> = columns.iter().flat_map(|column| &column.entries).collect();
-    out.show("card-list", &CardList { count: cards.len(), cards, warnings, unreadable }, render)?;
+    out.show(
+        "card-list",
+        &CardList { count: cards.len(), cards, elsewhere, warnings, unreadable },
+        render,
+    )?;
     out.warn(warnings);
     Ok(out.name_unreadable(unreadable))
 }

@@ -74,13 +74,8 @@ pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
         Command::Approve { session, by, sign } => {
             let session = session::resolve(project, &session.name)?;
             session.ensure_open()?;
-            ui.show(&workflow::approve(
-                project,
-                &session.task(),
-                by,
-                sign.as_deref(),
-                Briefs::No,
-            )?)?;
+            let consent = workflow::Consent { by, key: sign.as_deref(), revision: None };
+            ui.show(&workflow::approve(project, &session.task(), consent, Briefs::No)?)?;
         }
         Command::Show(session) => ui.json(&workflow::shown_brief(project, &session.name)?)?,
     }

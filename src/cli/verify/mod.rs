@@ -5,10 +5,11 @@ mod job;
 mod summary;
 mod text;
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::Result;
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Serialize, Serializer};
 
 use super::relay::Relay;
@@ -17,6 +18,10 @@ use super::{Exit, Start, non_blank};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{ErrorKind, Hint, refusal, refuse};
 use crate::base::project::Project;
+use crate::base::store;
+use crate::desk::{self, Window};
+use crate::page;
+use crate::task::places::{Place, Records};
 use crate::ui::{self, Ui};
 use crate::verify::{self, Options};
 use crate::workflow::pull_request::{self, Report, Request};
@@ -34,7 +39,7 @@ pub(super) struct VerifyArgs {
     #[arg(long, value_name = "REF", value_parser = non_blank, conflicts_with = "task_id")]
     base: Option<String>,
     /// Judge no branch, even in a pull-request job
-    #[arg(long, conflicts_with_all = ["base", "trust_receipts", "run_commands", "summary"])]
+    #[arg(long, conflicts_with_all = ["base", "trust_receipts", "run_commands", "summary", "html"])]
     no_base: bool,
     /// Take the receipts' word for the tasks' checks, and run none
     #[arg(long)]
@@ -47,6 +52,9 @@ pub(super) struct VerifyArgs {
     /// Also append the Markdown summary to FILE
     #[arg(long, value_name = "FILE")]
     summary: Option<Utf8PathBuf>,
+    /// Also write the tasks' diffs and proofs to FILE, as `review show --format html` does
+    #[arg(long, value_name = "FILE")]
+    html: Option<Utf8PathBuf>,
     /// Let only this task's own state fail, beside the board and the learning root
     #[arg(long, value_name = "TASK", value_parser = non_blank)]
     task_id: Option<String>,
@@ -98,7 +106,12 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &VerifyArgs) -> Result<Exit>
         None if !args.no_base && args.task_id.is_none() => job::target(&project)?,
         base => base.clone(),
     };
-    if base.is_none() && (args.trust_receipts || args.run_commands || args.summary.is_some()) {
+    if base.is_none()
+        && (args.trust_receipts
+            || args.run_commands
+            || args.summary.is_some()
+            || args.html.is_some())
+    {
         ui.error(&refusal(
             ErrorKind::Usage,
             "there is no branch to judge",
@@ -128,7 +141,22 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &VerifyArgs) -> Result<Exit>
         file.and_then(|mut file| file.write_all(summary.as_bytes()))
             .hint("pass --summary a file that can be written")?;
     }
+    if let Some((path, report)) = args.html.as_ref().zip(verified.pull_request.as_ref()) {
+        write_html(&project, &project.typed_path(path), report)?;
+    }
     Ok(Exit::success_if(verified.ok))
+}
+
+fn write_html(project: &Project, path: &Utf8Path, report: &Report) -> Result<()> {
+    let (here, mut shown) = (Place::Worktree(project.clone().into()), Vec::new());
+    for id in report.tasks.iter().map(|task| &task.task_id).collect::<BTreeSet<_>>() {
+        let records = Records::read(project, None, &here, id)?;
+        shown.extend(records.map(|it| desk::show(project, &it, &Window::default())).transpose()?);
+    }
+    let mut tx = project.transaction()?;
+    store::refuse_foreign(path, &["<title>Review of "])?;
+    tx.write(path, page::document(&shown))?;
+    tx.commit()
 }
 
 fn with_folders(mut project: Project, args: &VerifyArgs) -> Result<Project> {

@@ -38,6 +38,16 @@ pub(super) fn of(verified: &Verified, report: &Report) -> String {
             details(task),
         );
     }
+    section(
+        &mut page,
+        "Standing approval",
+        report
+            .findings
+            .iter()
+            .filter(|it| it.rule == "standing" && it.severity == Severity::Info)
+            .map(|it| prose(&it.message))
+            .collect(),
+    );
     section(&mut page, "Durable guidance", report.guidance.iter().map(file).collect());
     section(&mut page, "Needs no task", report.exempt.iter().map(file).collect());
     page

@@ -22,6 +22,12 @@ pub(super) struct Args {
     /// Add a file, folder or glob to the scope; repeatable
     #[arg(long, value_name = "PATH", value_parser = non_blank)]
     add_scope: Vec<String>,
+    /// Take an entry out of the scope; repeatable
+    #[arg(long, value_name = "PATH", value_parser = non_blank)]
+    remove_scope: Vec<String>,
+    /// Tell the approver why
+    #[arg(long, value_name = "TEXT", value_parser = non_blank, allow_hyphen_values = true)]
+    reason: Option<String>,
     /// Add a command that must pass; repeatable
     #[arg(long, value_name = "COMMAND", value_parser = non_blank)]
     add_validation: Vec<String>,
@@ -45,6 +51,8 @@ pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let amendment = Amendment {
         goal: args.goal.as_deref(),
         scope: project.typed_scope(&args.add_scope)?,
+        less_scope: project.typed_scope(&args.remove_scope)?,
+        reason: args.reason.as_deref(),
         validation: &args.add_validation,
         non_goals: &args.non_goal,
         allow: &args.allow,

@@ -3,11 +3,12 @@
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
+use super::shown::decision_place;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
 use crate::cli::Exit;
 use crate::ui::{Page, Render, Tag, Ui};
-use crate::workflow::{self, Approved, Briefs, TermChange};
+use crate::workflow::{self, Approved, Briefs, Consent, Term, TermChange};
 
 /// Approve and seal the current revision of a brief, and compile its briefing
 #[derive(Debug, clap::Args)]
@@ -23,11 +24,28 @@ pub(super) struct Args {
     /// Sign with this SSH key: a private key file, or the public key of one in ssh-agent
     #[arg(long, value_name = "KEY")]
     sign: Option<Utf8PathBuf>,
+    /// Refuse unless the plan is still at this revision
+    #[arg(long, value_name = "N")]
+    revision: Option<u32>,
 }
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
-    ui.show(&workflow::approve(project, &args.task, &args.by, args.sign.as_deref(), Briefs::Yes)?)?;
+    let key = args.sign.as_ref().map(|key| project.typed_path(key));
+    let consent = Consent { by: &args.by, key: key.as_deref(), revision: args.revision };
+    let project = decision_place(ui, project, &args.task)?;
+    ui.show(&workflow::approve(&project, &args.task, consent, Briefs::Yes)?)?;
     Ok(Exit::SUCCESS)
+}
+
+impl Render for Term {
+    fn render(&self, page: &mut Page) {
+        let mark = match self.change {
+            TermChange::None => ' ',
+            TermChange::Added => '+',
+            TermChange::Removed => '-',
+        };
+        page.line(format_args!("{mark} {:<9} {}", self.label, self.text));
+    }
 }
 
 impl Render for Approved {
@@ -44,14 +62,7 @@ impl Render for Approved {
                 compared.unwrap_or_default()
             ),
         );
-        for term in &self.terms {
-            let mark = match term.change {
-                TermChange::None => ' ',
-                TermChange::Added => '+',
-                TermChange::Removed => '-',
-            };
-            page.line(format_args!("{mark} {:<9} {}", term.label, term.text));
-        }
+        self.terms.iter().for_each(|term| term.render(page));
         self.tests.iter().for_each(|test| test.render(page));
         if !self.excused.is_empty() {
             page.tagged(

@@ -2,10 +2,13 @@
 
 mod amend;
 mod approve;
+mod block;
 mod close;
 mod context;
 mod finish;
+mod inbox;
 mod plan;
+mod reject;
 mod report;
 pub(super) mod shown;
 mod start;
@@ -40,7 +43,10 @@ pub(super) struct WorkflowArgs {
 enum Command {
     Plan(plan::Args),
     Approve(approve::Args),
+    Reject(reject::Args),
     Finish(finish::Args),
+    Block(block::Args),
+    Inbox(inbox::Args),
     Status(status::Args),
     Amend(amend::Args),
     Context(context::Args),
@@ -65,6 +71,9 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &WorkflowArgs) -> Result<Exi
     match &args.command {
         Command::Plan(args) => plan::run(ui, &project, args),
         Command::Approve(args) => approve::run(ui, &project, args),
+        Command::Reject(args) => reject::run(ui, &project, args),
+        Command::Block(args) => block::run(ui, &project, args),
+        Command::Inbox(_) => inbox::run(ui, &project),
         Command::Finish(args) => finish::run(ui, &project, args),
         Command::Status(args) => status::run(ui, &project, args),
         Command::Amend(args) => amend::run(ui, &project, args),
@@ -82,6 +91,9 @@ impl Command {
         match self {
             Self::Plan(_) => "plan",
             Self::Approve(_) => "approve",
+            Self::Reject(_) => "reject",
+            Self::Block(_) => "block",
+            Self::Inbox(_) => "inbox",
             Self::Finish(_) => "finish",
             Self::Status(_) => "status",
             Self::Amend(_) => "amend",

@@ -2,12 +2,19 @@
 
 use std::time::Duration;
 
+use anyhow::Result;
+
+use crate::base::ids::TaskId;
+use crate::base::project::Project;
 use crate::base::step::{Next, Role};
-use crate::cli::non_blank;
+use crate::cli::{Exit, non_blank};
 use crate::judge::Judged;
 use crate::proof::{self, NamedTest, Setup};
 use crate::task::contract::{Allowance, Brief, Kind};
+use crate::task::{Task, places};
+use crate::ui::Ui;
 use crate::ui::{Page, Render, Tag};
+use crate::workflow::Noted;
 use crate::workflow::{Closing, Planned, Remarks, Validated};
 
 /// How many of a gate's tests or lines are shown in full.
@@ -95,6 +102,35 @@ impl Render for NamedTest {
             page.line(format_args!("  {} {}", line.tag(), line.value().trim_end()));
         }
     }
+}
+
+/// The worktree in which the task is furthest along, for a person's decision on it.
+pub(in crate::cli) fn decision_place(ui: &Ui, here: &Project, task: &TaskId) -> Result<Project> {
+    let project = places::worktree_of(here, task)?;
+    if project.root != here.root {
+        ui.aside(|page| {
+            page.tagged(Tag::Info, format_args!("{task} is in the worktree {}", project.root))
+        });
+    }
+    Ok(project)
+}
+
+/// For an agent's command: this checkout if it works on the task, else the worktree that does.
+pub(in crate::cli) fn work_place(ui: &Ui, here: &Project, task: &TaskId) -> Result<Project> {
+    let own = Task::load(here, task)?;
+    if own.contract.is_some() && own.is_own(here) {
+        Ok(here.clone())
+    } else {
+        decision_place(ui, here, task)
+    }
+}
+
+pub(in crate::cli) fn show_noted(ui: &Ui, noted: &Noted, what: &str) -> Result<Exit> {
+    ui.show_as(noted, |page| {
+        page.tagged(Tag::Ok, format_args!("{}: {what}", noted.task_id));
+        noted.next.iter().for_each(|next| next.render(page));
+    })?;
+    Ok(Exit::SUCCESS)
 }
 
 impl Render for Judged {

@@ -7,6 +7,7 @@ use crate::base::env;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::cli::Exit;
+use crate::task::places;
 use crate::ui::{Page, Render, Tag, Ui};
 use crate::workflow::{self, Overview, Status};
 
@@ -22,8 +23,20 @@ pub(super) struct Args {
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     match &args.task {
-        Some(task) => ui.show(&workflow::status(project, task)?)?,
-        None if env::agent_markers().is_empty() => ui.show(&workflow::overview(project)?)?,
+        Some(task) => {
+            let mut status = workflow::status(project, task)?;
+            if (!status.is_own || status.goal.is_none())
+                && env::agent_markers().is_empty()
+                && let Some(other) = places::other_worktree(project, task)?
+            {
+                let worktree = Some(other.root.to_string());
+                status = Status { worktree, is_own: false, ..workflow::status(&other, task)? };
+            }
+            ui.show(&status)?;
+        }
+        None if env::agent_markers().is_empty() => {
+            ui.show(&workflow::overview(project)?.with_other_worktrees(project))?
+        }
         None => ui.show(&workflow::overview(project)?.only_own())?,
     }
     Ok(Exit::SUCCESS)
@@ -33,9 +46,12 @@ impl Render for Status {
     fn render(&self, page: &mut Page) {
         let task = &self.assessment.task_id;
         page.heading(format_args!("Task {task}"));
+        self.worktree.iter().for_each(|root| page.line(format_args!("  in the worktree {root}")));
         for (label, state, detail) in &self.rows {
             page.line(format!("  {:<13}{state:<10} {detail}", format!("{label}:")).trim_end());
         }
+        self.terms.iter().for_each(|term| term.render(page));
+        self.blocked.iter().for_each(|reason| page.tagged(Tag::Other("BLOCKED"), reason));
         // Until there is a brief, every gate would only repeat that.
         for gate in self.assessment.gates.iter().filter(|_| self.goal.is_some()) {
             if gate.verdict.status >= Severity::Warn {
@@ -64,6 +80,10 @@ impl Render for Overview {
                 status.assessment.task_id,
                 status.goal.as_deref().unwrap_or("(no brief)")
             ));
+            status
+                .worktree
+                .iter()
+                .for_each(|root| page.line(format_args!("  in the worktree {root}")));
             if let Some(next) = &status.assessment.next {
                 let first = next.first.as_ref().map(|work| format!("{work}, then "));
                 page.line(format_args!(

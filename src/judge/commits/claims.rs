@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use camino::Utf8Path;
 use serde::de::DeserializeOwned;
 
 use super::APPROVAL;
@@ -19,6 +20,7 @@ use crate::base::step::{Ask, Step};
 use crate::judge::{self, Assessment, Facts, Source, gates, work_tree};
 use crate::proof::{Findings, syntax};
 use crate::task::contract::{self, Approval, Brief, Contract, Receipt};
+use crate::task::notes::{self, Notes};
 use crate::task::{Check, Work};
 
 const RECEIPT: &str = "receipt";
@@ -44,6 +46,25 @@ pub(crate) struct Runs {
     pub(crate) found: Option<Findings>,
 }
 
+impl Runs {
+    /// Makes these the checks and the findings of a task that has a contract.
+    pub(super) fn add_to(&self, facts: &mut Facts) {
+        /// Stands for the snapshot in the evidence, as checks may add files between them.
+        const THIS_RUN: &str = "HEAD";
+
+        let Some(contract) = &facts.contract else { return };
+        let own = |record: &Evidence| Evidence {
+            revision: contract.revision,
+            snapshot: Some(THIS_RUN.into()),
+            ..record.clone()
+        };
+        let evidence: Vec<_> = self.evidence.iter().map(own).collect();
+        facts.checks =
+            Check::all(contract.commands_under(&facts.policy), contract, &evidence, Some(THIS_RUN));
+        (facts.source, facts.found) = (Source::Commits, self.found.clone());
+    }
+}
+
 impl Claim {
     pub(crate) fn task(&self) -> &TaskId {
         &self.contract.task_id
@@ -63,35 +84,26 @@ impl Claim {
         in_siblings: &[Change],
         runs: Option<&Runs>,
     ) -> Result<Facts> {
-        /// Stands for the snapshot in the evidence of `runs`, as checks may add files between them.
-        const THIS_RUN: &str = "HEAD";
-
         let mut facts = self.approval_facts(branch);
         let changes =
             branch.changes.iter().filter(|change| self.reaches(&change.path)).cloned().collect();
         let mut work = Work { changes, ..Work::default() };
         facts.tests = syntax::compare(&work.changes, &|change| branch.contents(change));
-        let commands = self.contract.commands_under(&facts.policy);
-        if let Some(Runs { evidence, found }) = runs {
-            let (revision, snapshot) = (self.contract.revision, Some(THIS_RUN.to_owned()));
-            let own = |record: &Evidence| Evidence {
-                revision,
-                snapshot: snapshot.clone(),
-                ..record.clone()
-            };
-            let evidence: Vec<_> = evidence.iter().map(own).collect();
-            facts.checks = Check::all(commands, &self.contract, &evidence, Some(THIS_RUN));
+        if let Some(runs @ Runs { found, .. }) = runs {
+            runs.add_to(&mut facts);
             let is_loaded = |change: &&Change| {
                 found.iter().any(|found| found.loaded_siblings.contains(&change.path))
             };
             work.in_siblings = in_siblings.iter().filter(is_loaded).cloned().collect();
-            (facts.source, facts.found) = (Source::Commits, found.clone());
         } else {
             let Receipt { evidence, snapshot, .. } = &self.receipt;
+            let commands = self.contract.commands_under(&facts.policy);
             facts.checks = Check::all(commands, &self.contract, evidence, snapshot.as_deref());
         }
         facts.work = Some(Ok(work));
         facts.other_briefs = other_briefs;
+        let notes = Folder::of(branch, branch.project, self.task(), &branch.at_head).notes()?;
+        facts.open_comments = notes.open_comments(Some(&self.receipt));
         facts.decision.clone_from(&self.receipt.learning);
         work_tree::count_findings(branch.project, &mut facts)?;
         Ok(facts)
@@ -101,7 +113,10 @@ impl Claim {
     pub(crate) fn judge(&self, facts: &Facts) -> Assessment {
         let mut assessment = judge::judge(facts);
         if let Some(waiver) = self.receipt.waiver.as_ref().filter(|_| self.is_current) {
-            assessment.waive(waiver);
+            // The comments that it passed over are not among the open ones.
+            let mut waiver = waiver.clone();
+            waiver.gates.retain(|gate| gate != gates::COMMENTS);
+            assessment.waive(&waiver);
         }
         assessment
     }
@@ -162,7 +177,9 @@ fn of_task(
     let contracts: Vec<_> = contracts.into_iter().filter(|c| c.value.task_id == *task).collect();
     if let Some(open) = contracts.iter().find(|contract| {
         let Contract { status, revision, closed_as, .. } = &contract.value;
-        *status != contract::Status::Superseded && *revision > latest && closed_as.is_none()
+        ![contract::Status::Superseded, contract::Status::Rejected].contains(status)
+            && *revision > latest
+            && closed_as.is_none()
     }) {
         let revision = open.value.revision;
         let message =
@@ -300,6 +317,15 @@ impl<'a> Folder<'a> {
         self.records(kind).collect()
     }
 
+    fn notes(&self) -> Result<Notes> {
+        let folder = format!("{}{}/", self.path, notes::FOLDER);
+        let is_note = |path: &str| {
+            path.starts_with(&folder) && Utf8Path::new(path).extension() == Some("json")
+        };
+        let files = self.entries().filter(|(path, _)| is_note(path));
+        Notes::parse(files.map(|(path, file)| Ok((path.clone(), self.branch.text(*file)?))))
+    }
+
     /// The last revision with a receipt, or 0. A file that is broken here must stay repairable.
     fn last_finished(&self) -> u32 {
         let receipts = self.records::<Receipt>("receipt").flatten();
@@ -308,7 +334,9 @@ impl<'a> Folder<'a> {
 
     /// The last revision that was finished, closed or replaced, or 0.
     fn last_over(&self) -> u32 {
-        let contracts = self.records::<Contract>("contract").flatten().map(|record| record.value);
+        // A rejected amendment lies in the history, and has replaced nothing.
+        let records = self.records::<Contract>("contract").flatten();
+        let contracts = records.filter(|it| it.path.ends_with("/contract.json")).map(|it| it.value);
         let over = contracts.map(|c| c.revision.saturating_sub(c.closed_as.is_none().into()));
         over.fold(self.last_finished(), u32::max)
     }

@@ -2,18 +2,23 @@
 
 use super::branch::Branch;
 use super::claims::Claim;
+use super::standing::Standing;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Change;
 use crate::base::step::{Answers, Step};
+use crate::base::text::{PATHS_SHOWN, some_of};
 use crate::base::{php, scope};
+use crate::judge::standing;
 
 const RULE: &str = "coverage";
+const STANDING: &str = "standing";
 
 /// The changes that no task answers for.
 #[derive(Default)]
 pub(crate) struct Coverage {
     pub(crate) uncovered: Vec<Change>,
     pub(crate) exempt: Vec<Change>,
+    pub(crate) standing: Option<Standing>,
     /// In a monorepo's other packages, which may have tasks of their own.
     pub(crate) in_siblings: Vec<Change>,
 }
@@ -45,10 +50,13 @@ pub(crate) fn coverage(
             coverage.in_siblings.push(change.clone());
         } else {
             coverage.uncovered.push(change.clone());
-            let message = format!("{}, and no approved, finished task covers it", change.verb());
-            findings.push(Diagnostic::fail(RULE, message).at(path));
         }
     }
+    coverage.apply_standing(branch, runs_checks, findings);
+    findings.extend(coverage.uncovered.iter().map(|change| {
+        let message = format!("{}, and no approved, finished task covers it", change.verb());
+        Diagnostic::fail(RULE, message).at(&change.path)
+    }));
     claims.retain(|claim| !claim.is_superseded || !claim.files.is_empty());
     findings.extend(claims.iter().flat_map(|claim| missing_changes(branch, claim)));
 
@@ -61,6 +69,39 @@ pub(crate) fn coverage(
 }
 
 impl Coverage {
+    /// Gives the uncovered changes to the standing approval that they all fit, if there is one.
+    fn apply_standing(
+        &mut self,
+        branch: &Branch<'_>,
+        runs_checks: bool,
+        findings: &mut Vec<Diagnostic>,
+    ) {
+        let policy = &branch.rules.config.policy;
+        match standing::covering(policy, &self.uncovered, &|change| branch.contents(change)) {
+            Ok(entry) => {
+                let changes = std::mem::take(&mut self.uncovered);
+                let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
+                let covers = format!(
+                    "the standing approval `{}` covers {}",
+                    entry.name,
+                    some_of(&paths, PATHS_SHOWN)
+                );
+                findings.push(if runs_checks || policy.checks.is_empty() {
+                    Diagnostic::new(Severity::Info, STANDING, covers)
+                } else {
+                    Diagnostic::fail(
+                        STANDING,
+                        covers + ", but there is no receipt to trust; let this job run the checks",
+                    )
+                });
+                self.standing = Some(Standing { entry: entry.clone(), changes });
+            }
+            Err(objections) => {
+                findings.extend(objections.iter().map(|why| Diagnostic::warn(STANDING, why)))
+            }
+        }
+    }
+
     /// Whether `finding` only repeats an entry of [`Self::uncovered`].
     pub(crate) fn is_repeated_by(finding: &Diagnostic) -> bool {
         finding.fails() && finding.rule == RULE && finding.subject.is_none()

@@ -6,6 +6,7 @@
 mod branch;
 mod claims;
 mod coverage;
+mod standing;
 
 pub(crate) use self::branch::{Branch, GITHUB_JOB, GITLAB_INCLUDED_JOB, GITLAB_JOB, POLICY_FILES};
 pub(crate) use self::claims::{Claim, Runs, claims};

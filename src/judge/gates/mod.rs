@@ -1,6 +1,7 @@
 //! The gates, a file each. One that is listed here is judged everywhere, CI included.
 
 mod change;
+mod comments;
 mod edit_verification;
 mod environment;
 mod learning_decision;
@@ -27,6 +28,8 @@ pub(crate) const WORK_BRIEF: &str = work_brief::GATE.id;
 pub(crate) const VALIDATION: &str = validation::GATE.id;
 pub(crate) const LEARNING_DECISION: &str = learning_decision::GATE.id;
 pub(crate) const EDIT_VERIFICATION: &str = edit_verification::GATE.id;
+pub(crate) const COMMENTS: &str = comments::GATE.id;
+pub(crate) const TEST_STRENGTH: &str = test_strength::GATE.id;
 pub(crate) const SCOPE: &str = scope::GATE.id;
 
 /// In the order in which they are shown.
@@ -46,6 +49,7 @@ pub(super) const GATES: &[Gate] = &[
     new_tests::GATE,
     environment::GATE,
     test_strength::GATE,
+    comments::GATE,
 ];
 
 pub(super) struct Gate {

@@ -32,7 +32,12 @@ fn judge(facts: &Facts) -> Verdict {
         return stray(facts, work);
     }
     if work.in_siblings.is_empty() {
-        return Verdict::pass("nothing changed outside the scope");
+        return Verdict::pass(match &facts.standing_approval {
+            Some(name) => {
+                format!("the standing approval `{name}` covers what changed outside the scope")
+            }
+            None => "nothing changed outside the scope".into(),
+        });
     }
     let paths: Vec<_> = work.in_siblings.iter().map(|change| &change.path).collect();
     Verdict::warn(

@@ -52,6 +52,10 @@ fn unavailable(facts: &Facts, contract: &Contract) -> Option<Verdict> {
 
 fn approval(facts: &Facts, contract: &Contract) -> Verdict {
     let (revision, by) = (contract.revision, contract.approved_by.as_deref().unwrap_or_default());
+    if let Some(rejection) = contract.rejection() {
+        let plan = Step::Plan { task: facts.id.clone(), by: facts.local.answers.by.clone() };
+        return Verdict::fail_until(rejection, Next::agent(plan).after("think the plan over"));
+    }
     let approvals = facts.policy.approvals;
     let refused = |detail: String| {
         let approve = approvals.approval_of(&facts.id);

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::base::clock::Time;
 use crate::base::digest;
 use crate::base::error::refuse;
 use crate::base::ids::{Actor, TaskId};
@@ -15,6 +16,7 @@ pub(crate) struct Waiting {
     /// Stands for exactly this question or solver, so that a late reply cannot land on another.
     pub(crate) token: String,
     pub(crate) need: Need,
+    pub(crate) since: Time,
     folder: RunFolder,
 }
 
@@ -44,7 +46,7 @@ impl Waiting {
         };
         let token =
             format!("{:.24}", digest::sha256(format!("{} {} {subject}", folder.task, folder.id)));
-        Some(Self { task: folder.task.clone(), token, need, folder })
+        Some(Self { task: folder.task.clone(), token, need, since: state.updated_at, folder })
     }
 
     /// Records the answer, as `workflow answer` does.

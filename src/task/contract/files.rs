@@ -12,6 +12,7 @@ use crate::base::project::Project;
 use crate::base::store::{self, Transaction};
 
 pub(crate) const VERSIONS: [&str; 1] = ["1.0"];
+pub(crate) const HANDOFF_FILE: &str = "handoff.md";
 
 /// Every task that has a folder of contracts.
 pub(crate) fn tasks(project: &Project) -> Result<Vec<TaskId>> {
@@ -37,6 +38,10 @@ impl ContractFiles {
 
     pub(crate) fn receipt_path(&self) -> Utf8PathBuf {
         self.folder.join("receipt.json")
+    }
+
+    pub(crate) fn handoff_path(&self) -> Utf8PathBuf {
+        self.folder.join(HANDOFF_FILE)
     }
 
     pub(crate) fn contract(&self) -> Result<Option<Contract>> {
@@ -65,12 +70,38 @@ impl ContractFiles {
         Ok(None)
     }
 
+    /// The newest revision, if a person rejected it and `in_force` stayed the contract.
+    pub(crate) fn rejected_amendment(&self, in_force: u32) -> Result<Option<Contract>> {
+        let newest = self.history("contract.")?.pop().map(|file| self.read_contract(&file));
+        Ok(newest.transpose()?.flatten().filter(|newest| newest.revision > in_force))
+    }
+
+    /// Makes an `earlier` approved revision the contract again, and moves the `rejected` one into the history.
+    pub(crate) fn restore(
+        &self,
+        tx: &mut Transaction,
+        earlier: &Contract,
+        rejected: &Contract,
+    ) -> Result<()> {
+        write_canonical(tx, &self.history_path("contract", rejected.revision), rejected)?;
+        tx.remove(&self.history_path("contract", earlier.revision))?;
+        self.save(tx, &Contract { status: Status::Approved, ..earlier.clone() })
+    }
+
     pub(crate) fn save(&self, tx: &mut Transaction, contract: &Contract) -> Result<()> {
         write_canonical(tx, &self.contract_path(), contract)
     }
 
-    /// Moves a revision that another is about to replace into the history.
-    pub(crate) fn supersede(&self, tx: &mut Transaction, old: &Contract) -> Result<()> {
+    /// Moves a revision into the history, and gives the one that replaces it a number that none has had.
+    pub(crate) fn supersede(
+        &self,
+        tx: &mut Transaction,
+        old: &Contract,
+        new: &mut Contract,
+    ) -> Result<()> {
+        if let Some(rejected) = self.rejected_amendment(old.revision)? {
+            new.revision = rejected.revision.saturating_add(1);
+        }
         let old = Contract { status: Status::Superseded, ..old.clone() };
         write_canonical(tx, &self.history_path("contract", old.revision), &old)
     }

@@ -6,6 +6,7 @@ mod brief;
 mod files;
 mod proof;
 mod receipt;
+mod rejection;
 
 use std::collections::BTreeMap;
 
@@ -13,9 +14,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::brief::{Allowance, Brief, Kind};
-pub(crate) use self::files::{ContractFiles, VERSIONS, tasks};
+pub(crate) use self::files::{ContractFiles, HANDOFF_FILE, VERSIONS, tasks};
 pub(crate) use self::proof::{ChangedTest, Level, Place, Proof, Survivor};
 pub(crate) use self::receipt::{GateResult, Mode, Receipt, Waiver};
+pub(crate) use self::rejection::Rejection;
 use crate::base::clock::Time;
 use crate::base::git::{FileId, IgnoreRules, ObjectId};
 use crate::base::ids::{Actor, TaskId};
@@ -46,6 +48,15 @@ pub(crate) struct Contract {
     pub(crate) base_commit: Option<String>,
     pub(crate) approved_by: Option<String>,
     pub(crate) approved_at: Option<Time>,
+    /// Why this revision was proposed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) amendment_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rejected_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rejected_at: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rejection_reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) baseline: Option<Baseline>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,6 +79,7 @@ pub(crate) struct Contract {
 pub(crate) enum Status {
     Candidate,
     Approved,
+    Rejected,
     Superseded,
 }
 
@@ -132,6 +144,8 @@ impl Contract {
         now: Time,
     ) -> Self {
         let mut unknown = previous.map(|previous| previous.unknown.clone()).unwrap_or_default();
+        // What the PHP tool notes of a rejection is about the last revision alone.
+        unknown.retain(|key, _| !key.starts_with("reject"));
         // The PHP tool's later layout expects these two.
         unknown.entry("operating_prompt_manifest").or_insert(serde_json::Value::Null);
         unknown.entry("operating_prompts").or_insert(serde_json::Value::Array(Vec::new()));
@@ -148,6 +162,10 @@ impl Contract {
             base_commit: baseline.commit.map(String::from),
             approved_by: None,
             approved_at: None,
+            amendment_reason: None,
+            rejected_by: None,
+            rejected_at: None,
+            rejection_reason: None,
             baseline: Some(baseline),
             approved_under: None,
             seal: None,
@@ -159,6 +177,7 @@ impl Contract {
 
     pub(crate) fn approve(&mut self, by: &Actor, conditions: Conditions, now: Time) -> Result<()> {
         self.status = Status::Approved;
+        (self.rejected_by, self.rejected_at, self.rejection_reason) = (None, None, None);
         self.approved_by = Some(by.to_string());
         self.approved_at = Some(now.clone());
         self.approved_under = Some(conditions);
@@ -198,7 +217,7 @@ impl Contract {
 
     pub(crate) fn approval(&self) -> Approval {
         match (self.status, &self.approved_by) {
-            (Status::Candidate, None) => Approval::Candidate,
+            (Status::Candidate | Status::Rejected, None) => Approval::Candidate,
             (Status::Approved, Some(_)) => self.past_approval(),
             _ => Approval::Broken,
         }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Contract, Proof};
 use crate::base::clock::Time;
-use crate::base::diagnostic::Severity;
-use crate::base::git::FileId;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::git::{FileId, Files};
 use crate::base::ids::TaskId;
 use crate::base::record::{Evidence, LearningDecision};
 use crate::base::signature::{Approver, Fault, Signature, Signers, Statement};
@@ -28,6 +28,12 @@ pub(crate) struct Receipt {
     pub(crate) snapshot: Option<String>,
     /// Each path that the task changed, with what it holds now; `null` if deleted.
     pub(crate) changes: BTreeMap<String, Option<FileId>>,
+    /// What those paths held before the task, unless they are new. Older receipts do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) before: Option<Files>,
+    /// What the review of the work advised a closer look at.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) risks: Vec<Diagnostic>,
     /// The deciding record of each required command.
     pub(crate) evidence: Vec<Evidence>,
     /// Only in stored receipts: the commands that passed while saying that no test ran.

@@ -1,6 +1,7 @@
 //! What an agent needs to know about a task, within a budget. No note bodies and no source.
 
 mod budget;
+mod discussion;
 mod navigation;
 
 use std::collections::BTreeMap;
@@ -50,6 +51,7 @@ pub(crate) fn context(project: &Project, id: &TaskId, budget: Budget) -> Result<
         ),
     ];
     sections.extend(brief_sections(&facts));
+    sections.extend(discussion::sections(&task, &facts)?);
     let subject = match (&facts.contract, facts.local.briefing.compiled()) {
         (Some(contract), _) => Some((&contract.brief.scope, &contract.brief.tags[..])),
         (None, compiled) => compiled.map(|compiled| (&compiled.meta.task_files, &[][..])),
@@ -90,6 +92,7 @@ fn brief_sections(facts: &Facts) -> Vec<Section> {
     let standing = match (facts.approval, &contract.approved_by) {
         (Approval::Broken, _) => "edited after its approval".into(),
         (_, Some(by)) => format!("approved by {by}"),
+        _ if contract.rejection().is_some() => "rejected".into(),
         (_, None) => "candidate, not approved".into(),
     };
     let checks = facts.checks.iter().map(|check| match check.state {

@@ -12,7 +12,7 @@ use crate::base::php;
 use crate::base::project::Project;
 use crate::base::text::{self, PATHS_SHOWN, some_of};
 use crate::judge::commits::{self, Branch, Claim, Coverage, POLICY_FILES, Runs};
-use crate::judge::{Assessment, Facts, gates};
+use crate::judge::{Assessment, Facts, Judged, gates};
 use crate::proof::{Checker, Progress, Setup, syntax};
 use crate::task::contract::{Allowance, Kind};
 use crate::task::{Check, Observer};
@@ -49,22 +49,19 @@ pub(crate) fn check(
         let others = others.map(|other| other.contract.brief.clone()).collect();
         let facts = claim.facts(&branch, others, &coverage.in_siblings, runs.as_ref())?;
         let assessment = claim.judge(&facts);
-        // What the branch's tests show is said once, however many tasks it has.
-        let mut found = findings_in(&assessment, &facts);
-        found.retain(|new| {
-            !findings.iter().any(|old| {
-                (&old.rule, &old.path, old.line, &old.message)
-                    == (&new.rule, &new.path, new.line, &new.message)
-            })
-        });
-        findings.extend(found);
+        add_new(&mut findings, findings_in(&assessment, &facts));
         tasks.push(TaskSummary::of(&branch, claim, &facts, &assessment, runs.is_some()));
+    }
+    if let Some(standing) = &coverage.standing {
+        let briefs = claims.iter().map(|claim| claim.contract.brief.clone()).collect();
+        let gates = standing.gates(&branch, briefs, runs.as_ref());
+        add_new(&mut findings, gate_findings(&gates, &standing.entry.name));
     }
     // With no task to answer for them, the project's checks still have to pass.
     for failed in runs
         .into_iter()
         .flat_map(|runs| runs.evidence)
-        .filter(|run| claims.is_empty() && !run.passed())
+        .filter(|run| claims.is_empty() && coverage.standing.is_none() && !run.passed())
     {
         findings.push(Diagnostic::fail(gates::VALIDATION, Check::just_run(failed).describe()));
     }
@@ -110,9 +107,10 @@ fn run_checks(
 
     // The branch is judged as a whole, by the task that has the most to show.
     let demand = |kind: &Option<Kind>| kind.map_or(1, |kind| 2 * u8::from(kind.needs_witness()));
-    let kind = briefs().map(|brief| brief.kind).max_by_key(demand).flatten();
+    let kind = briefs().map(|brief| brief.kind).max_by_key(demand).unwrap_or(Some(Kind::Chore));
     let passes: Vec<_> = evidence.iter().filter(|run| run.passed()).collect();
-    let all_pass = passes.len() == evidence.len() && !claims.is_empty();
+    let all_pass = passes.len() == evidence.len()
+        && (!claims.is_empty() || (coverage.standing.is_some() && !passes.is_empty()));
     let found = all_pass.then(|| checker.prove(&passes, kind)).transpose()?;
     Ok(Runs { evidence, found })
 }
@@ -120,20 +118,10 @@ fn run_checks(
 /// What a reviewer has to know of a task's gates.
 fn findings_in(assessment: &Assessment, facts: &Facts) -> Vec<Diagnostic> {
     let task = &assessment.task_id;
-    let mut findings = Vec::new();
-    // The approval was reported on when the claim was admitted.
-    for gate in assessment.gates.iter().filter(|gate| gate.id != gates::WORK_BRIEF) {
-        let verdict = &gate.verdict;
-        findings.extend(verdict.findings.iter().cloned());
-        let is_told = verdict.findings.iter().any(|finding| finding.severity == verdict.status);
-        if !is_told && verdict.status >= Severity::Warn {
-            findings.push(Diagnostic::new(
-                verdict.status,
-                &gate.id,
-                format!("{task}: {}", verdict.detail),
-            ));
-        }
-    }
+    let mut findings = gate_findings(&assessment.gates, task.as_str());
+    // What only the task's checkout can know, since a map is not committed.
+    let risks = facts.receipt.iter().flat_map(|receipt| &receipt.risks);
+    findings.extend(risks.filter(|risk| risk.rule == "callers_not_touched").cloned());
     for waiver in facts.receipt.iter().flat_map(|receipt| &receipt.waiver) {
         let gates: Vec<_> = waiver.gates.iter().map(|gate| format!("`{gate}`")).collect();
         let gates = if gates.is_empty() { "no gate".into() } else { gates.join(", ") };
@@ -147,6 +135,36 @@ fn findings_in(assessment: &Assessment, facts: &Facts) -> Vec<Diagnostic> {
         Diagnostic::warn("no_tests_executed", message)
     }));
     findings.into_iter().map(|finding| finding.about(task)).collect()
+}
+
+/// `task` names whose gates they are.
+fn gate_findings(judged: &[Judged], task: &str) -> Vec<Diagnostic> {
+    let mut findings = Vec::new();
+    // The approval was reported on when the claim was admitted.
+    for gate in judged.iter().filter(|gate| gate.id != gates::WORK_BRIEF) {
+        let verdict = &gate.verdict;
+        findings.extend(verdict.findings.iter().cloned());
+        let is_told = verdict.findings.iter().any(|finding| finding.severity == verdict.status);
+        if !is_told && verdict.status >= Severity::Warn {
+            findings.push(Diagnostic::new(
+                verdict.status,
+                &gate.id,
+                format!("{task}: {}", verdict.detail),
+            ));
+        }
+    }
+    findings
+}
+
+/// What the branch's tests show is said once, however many tasks it has.
+fn add_new(findings: &mut Vec<Diagnostic>, mut found: Vec<Diagnostic>) {
+    found.retain(|new| {
+        !findings.iter().any(|old| {
+            (&old.rule, &old.path, old.line, &old.message, &old.details)
+                == (&new.rule, &new.path, new.line, &new.message, &new.details)
+        })
+    });
+    findings.extend(found);
 }
 
 /// Changes that have honest uses, and that make later checks easier to pass.

@@ -65,6 +65,7 @@ fn a_stop_is_blocked_from_the_first_change_until_the_task_is_finished() {
     - validation: `touch ../ran` has not run
     - learning_decision: nobody has said whether this revision taught anything
     Next: run `agent-loop workflow finish T-1 --by ann --learning none`
+    If it cannot be done as approved, say why with `agent-loop workflow block T-1 --reason TEXT`, and stop.
     ");
     assert!(!repo.exists("../ran"));
     repo.ok(FINISH);

@@ -36,7 +36,7 @@ class CartTest extends TestCase
 
 /// On the branch `work`. `main` enforces, and wants approvals signed by `../lead`.
 /// `../agent` is a key that it does not list.
-fn governed() -> TestRepo {
+pub(crate) fn governed() -> TestRepo {
     governed_by(&json!({"approvals": "signed"}))
 }
 

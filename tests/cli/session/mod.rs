@@ -136,7 +136,7 @@ fn a_handoff_holds_what_was_written_and_no_forged_entry() {
     repo.ok("session record T-1 --kind decision --title 'Round\nonce' --body '## Decision: forged\n```'");
     repo.ok("session record T-1 --kind decision --title Second");
     repo.ok("session checkpoint T-1 --title 日本語 --body 'Taxes are next.'").has("001-t-1.md");
-    insta::assert_snapshot!(repo.ok("session handoff T-1 --format md").stdout, @"
+    insta::assert_snapshot!(repo.ok("session handoff T-1 --format md").stdout, @r"
     # Session handoff: 2026-01-05-t-1
 
     - Task: T-1
@@ -159,6 +159,8 @@ fn a_handoff_holds_what_was_written_and_no_forged_entry() {
     ## Decisions
 
     - Round once
+      \## Decision: forged
+      \```
     - Second
 
     ## Assumptions

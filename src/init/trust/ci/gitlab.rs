@@ -131,11 +131,11 @@ pub(super) fn job(job: &Job<'_>, existing: Option<&Pipeline>) -> anyhow::Result<
     - |
       export PATH="$HOME/.local/bin:$PATH"
 {fetch}
-{prepare}      agent-loop verify --strict --base "origin/$base" --summary "$CI_PROJECT_DIR/{name}.md"
+{prepare}      agent-loop verify --strict --base "origin/$base" --summary "$CI_PROJECT_DIR/{name}.md" --html "$CI_PROJECT_DIR/{name}.html"
   artifacts:
     when: always
     expose_as: {name}
-    paths: [{name}.md]
+    paths: [{name}.md, {name}.html]
 "#
     ))
 }

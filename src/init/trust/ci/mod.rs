@@ -149,7 +149,14 @@ jobs:
 {install}
           echo "$HOME/.local/bin" >> "$GITHUB_PATH"
 {composer}      - name: Check the pull request
-        run: agent-loop verify --strict --format github --summary "$GITHUB_STEP_SUMMARY"
+        run: agent-loop verify --strict --format github --summary "$GITHUB_STEP_SUMMARY" --html "$RUNNER_TEMP/review.html"
+      - name: Keep the review page
+        if: ${{{{ !cancelled() }}}}
+        uses: actions/upload-artifact@v4
+        with:
+          name: {name}-review
+          path: ${{{{ runner.temp }}}}/review.html
+          overwrite: true
 "#
         ))
     }

@@ -1,27 +1,55 @@
 //! `agent-loop review`
 
+mod notes;
+mod serve;
+mod show;
+
 use anyhow::Result;
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
-use super::{Exit, Output, Start};
+use super::{Exit, Start};
 use crate::base::diagnostic::Severity;
+use crate::base::error::refuse;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::text::{count, some_of};
 use crate::review::{self, Reviewed};
-use crate::ui::{Page, Render, Ui};
+use crate::ui::{Format, Page, Render, Ui};
 
-/// Look for what a task has overlooked, and write prompts for a second reader
+/// Read a plan or finished work, comment on it and accept it, in a terminal or a browser
 #[derive(Debug, clap::Args)]
-#[command(
-    after_help = "Example:\n  agent-loop review blindspots SHOP-1\n  agent-loop review code SHOP-1"
-)]
+#[command(after_help = "Example:
+  agent-loop review serve
+  agent-loop review show SHOP-1
+  agent-loop review comment SHOP-1 --by lead --file src/Cart.php --line 12 'Name the unit'
+  agent-loop review accept SHOP-1 --by lead")]
 pub(super) struct ReviewArgs {
     #[command(subcommand)]
-    command: Command,
+    command: Desk,
+    /// How to print the result, and any error; html is for `show` alone
+    #[arg(long, global = true, value_enum, default_value_t, display_order = 901)]
+    format: ReviewFormat,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+enum ReviewFormat {
+    #[default]
+    #[value(aliases = ["md", "markdown"])]
+    Text,
+    Json,
+    Html,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Desk {
+    Serve(serve::Args),
+    Show(show::Args),
+    Comment(notes::CommentArgs),
+    Reply(notes::ReplyArgs),
+    Accept(notes::AcceptArgs),
     #[command(flatten)]
-    output: Output,
+    Prompts(Command),
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -44,9 +72,19 @@ pub(super) struct Target {
 }
 
 pub(super) fn run(ui: &mut Ui, start: &Start, args: &ReviewArgs) -> Result<Exit> {
-    ui.use_format(args.output.format);
-    let project = start.project(ui)?;
-    run_in(ui, &project, &args.command, None)
+    ui.use_format(if args.format == ReviewFormat::Json { Format::Json } else { Format::Text });
+    let (project, as_html) = (start.project(ui)?, args.format == ReviewFormat::Html);
+    match &args.command {
+        Desk::Show(args) => show::run(ui, &project, args, as_html),
+        _ if as_html => {
+            refuse!(Usage, "only `review show` prints HTML"; "leave --format out, or pass text or json")
+        }
+        Desk::Serve(args) => serve::run(ui, project, args),
+        Desk::Comment(args) => notes::comment(ui, &project, args),
+        Desk::Reply(args) => notes::reply(ui, &project, args),
+        Desk::Accept(args) => notes::accept(ui, &project, args),
+        Desk::Prompts(command) => run_in(ui, &project, command, None),
+    }
 }
 
 /// `usual` is the briefing's folder where no flag names one, if that is not the task's own.
