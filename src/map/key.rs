@@ -28,6 +28,8 @@ pub(super) enum KeyKind {
     Quoted,
     /// Under the empty name, any file that declares or imports routes.
     Routing,
+    /// Under the empty name, any test file with a link that a framework makes.
+    FrameworkInTest,
 }
 
 impl KeyKind {

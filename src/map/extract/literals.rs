@@ -152,11 +152,12 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// An array of mere literals was emptied before the file was parsed, so it is parsed now.
-    fn data(&self, array: &[u8]) -> Option<Literal> {
+    fn data(&mut self, array: &[u8]) -> Option<Literal> {
         if array.len() <= "[]".len() {
             return Some(Literal::List(Vec::new()));
         }
         let source = (array.len() <= MAX_DATA_BYTES).then(|| [b"<?php ", array, b";"].concat())?;
+        self.nodes_left = self.nodes_left.saturating_sub(array.len() / 16);
         let syntax = Syntax::parse_whole(&source)?;
         Some(self.datum(syntax.root().descendants().find(|node| node.kind() == Kind::Array)?, 0))
     }

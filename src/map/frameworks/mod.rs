@@ -9,8 +9,8 @@ mod wordpress;
 use std::sync::LazyLock;
 
 use super::code::{CallKind, Code};
-use super::extract::extract;
 use super::extract::wanted::AllWanted;
+use super::extract::{extract, skipped};
 use super::model::Outline;
 use super::resolve::Resolver;
 use super::resolve::framework::{FileReader, Framework};
@@ -32,7 +32,12 @@ pub(super) fn is_plain_php(path: &str) -> bool {
 
 /// Never fails: what cannot be read is named in the code's diagnostics.
 pub(super) fn read(path: &str, source: &[u8]) -> (Outline, Code) {
-    reader_of(path).unwrap_or(extract)(path, source, &WANTED)
+    match reader_of(path) {
+        Some(_) if source.len() > php::MAX_SOURCE_BYTES => {
+            skipped(path, &format!("it is larger than {} MB", php::MAX_SOURCE_BYTES >> 20))
+        }
+        reader => reader.unwrap_or(extract)(path, source, &WANTED),
+    }
 }
 
 /// Each name by which a call on an unknown receiver may mean this method, with the kind of call.
@@ -49,4 +54,37 @@ pub(super) fn names_of(
 
 fn reader_of(path: &str) -> Option<FileReader> {
     ALL.iter().find_map(|framework| framework.reader_of(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use crate::base::seeded::seeded;
+    use crate::map::code::Expr;
+
+    const TOKENS: &str = r#"{{ }} {{-- --}} {!! !!} {% %} {# #} #{ { } @ @@ @if @foreach @php @endphp
+        @verbatim @use @inject verbatim <x-a <twig:a :a=" :: > ( ) ' " \ <?php ?> $a ->b . | ~ is é
+        a.twig : - [ ] &a *a"#;
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn any_text_is_read_and_keeps_to_its_lines(
+            tokens in vec(select(TOKENS.split_whitespace().chain([" ", "\n"]).collect::<Vec<_>>()), 0..40)
+        ) {
+            let source = tokens.concat();
+            for path in ["a.blade.php", "a.twig", "config/routes.yaml"] {
+                let (_, code) = super::read(path, source.as_bytes());
+                for expression in code.routines.iter().flat_map(|routine| &routine.expressions) {
+                    if let Expr::Call(call) = expression {
+                        prop_assert!(call.site.line_start <= source.split('\n').count());
+                    }
+                }
+            }
+        }
+    }
 }

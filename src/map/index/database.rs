@@ -21,7 +21,7 @@ use crate::map::model::{FileId, Outline};
 use crate::map::resolve::Declaration;
 
 /// Any change to what is stored, or to how source is understood, needs a new one.
-const FORMAT: &str = concat!("5/", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("6/", env!("CARGO_PKG_VERSION"));
 /// How long to wait for another process's build.
 const BUSY_TIMEOUT: Duration = Duration::from_mins(10);
 

@@ -15,6 +15,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Context, Result};
 use camino::Utf8Path;
+use rustc_hash::FxHashMap;
 
 use self::database::{Database, Table, decode, is_damage};
 pub(super) use self::database::{FileRow, Keys};
@@ -54,6 +55,8 @@ pub(crate) struct Index {
     /// Whether a damaged database may be replaced on disk, and not just in memory.
     may_write: bool,
     files: OnceLock<Vec<FileRow>>,
+    /// The declarations that have been looked up. Each costs the decoding of a whole outline.
+    declarations: Mutex<FxHashMap<Key, Vec<Declaration>>>,
     /// The files that this state does not show as they are. Empty unless opened as it is.
     pub(crate) stale: Vec<StaleFile>,
     /// The files that were taken in on opening.
@@ -231,6 +234,7 @@ impl Index {
             database,
             may_write: true,
             files,
+            declarations: Mutex::default(),
             stale: Vec::new(),
             refreshed,
         }
@@ -350,8 +354,13 @@ impl Index {
 
     /// The symbols with this key, scanned ones too, by path.
     pub(super) fn declarations(&self, key: Key) -> Result<Vec<Declaration>> {
+        let known = || self.declarations.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = known().get(&key) {
+            return Ok(found.clone());
+        }
         let mut found = self.read(|database| database.declarations(key))?;
         found.sort_by(|a, b| a.path.cmp(&b.path));
+        known().insert(key, found.clone());
         Ok(found)
     }
 }

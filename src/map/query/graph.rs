@@ -73,6 +73,7 @@ impl<'a> Graph<'a> {
         let vertices: Vec<_> = links.texts.iter().map(|text| self.add(text)).collect();
         let vertex = |text: TextId| vertices.get(text.0).copied().unwrap_or_default();
         let mut served: FxHashMap<&str, Vec<Vertex>> = FxHashMap::default();
+        let mut receivers: FxHashMap<TextId, Vec<Vertex>> = FxHashMap::default();
         for own in routes {
             served.entry(&own.local_id).or_default().push(self.add(&own.route.id()));
         }
@@ -97,9 +98,17 @@ impl<'a> Graph<'a> {
                         self.incoming.entry(vertex(target)).or_default().push(edge);
                     }
                 }
-                for class in link.receiver.into_iter().flat_map(|own| links.text(own).split('|')) {
-                    let class = self.add(&class_id(class));
-                    self.used.entry(class).or_default().push(edge);
+                if let Some(receiver) = link.receiver {
+                    let classes = || {
+                        links
+                            .text(receiver)
+                            .split('|')
+                            .map(|own| self.add(&class_id(own)))
+                            .collect()
+                    };
+                    for &class in &*receivers.entry(receiver).or_insert_with(classes) {
+                        self.used.entry(class).or_default().push(edge);
+                    }
                 }
             }
         }
@@ -143,12 +152,15 @@ impl<'a> Graph<'a> {
     fn join_patterns(&mut self) {
         let sources: FxHashSet<_> = self.declared.values().flatten().copied().collect();
         let is_name = |id: &str| !is_code(id) && !id.starts_with(REQUEST) && id.contains(':');
-        let names: Vec<_> = self.texts.iter().enumerate().filter(|(_, id)| is_name(id)).collect();
+        let mut names: Vec<_> =
+            self.texts.iter().enumerate().filter(|(_, id)| is_name(id)).collect();
+        names.sort_unstable_by_key(|&(_, id)| id);
         let mut joined = Vec::new();
         for &(pattern, text) in names.iter().filter(|(_, id)| id.contains(ANY)) {
-            for &(other, _) in
-                names.iter().filter(|&&(other, id)| other != pattern && fits(text, id))
-            {
+            let start = text.split(ANY).next().unwrap_or_default();
+            let alike = names.iter().skip(names.partition_point(|(_, id)| id.as_str() < start));
+            let alike = alike.take_while(|(_, id)| id.starts_with(start));
+            for &(other, _) in alike.filter(|&&(other, id)| other != pattern && fits(text, id)) {
                 for (to, from) in [(other, pattern), (pattern, other)] {
                     if sources.contains(&to) {
                         joined.push((to, self.incoming.get(&from).cloned().unwrap_or_default()));

@@ -161,13 +161,13 @@ impl Index {
         }
 
         let mut callers: BTreeMap<(String, String), OutsideCaller> = BTreeMap::new();
-        let (mut calling_tests, mut is_called_by_framework) = (BTreeSet::new(), false);
+        let mut calling_tests = BTreeSet::new();
         for (path, links) in self.links_by_keys(ids.iter().map(|id| KeyKind::Target.key(id)))? {
             for link in &links.calls {
                 let Some(target) = links.reached(link).find(|id| ids.contains(*id)) else {
                     continue;
                 };
-                is_called_by_framework |= link.reason.is_some();
+
                 if is_test_path(&path) {
                     calling_tests.insert(path.clone());
                 } else if !scope.contains(&path) {
@@ -196,7 +196,7 @@ impl Index {
             files.iter().map(|file| file.path.clone()).filter(move |path| names.name(path))
         };
         let mut tests: Vec<_> = first.chunks(1).flat_map(namesakes).collect();
-        if is_called_by_framework {
+        if !first.is_empty() && self.has_framework_tests()? {
             let places: Vec<_> = first.iter().map(|path| (path.as_str(), None)).collect();
             let mut reaching: Vec<_> =
                 self.tests_reaching(&places)?.into_iter().flatten().collect();
@@ -215,5 +215,31 @@ impl Index {
         found.callers_omitted = cut(&mut found.callers, limits.callers);
         found.tests_omitted = cut(&mut found.tests, limits.tests);
         Ok(found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_the_goal_speaks_of_comes_first() {
+        let goal = "Let PageRepo restore a revision";
+        let scope = ["app".to_owned(), "app/Named.php".to_owned()];
+        let relevance = Relevance { goal, words: words_of(goal), scope: &scope };
+        let ranked = [
+            (r"App\PageRepo::restoreRevision", "app/PageRepo.php"),
+            (r"App\PageRepo", "app/PageRepo.php"),
+            (r"App\PageRepo::move", "app/PageRepo.php"),
+            (r"App\Revisions", "app/Revisions.php"),
+            (r"App\Named", "app/Named.php"),
+            (r"App\Access", "app/Access.php"),
+            (r"App\Access::check", "app/Access.php"),
+            (r"Tests\PageRepoTest", "tests/PageRepoTest.php"),
+        ];
+        let scores = ranked.map(|(fqn, path)| {
+            relevance.of(&ScopeSymbol { fqn: fqn.into(), path: path.into(), line: 1 })
+        });
+        assert!(scores.is_sorted_by(|a, b| a > b), "{scores:?}");
     }
 }

@@ -326,6 +326,19 @@ impl<'a> Tracer<'a> {
 }
 
 impl Index {
+    /// Whether any test requests a route, fires a hook or the like. If none does, the direct
+    /// callers tell a method's tests well enough, and the whole graph need not be loaded.
+    pub(super) fn has_framework_tests(&self) -> Result<bool> {
+        let key = KeyKind::FrameworkInTest.key("").short();
+        for file in self.files_by_keys(|keys| keys.has(key))? {
+            let path = self.row(file)?.path;
+            if holds_tests(&path, &self.outline(file)?) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether a test runner can be given the file: it is no helper, fixture or abstract base.
     pub(super) fn holds_tests(&self, path: &str) -> Result<bool> {
         let file =

@@ -202,6 +202,9 @@ impl Resolver<'_> {
         targets: Vec<String>,
         constructors: Vec<String>,
     ) {
+        if kind == CallKind::Framework && crate::base::php::is_test_path(self.path) {
+            self.note(KeyKind::FrameworkInTest, "");
+        }
         let link = Link {
             source: self.text(&origin.source),
             kind,

@@ -173,6 +173,7 @@ impl<'a> Translator<'a> {
             self.php.push_str(&code);
             self.take(head + arguments.len());
         } else {
+            self.budget = self.budget.saturating_sub(16 * arguments.len());
             self.skip(1);
         }
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Role;
 use crate::base::php::is_test_path;
-use crate::map::links::is_code;
+
 use crate::map::query::changes::ChangedSymbol;
 use crate::map::query::related::TestNames;
 use crate::map::query::trace::Tracer;
@@ -79,9 +79,7 @@ impl Index {
         }
         self.add_types(&mut all, target)?;
         let has_tests = |all: &Candidates| all.0.values().any(|own| own.role == Role::Verification);
-        if !has_tests(&all)
-            && incoming.iter().chain(&indirect).any(|call| !is_code(&call.source_id))
-        {
+        if !has_tests(&all) && self.has_framework_tests()? {
             self.add_distant_tests(&mut all, target)?;
         }
         if !has_tests(&all) {
