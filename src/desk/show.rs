@@ -14,6 +14,7 @@ use crate::base::project::{Approvals, Project};
 use crate::base::scope::Scope;
 use crate::judge::work_tree::Reader;
 use crate::judge::{self, Facts};
+use crate::map;
 use crate::proof::{self, NamedTest};
 use crate::review::{self, Copies};
 use crate::task::contract::{Contract, GateResult, Proof, Receipt, Rejection, Status, Waiver};
@@ -21,9 +22,6 @@ use crate::task::notes::Message;
 use crate::task::places::Records;
 use crate::task::{Check, CheckState, Task, Work};
 use crate::workflow::{self, Term};
-
-/// Beyond this many files, a finished task's risks are those that `finish` found.
-const MOST_FILES_REVIEWED_ANEW: usize = 200;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Shown {
@@ -141,14 +139,13 @@ pub(crate) fn show(here: &Project, records: &Records, window: &Window<'_>) -> Re
     let comments = source.anchor(notes.threads());
     let new = notes.last_seen().map(|seen| source.changes_since(seen, contract));
 
-    let risks = match (&task, receipt) {
-        (_, Some(receipt))
-            if state == State::Merged || work.changes.len() > MOST_FILES_REVIEWED_ANEW =>
+    let risks = match &task {
+        Some(task)
+            if state != State::Merged && !receipt.is_some_and(|it| has_all_risks(project, it)) =>
         {
-            receipt.risks.clone()
+            review::risks(project, task, &work, &all_checks)
         }
-        (Some(task), _) => review::risks(project, task, &work, &all_checks),
-        (None, receipt) => receipt.map(|receipt| receipt.risks.clone()).unwrap_or_default(),
+        _ => receipt.map(|receipt| receipt.risks.clone()).unwrap_or_default(),
     };
     let shown_work = (receipt.is_some() || !work.changes.is_empty()).then(|| {
         let since = new.as_deref().filter(|_| window.since_review);
@@ -258,6 +255,12 @@ impl State {
             }
         }
     }
+}
+
+/// An older receipt records none, and one that was made without a map knows no callers.
+fn has_all_risks(project: &Project, receipt: &Receipt) -> bool {
+    let lacked_map = receipt.risks.iter().any(|risk| risk.rule == review::NO_MAP);
+    receipt.before.is_some() && !(lacked_map && map::Place::of(project).exists())
 }
 
 /// The checks and the gates worth a word: the receipt's while it fits the work, else today's.

@@ -36,7 +36,7 @@ fn evidence(work: &ShownWork) -> Markup {
                 };
                 li class=(class) {
                     code { (plain(&check.command)) } " " (result)
-                    @if let Some(ms) = check.duration_ms { span.muted { " in " (ms / 1000) "." (ms % 1000 / 100) " s" } }
+                    @if let Some(tenths) = check.duration_ms.map(|ms| ms.div_ceil(100)) { span.muted { " in " (tenths / 10) "." (tenths % 10) " s" } }
                 }
             }
         }

@@ -3,7 +3,7 @@
 mod comments;
 mod decisions;
 mod inbox;
-mod server;
+pub(crate) mod server;
 mod show;
 mod standing;
 

@@ -8,7 +8,7 @@ use super::{AGENT, PLAN, waiting};
 use crate::support::TestRepo;
 use crate::workflow::{self, CONTRACT};
 
-struct Page {
+pub(crate) struct Page {
     server: Child,
     host: String,
     /// With a slash on each side.
@@ -16,7 +16,7 @@ struct Page {
 }
 
 impl Page {
-    fn serve(repo: &TestRepo, options: &str, env: &[(&str, &str)]) -> Self {
+    pub(crate) fn serve(repo: &TestRepo, options: &str, env: &[(&str, &str)]) -> Self {
         let mut command = repo.command(&format!("review serve {options}"));
         let mut server = command
             .envs(env.iter().copied())
@@ -29,6 +29,15 @@ impl Page {
         let (port, secret) =
             url.trim().strip_prefix("http://127.0.0.1:").unwrap().split_once('/').unwrap();
         Self { server, host: format!("127.0.0.1:{port}"), secret: format!("/{secret}") }
+    }
+
+    /// Opens a view and sends its first form, as the script would. Gives both responses.
+    pub(crate) fn fill_in(&self, view: &str, text: &str) -> [String; 2] {
+        let shown = self.send(&self.request("GET", view, ""));
+        let form = shown.split("data-request=\"").nth(1).unwrap().split('"').next().unwrap();
+        let mut request: Value = serde_json::from_str(&form.replace("&quot;", "\"")).unwrap();
+        (request["by"], request["text"]) = ("lead".into(), text.into());
+        [shown, self.send(&self.request("POST", "do", &request.to_string()))]
     }
 
     fn request(&self, method: &str, path: &str, body: &str) -> String {

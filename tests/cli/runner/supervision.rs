@@ -60,6 +60,18 @@ fn the_supervisor_can_accept_a_step_or_stop_the_run() {
 }
 
 #[test]
+fn a_question_waits_in_the_inbox_and_is_answered_on_the_page() {
+    let bench = Bench::new([text("Up or to even? [question]"), text("ESCALATE"), fix(), done()]);
+    bench.run(DIRECT).exits(1);
+    bench.repo.ok("workflow inbox").has("question T-1").has("workflow answer T-1");
+    let page = crate::desk::server::Page::serve(&bench.repo, "", &[]);
+    let [shown, answered] = page.fill_in("question?id=T-1", "Half up.");
+    assert!(shown.contains("Up or to even?") && answered.contains("\"ok\":true"), "{answered}");
+    bench.run(DIRECT).exits(0);
+    assert_eq!(bench.model.seen()[2].last(), "Half up.");
+}
+
+#[test]
 fn an_escalated_question_parks_until_it_is_answered() {
     let bench =
         Bench::new([text("Round up or to even? [question]"), text("ESCALATE"), fix(), done()]);
