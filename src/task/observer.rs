@@ -4,12 +4,14 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use anyhow::Result;
+use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use super::{Current, Stage, Task};
 use crate::base::git::{
     Change, Descent, FileId, Files, Git, IgnoreRules, KnownIds, ObjectId, Selection, Snapshot,
+    ignore_rules,
 };
 use crate::base::host_files;
 use crate::base::ids::TaskId;
@@ -65,8 +67,16 @@ impl<'a> Observer<'a> {
     pub(super) fn snapshot_with(&self, replaced: &IgnoreRules) -> Result<Rc<Snapshot>> {
         let (project, known_ids) = (self.project, Some(&self.known_ids));
         let contracts = project.relative(&project.layout.contracts()) + "/";
+        let hides_all = |folder: &&Utf8PathBuf| {
+            let rules = ignore_rules::read_patterns(folder.join(".gitignore").as_ref());
+            rules.is_ok_and(|rules| ignore_rules::hide_all_else(&rules))
+        };
+        let ignored =
+            [&project.layout.sessions, &project.layout.recall].into_iter().filter(hides_all);
+        let ignored: Vec<_> = ignored.map(|folder| project.relative(folder) + "/").collect();
         // There may be thousands of finished tasks. A stray file among them counts once git tracks it.
         let descent = |folder: &str| match folder.strip_prefix(&contracts) {
+            None if ignored.iter().any(|it| it == folder) => Descent::Never,
             Some("") | None => Descent::Always,
             Some(_) => Descent::UnlessGitTracks("receipt.json"),
         };

@@ -44,6 +44,11 @@ pub(crate) fn read_patterns(file: &Path) -> Result<Vec<String>> {
     }
 }
 
+/// Whether an ignore file with these patterns hides all in its folder but itself.
+pub(crate) fn hide_all_else(patterns: &[String]) -> bool {
+    patterns.iter().rfind(|pattern| *pattern != "!.gitignore").is_some_and(|last| last == "*")
+}
+
 /// Compiles the `patterns` that apply from `folder` down.
 fn matcher(folder: &Path, patterns: &[String], any_case: bool) -> Gitignore {
     let mut builder = GitignoreBuilder::new(folder);
@@ -90,12 +95,6 @@ impl Ignores {
         let levels = levels.filter(|level| path != level.folder && path.starts_with(&level.folder));
         let mut verdicts = levels.map(|level| level.matcher().matched(path, is_folder));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
-    }
-
-    /// Spares matching each of thousands of sessions against the rule that hides them all.
-    pub(super) fn hide_every_folder(&self) -> bool {
-        let last = self.patterns.iter().rfind(|pattern| *pattern != "!.gitignore");
-        last.is_some_and(|pattern| pattern == "*")
     }
 
     fn matcher(&self) -> &Gitignore {

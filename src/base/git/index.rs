@@ -3,7 +3,34 @@
 use std::fs::Metadata;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use super::FileId;
+use rustc_hash::FxHashMap;
+
+use super::{FileId, ObjectId};
+
+#[derive(Debug, Default)]
+pub(super) struct Index {
+    /// By path, each once.
+    pub(super) entries: Vec<IndexEntry>,
+    /// The tree id and number of files of some folders, by their paths with a final `/`.
+    pub(super) trees: FxHashMap<String, (ObjectId, usize)>,
+}
+
+impl Index {
+    pub(super) fn sorted(mut self) -> Self {
+        self.entries.sort_by(|a, b| a.path.cmp(&b.path));
+        self.entries.dedup_by(|a, b| a.path == b.path);
+        self
+    }
+
+    /// The entries in `folder`, if they are known to make up `tree`.
+    pub(super) fn entries_of(&self, folder: &str, tree: ObjectId) -> Option<&[IndexEntry]> {
+        let (_, files) = self.trees.get(folder).filter(|known| known.0 == tree)?;
+        let from =
+            self.entries.get(self.entries.partition_point(|it| it.path.as_str() < folder)..)?;
+        let within = from.get(..from.partition_point(|it| it.path.starts_with(folder)))?;
+        (within.len() == *files).then_some(within)
+    }
+}
 
 #[derive(Debug)]
 pub(super) struct IndexEntry {

@@ -10,13 +10,10 @@ use camino::Utf8Path;
 use git2::{AttrCheckFlags, ErrorCode, ObjectType, Oid, Repository, RepositoryOpenFlags, Tree};
 use rayon::prelude::*;
 
-use super::index::{Freshness, IndexEntry, Stamp};
-use super::{FileId, FileMode, Last, ObjectId, Reader, names, program};
-use crate::base::env;
+use super::index::{Index, Stamp};
+use super::{FileId, FileMode, Last, ObjectId, Reader, index_file, names, program};
+use crate::base::{env, store};
 
-const SKIP_WORKTREE: u16 = 1 << 14;
-const INTENT_TO_ADD: u16 = 1 << 13;
-const MERGE_STAGE: u16 = 0b11 << 12;
 /// These are hashed sooner than threads are started.
 const FEW_FILES: usize = 16;
 /// Each conversion reads the index anew, so git itself is faster with more.
@@ -42,35 +39,6 @@ impl Library {
         }
         let repository = Repository::open_ext(top, flags, [""; 0]).ok()?;
         Some(Self { repository, config: OnceCell::new(), folders: RefCell::default() })
-    }
-
-    fn read_index(&self, prefix: &str, own_stamp: Stamp) -> Result<Vec<IndexEntry>> {
-        let index = self.repository.index()?;
-        let mut entries = Vec::with_capacity(index.len());
-        for entry in index.iter() {
-            let Some(path) = entry.path.strip_prefix(prefix.as_bytes()) else { continue };
-            let time = |time: git2::IndexTime| (time.seconds().cast_unsigned(), time.nanoseconds());
-            let stamp = Stamp {
-                modified: time(entry.mtime),
-                changed: time(entry.ctime),
-                inode: entry.ino,
-                size: entry.file_size,
-            };
-            // A file written in the index's own clock tick may have been written again unseen.
-            let settled = stamp.modified < own_stamp.modified
-                && entry.flags & MERGE_STAGE == 0
-                && entry.flags_extended & INTENT_TO_ADD == 0;
-            entries.push(IndexEntry {
-                path: names::to_text(path),
-                file: FileId { mode: FileMode::from_bits(entry.mode), content: entry.id.into() },
-                freshness: if settled { Freshness::While(stamp) } else { Freshness::Unknown },
-                is_conflicted: entry.flags & MERGE_STAGE != 0,
-                skips_worktree: entry.flags_extended & SKIP_WORKTREE != 0,
-            });
-        }
-        entries.sort_by(|a, b| a.path.cmp(&b.path));
-        entries.dedup_by(|a, b| a.path == b.path);
-        Ok(entries)
     }
 
     fn tree_of(&self, commit: ObjectId) -> Result<Tree<'_>> {
@@ -134,22 +102,25 @@ impl Reader for Library {
         Ok(self.repository.commondir().to_owned())
     }
 
-    fn index(&self, prefix: &str) -> Result<Rc<[IndexEntry]>> {
-        thread_local!(static INDEX: Last<(PathBuf, Stamp, String), [IndexEntry]> = Last::default());
+    fn index(&self, prefix: &str) -> Result<Rc<Index>> {
+        thread_local!(static INDEX: Last<(PathBuf, Stamp, String), Index> = Last::default());
         let file = self.repository.path().join("index");
         let stamp = file.metadata().as_ref().map(Stamp::of).unwrap_or_default();
-        let read = || Ok(self.read_index(prefix, stamp)?.into());
+        let read = || match store::if_exists(fs_err::read(&file))? {
+            Some(bytes) => Ok(index_file::parse(&bytes, stamp, prefix)?.into()),
+            None => Ok(Rc::default()),
+        };
         if !stamp.is_settled() {
             return read();
         }
-        INDEX.with(|last| last.get_or((file, stamp, prefix.to_owned()), read))
+        INDEX.with(|last| last.get_or((file.clone(), stamp, prefix.to_owned()), read))
     }
 
     fn files(
         &self,
         commit: ObjectId,
         prefix: &str,
-        index: &[IndexEntry],
+        index: &Index,
     ) -> Result<Vec<(String, FileId)>> {
         let mut top = self.tree_of(commit)?.id();
         if !prefix.is_empty() {
@@ -158,13 +129,10 @@ impl Reader for Library {
                 None => return Ok(Vec::new()),
             }
         }
-        // Hashing the index's folders is several times cheaper than inflating the commit's.
-        let mut indexed = HashMap::new();
-        hash_folder(index, 0, &mut indexed)?;
-        let mut files = Vec::with_capacity(index.len());
+        let mut files = Vec::with_capacity(index.entries.len());
         let mut pending = vec![(String::new(), top)];
         while let Some((folder, id)) = pending.pop() {
-            if let Some((_, entries)) = indexed.get(folder.as_str()).filter(|known| known.0 == id) {
+            if let Some(entries) = index.entries_of(&folder, id.into()) {
                 files.extend(entries.iter().map(|entry| (entry.path.clone(), entry.file)));
                 continue;
             }
@@ -266,37 +234,6 @@ fn hash_without_crlf(path: &Path) -> Result<Option<ObjectId>> {
     }
     let bytes = fs_err::read(path)?;
     memchr::memmem::find(&bytes, b"\r\n").is_none().then(|| hash_blob(&bytes)).transpose()
-}
-
-type IndexedFolders<'a> = HashMap<&'a str, (Oid, &'a [IndexEntry])>;
-
-/// The tree id of `entries`, which share their first `depth` bytes, and of each folder in them.
-fn hash_folder<'a>(
-    entries: &'a [IndexEntry],
-    depth: usize,
-    folders: &mut IndexedFolders<'a>,
-) -> Result<Oid> {
-    let mut tree = Vec::new();
-    let mut rest = entries;
-    while let Some(first) = rest.first() {
-        let below = &first.path[depth..];
-        let (mode, name, id, length) = match below.split_once('/') {
-            Some((name, _)) => {
-                let folder = &first.path[..=depth + name.len()];
-                let length = rest.partition_point(|entry| entry.path.starts_with(folder));
-                let id = hash_folder(&rest[..length], folder.len(), folders)?;
-                ("40000", name, id.into(), length)
-            }
-            None => (first.file.mode.octal(), below, first.file.content, 1),
-        };
-        for part in [mode.as_bytes(), b" ", name.as_bytes(), b"\0", id.as_bytes()] {
-            tree.extend_from_slice(part);
-        }
-        rest = &rest[length..];
-    }
-    let id = Oid::hash_object(ObjectType::Tree, &tree)?;
-    folders.insert(entries.first().map_or("", |first| &first.path[..depth]), (id, entries));
-    Ok(id)
 }
 
 fn oid(id: ObjectId) -> Result<Oid> {

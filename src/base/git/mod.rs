@@ -6,6 +6,7 @@
 mod identify;
 pub(crate) mod ignore_rules;
 mod index;
+mod index_file;
 mod last;
 mod library;
 mod names;
@@ -23,7 +24,7 @@ use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub(crate) use self::ignore_rules::IgnoreRules;
-use self::index::IndexEntry;
+use self::index::Index;
 pub(crate) use self::index::Stamp;
 use self::last::Last;
 use self::library::Library;
@@ -47,7 +48,7 @@ pub(crate) struct Git {
     /// Opened when first asked, which takes some sixty system calls.
     libgit2: OnceCell<Option<Library>>,
     program: Program,
-    index: OnceCell<Rc<[IndexEntry]>>,
+    index: OnceCell<Rc<Index>>,
 }
 
 /// The questions that both libgit2 and the `git` program answer. Paths start at the top.
@@ -59,14 +60,10 @@ trait Reader {
     fn setting(&self, key: &str) -> Result<Option<String>>;
     fn common_folder(&self) -> Result<PathBuf>;
     /// The entries beneath `prefix`, sorted, with the prefix taken off.
-    fn index(&self, prefix: &str) -> Result<Rc<[IndexEntry]>>;
+    fn index(&self, prefix: &str) -> Result<Rc<Index>>;
     /// The files beneath `prefix`, in no order. `index` is a shortcut for the folders that equal it.
-    fn files(
-        &self,
-        commit: ObjectId,
-        prefix: &str,
-        index: &[IndexEntry],
-    ) -> Result<Vec<(String, FileId)>>;
+    fn files(&self, commit: ObjectId, prefix: &str, index: &Index)
+    -> Result<Vec<(String, FileId)>>;
     fn id_at(&self, commit: ObjectId, path: &str) -> Result<Option<ObjectId>>;
     /// The names and ids directly in a folder.
     fn entries(&self, commit: ObjectId, folder: &str) -> Result<Vec<(String, ObjectId)>>;
@@ -117,7 +114,7 @@ impl Git {
     /// Whether the index has the file, so that no ignore rule keeps it out of a commit.
     pub(crate) fn tracks(&self, path: &str) -> bool {
         self.index().is_ok_and(|index| {
-            index.binary_search_by(|entry| entry.path.as_str().cmp(path)).is_ok()
+            index.entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).is_ok()
         })
     }
 
@@ -279,7 +276,7 @@ impl Git {
         git2::Config::parse_bool(self.setting(key)?).ok()
     }
 
-    fn index(&self) -> Result<&[IndexEntry]> {
+    fn index(&self) -> Result<&Index> {
         if let Some(index) = self.index.get() {
             return Ok(index);
         }

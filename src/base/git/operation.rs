@@ -37,7 +37,7 @@ impl Git {
 
     /// The project's files that git holds as unmerged.
     pub(crate) fn conflicts(&self) -> Result<Vec<String>> {
-        let unmerged = self.index()?.iter().filter(|entry| entry.is_conflicted);
+        let unmerged = self.index()?.entries.iter().filter(|entry| entry.is_conflicted);
         Ok(unmerged.map(|entry| entry.path.clone()).collect())
     }
 

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::index::{Freshness, IndexEntry};
+use super::index::{Freshness, Index, IndexEntry};
 use super::{FileId, ObjectId, Reader, names};
 use crate::base::process::{End, Job};
 use crate::base::text;
@@ -117,7 +117,7 @@ impl Reader for Program {
         Ok(self.top.join(folder).into())
     }
 
-    fn index(&self, prefix: &str) -> Result<Rc<[IndexEntry]>> {
+    fn index(&self, prefix: &str) -> Result<Rc<Index>> {
         let touched: HashSet<_> =
             self.records(&["diff-files", "-z", "--name-only"], prefix)?.into_iter().collect();
         let mut entries = Vec::new();
@@ -132,17 +132,10 @@ impl Reader for Program {
                 skips_worktree: tag.eq_ignore_ascii_case("S"),
             });
         }
-        entries.sort_by(|a, b| a.path.cmp(&b.path));
-        entries.dedup_by(|a, b| a.path == b.path);
-        Ok(entries.into())
+        Ok(Index { entries, ..Index::default() }.sorted().into())
     }
 
-    fn files(
-        &self,
-        commit: ObjectId,
-        prefix: &str,
-        _: &[IndexEntry],
-    ) -> Result<Vec<(String, FileId)>> {
+    fn files(&self, commit: ObjectId, prefix: &str, _: &Index) -> Result<Vec<(String, FileId)>> {
         let records = self.records(&["ls-tree", "-z", "-r", &commit.to_string()], prefix)?;
         let files = records.iter().map(|record| {
             let ([mode, _kind, id], path) = fields(record)?;

@@ -46,7 +46,7 @@ impl Snapshot {
             ignores = Ignores::within(ignores, &source.folder, &patterns);
         }
         let top = ignore_rules::walk::Folder::new(root.into(), String::new(), ignores);
-        let (listings, index) = lister.list(top, || git.map_or(Ok(&[][..]), Git::index));
+        let (listings, index) = lister.list(top, || git.map(Git::index).transpose());
         let (mut listings, index) = (listings?, index?);
         while let Some((folder, descent)) = lister.next_postponed() {
             let is_tracked =
@@ -58,7 +58,7 @@ impl Snapshot {
             }
         }
         let mut files = Identified::new(root, git, known_ids);
-        files.add_all(listings, index, selection.leave_out)?;
+        files.add_all(listings, index.map_or(&[], |index| &index.entries), selection.leave_out)?;
         Ok(Self { files: files.finish()?, rules: lister.obeyed_rules() })
     }
 

@@ -144,9 +144,6 @@ impl<'a> Lister<'a> {
                 }
             }
         }
-        if folder.ignores.as_ref().is_some_and(|rules| rules.hide_every_folder()) {
-            return Ok(files);
-        }
         for name in folders {
             let child = folder.child(&name, &names::to_text(name.as_encoded_bytes()));
             match (self.selection.descent)(&child.prefix) {

@@ -48,6 +48,23 @@ fn with_formats_that_only_git_itself_reads() {
 }
 
 #[test]
+fn every_version_of_the_index_is_read_without_the_git_program() {
+    for version in [2, 3, 4] {
+        let repo = project("");
+        // A path this long takes two bytes to cut off in version 4.
+        repo.write(&format!("lib/{}/A.php", "deep".repeat(40)), "<?php\n");
+        repo.commit();
+        approve(&repo, "true");
+        repo.sh("echo x >> lib/Money.php && touch lib/Staged.php lib/Meant.php && git add lib/[MS][ot]*");
+        repo.sh(if version == 2 { "rm lib/Meant.php" } else { "git add -N lib/Meant.php" });
+        repo.sh(&format!("git update-index --index-version {version} && rm -f lib/Meant.php"));
+        assert_eq!(repo.read_bytes(".git/index")[7], version);
+        let status = repo.run_with("workflow status T-1", &[("PATH", "/none")]);
+        status.has("changed outside the scope: lib/Money.php, lib/Staged.php\n");
+    }
+}
+
+#[test]
 fn a_damaged_repository_is_never_taken_for_clean() {
     let repo = at_work("true");
     repo.write(".git/index", "damaged");
