@@ -27,6 +27,11 @@ impl Board<'_> {
         draft.commit(transaction, "create", dry_run)
     }
 
+    /// The id that the next new card or task should get.
+    pub(crate) fn next_id(&self) -> Result<CardId> {
+        self.next_free_id(&Worktrees::read(self)?)
+    }
+
     pub(super) fn new_draft(
         &self,
         pending: &Transaction,

@@ -11,12 +11,12 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::ids::TaskId;
 use crate::base::json::display_as_json_name;
 use crate::base::project::{Approvals, Project};
-use crate::base::scope::Scope;
 use crate::judge::work_tree::Reader;
 use crate::judge::{self, Facts};
 use crate::map;
 use crate::proof::{self, NamedTest};
 use crate::review::{self, Copies};
+use crate::task::Excused;
 use crate::task::contract::{Contract, GateResult, Proof, Receipt, Rejection, Status, Waiver};
 use crate::task::notes::Message;
 use crate::task::places::Records;
@@ -45,8 +45,8 @@ pub(crate) struct Shown {
     pub(crate) terms: Vec<Term>,
     /// The tests that a candidate asks to change.
     pub(crate) tests: Vec<NamedTest>,
-    /// Files outside the scope that were dirty at plan time, and pass while they stay as they were.
-    pub(crate) excused: Vec<String>,
+    #[serde(flatten)]
+    pub(crate) excused: Excused,
     /// The latest one since the last approval.
     pub(crate) rejection: Option<Rejection>,
     pub(crate) block: Option<Message>,
@@ -187,7 +187,7 @@ pub(crate) fn show(here: &Project, records: &Records, window: &Window<'_>) -> Re
             &work,
             if contract.approval().holds() { &[] } else { &contract.brief.changes_tests },
         ),
-        excused: excused(contract)?,
+        excused: Excused::by(project, contract)?,
         rejection: rejection(records),
         block: notes.block(records.receipt.as_ref()),
         accepted_by: accepted.map(|note| note.by.clone()),
@@ -326,14 +326,4 @@ fn rejection(records: &Records) -> Option<Rejection> {
         .filter_map(Contract::rejection)
         .filter(|it| it.revision > since)
         .max_by_key(|it| it.revision)
-}
-
-fn excused(contract: &Contract) -> Result<Vec<String>> {
-    let scope = Scope::new(&contract.brief.scope)?;
-    let baseline = contract.baseline.iter().filter(|baseline| baseline.commit.is_some());
-    Ok(baseline
-        .flat_map(|baseline| baseline.dirty.keys())
-        .filter(|path| !scope.contains(path))
-        .cloned()
-        .collect())
 }

@@ -5,6 +5,7 @@ use camino::Utf8Path;
 use crate::base::host_files::{HOOK_SETTINGS, HOST_FOLDERS};
 use crate::base::project::{CONFIG_FILE, Project, StateFiles};
 use crate::base::scope::{self, Scope};
+use crate::init::LAUNCHER;
 
 const ANSWER_KEY: &str = "verification-key.json";
 /// What an agent is asked to fill in.
@@ -30,7 +31,7 @@ impl Protected {
         let within = |folder: &Utf8Path| scope::is_within(&whole, &lower(folder));
         let learning = |folder: &str| within(&layout.learning.join(folder));
         let is_state = || StateFiles::of(project).contains(&project.relative(path));
-        if Self::is_hook_setting(path) {
+        if Self::is_hook_setting(path) || within(project.root.join(LAUNCHER).parent()?) {
             Some(Self::HookSettings)
         } else if POLICY.iter().any(|file| within(&project.root.join(file))) {
             Some(Self::Policy)
@@ -38,7 +39,7 @@ impl Protected {
             Some(Self::Contract)
         } else if path.file_name().is_some_and(|name| SHEETS.contains(&name)) {
             None
-        } else if [layout.logs(), layout.runs(), layout.edits(), layout.cache().join("hooks")]
+        } else if [layout.logs(), layout.runs(), layout.edits(), layout.cache()]
             .iter()
             .any(|folder| within(folder))
             || (within(&layout.sessions) && matches!(path.extension(), Some("json" | "jsonl")))

@@ -8,6 +8,7 @@ use crate::base::project::Project;
 use crate::base::step::Role;
 use crate::base::text;
 use crate::task::Stage;
+use crate::ui;
 use crate::workflow::{self, Budget};
 
 /// More would leave too little room for each.
@@ -48,7 +49,8 @@ pub(crate) fn briefing(project: &Project) -> Result<String> {
     if !others.is_empty() {
         let names: Vec<_> = others.iter().map(TaskId::as_str).collect();
         let names = text::some_of(&names, 10);
-        lines.push(format!("\nAlso here: {names}. See `agent-loop workflow context TASK`."));
+        let program = ui::program();
+        lines.push(format!("\nAlso here: {names}. See `{program} workflow context TASK`."));
     }
     lines.extend(unreadable.iter().take(3).map(|why| format!("Unreadable: {why}")));
     Ok(lines.join("\n"))
@@ -56,17 +58,18 @@ pub(crate) fn briefing(project: &Project) -> Result<String> {
 
 fn how_to_plan() -> Result<String> {
     let id = active::named()?.map_or_else(|| "TASK".into(), |id| id.to_string());
+    let program = ui::program();
     Ok(format!(
         "No task is open. Every change needs an approved task. Propose one:\n  \
-         agent-loop workflow plan {id} --goal GOAL --file PATH --validation COMMAND\n\
-         Then stop and ask a person to approve it. `agent-loop board next-pull` lists waiting cards."
+         {program} workflow plan {id} --goal GOAL --file PATH --validation COMMAND\n\
+         Then stop and ask a person to approve it. `{program} board next-pull` lists waiting cards."
     ))
 }
 
 fn task_lines(project: &Project, id: &TaskId, budget: Budget) -> Result<Vec<String>> {
     let mut lines = workflow::context(project, id, budget)?.lines;
     let status = workflow::status(project, id)?;
-    let finish = format!("agent-loop workflow finish {id}");
+    let finish = format!("{} workflow finish {id}", ui::program());
     let next = match status.assessment.next {
         None => format!("{id} is done. After more work in its scope, run `{finish}` again."),
         Some(next) if next.actor == Role::Human => {

@@ -14,7 +14,7 @@ use crate::init::Host;
 use crate::judge::work_tree::Reader;
 use crate::judge::{self, gates};
 use crate::session::{self, Directory};
-use crate::task::{Observer, Task, Work};
+use crate::task::{Task, Work};
 
 const MAX_BLOCKS: u8 = 3;
 const DETAIL_BYTES: usize = 600;
@@ -33,10 +33,11 @@ pub(super) fn objection(
         stops = 0;
     }
 
-    let (observer, reader) = (Observer::new(project), Reader::new(project, None));
+    let reader = Reader::new(project, None);
     let sessions = LazyCell::new(|| Directory::read(project).unwrap_or_default());
-    let has_changes =
-        |task: &Task| Work::observe(&observer, task).is_ok_and(|work| !work.changes.is_empty());
+    let has_changes = |task: &Task| {
+        Work::observe(reader.observer(), task).is_ok_and(|work| !work.changes.is_empty())
+    };
     let tasks = active::tasks(project)?.flatten().filter(has_changes);
     let reasons = tasks.filter_map(|task| unfinished(project, &reader, &sessions, &task.id));
     let reasons: Vec<_> = reasons.collect();

@@ -119,9 +119,7 @@ fn hooks(project: &Project, report: &mut Report) {
             format_args!("none is wired; run `{}`", Step::SetUpHost { host: None }),
         );
     }
-    if which::which("agent-loop").is_err() {
-        report.add(Severity::Warn, "agent-loop", setup::NOT_ON_PATH);
-    }
+    setup::report_not_on_path(project, &hosts, report);
     setup::report_ignored(project, &hosts, report);
     for host in hosts {
         for &event in host.events() {

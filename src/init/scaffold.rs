@@ -31,7 +31,7 @@ const DISPOSABLE: &str = "# agent-loop can make these again.
 const WORKING_FILES: &str =
     "# Working files. What lasts is in each task's contract and receipt.\n*\n!.gitignore\n";
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Scaffold<'a> {
     /// With one, there is no demo task.
     pub(crate) prefix: Option<&'a Prefix>,

@@ -1,9 +1,8 @@
 //! Guessing how a project runs its tests.
 
 use camino::Utf8Path;
-use serde::Deserialize;
 
-use crate::base::json;
+use super::composer::Manifest;
 
 /// Each command, after the files of which one must exist. Wrappers come before what they wrap.
 const RUNNERS: [(&[&str], &str); 6] = [
@@ -16,12 +15,7 @@ const RUNNERS: [(&[&str], &str); 6] = [
 ];
 
 pub(super) fn find(root: &Utf8Path) -> Option<&'static str> {
-    #[derive(Deserialize)]
-    struct Manifest {
-        scripts: json::Unknown,
-    }
-    let manifest: Option<Manifest> = json::read(&root.join("composer.json")).ok().flatten();
-    if manifest.is_some_and(|manifest| manifest.scripts.contains_key("test")) {
+    if Manifest::of(root).scripts.contains_key("test") {
         return Some("composer test");
     }
     let is_there = |file: &&str| root.join(file).exists();

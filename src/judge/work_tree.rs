@@ -35,6 +35,10 @@ impl<'a> Reader<'a> {
         Self { observer: Observer::new(project), by, project_faults, environment, owed }
     }
 
+    pub(crate) fn observer(&self) -> &Observer<'a> {
+        &self.observer
+    }
+
     /// For showing. A finished task's checks are those of its receipt, while that stands.
     pub(crate) fn facts(&self, task: &Task) -> Result<Facts> {
         let mut facts = self.read(task)?;

@@ -70,9 +70,9 @@ impl Tool for Context {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Plan {
-    /// The id of its card, or a new one, such as SHOP-1
-    #[schemars(with = "String")]
-    task: TaskId,
+    /// The id of its card, such as SHOP-1. Default: a new one
+    #[serde(default)]
+    task: String,
     /// What the task is for. Where the project follows its board, the card's goal is the default
     #[serde(default)]
     goal: String,
@@ -123,7 +123,8 @@ impl Tool for Plan {
             base_branch: None,
             ephemeral: false,
         };
-        Ok(Reply::of(&workflow::plan(project, &task, &plan)?))
+        let task: Option<TaskId> = given(&task).map(str::parse).transpose()?;
+        Ok(Reply::of(&workflow::plan(project, task.as_ref(), &plan)?))
     }
 }
 

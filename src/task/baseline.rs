@@ -3,13 +3,15 @@
 use std::rc::Rc;
 
 use anyhow::Result;
+use serde::Serialize;
 
 use super::Observer;
 use crate::base::error::refuse;
 use crate::base::git::{self, Change, Files, Git, ObjectId};
 use crate::base::project::Project;
+use crate::base::scope::Scope;
 use crate::base::{json, text};
-use crate::task::contract::{Baseline, Contract, ContractFiles, Receipt};
+use crate::task::contract::{Baseline, Contract, ContractFiles, Fingerprints, Receipt};
 
 /// By custom, the remote that a fork was made from.
 const UPSTREAM: &str = "upstream";
@@ -32,11 +34,9 @@ pub(crate) fn take_baseline(
 ) -> Result<Baseline> {
     let observer = Observer::new(project);
     let snapshot = observer.snapshot()?;
-    let mut baseline = Baseline {
-        ignore_rules: snapshot.rules.clone(),
-        taken_at: project.now(),
-        ..Baseline::default()
-    };
+    let mut baseline = Baseline { taken_at: project.now(), ..Baseline::default() };
+    let mut rules = snapshot.rules.clone();
+    rules.retain(|source, _| !observer.state.contains(source));
     let mut committed = Rc::new(Files::new());
     if let Some(git) = &observer.git {
         baseline.branch = match branch {
@@ -54,18 +54,74 @@ pub(crate) fn take_baseline(
         baseline.commit = start.map_or_else(|| git.commit("HEAD"), |start| Ok(Some(start)))?;
         if let Some(commit) = baseline.commit {
             committed = observer.files(git, commit)?;
-            for (source, patterns) in &mut baseline.ignore_rules {
+            for (source, patterns) in &mut rules {
                 let known = committed_patterns(git, commit, source)?;
                 patterns.retain(|pattern| !known.contains(pattern));
             }
         }
     }
-    baseline
-        .ignore_rules
-        .retain(|source, patterns| !patterns.is_empty() && !observer.state.contains(source));
-    let dirty = Change::between(&committed, &snapshot.files).into_iter();
-    baseline.dirty = dirty.map(|change| (change.path, change.after)).collect();
+    let rules = rules.iter().flat_map(|(source, patterns)| {
+        patterns.iter().map(|pattern| Fingerprints::of_rule(source, pattern))
+    });
+    baseline.ignore_fingerprints = Fingerprints::new(project, rules.collect())?;
+    baseline.note_dirty(project, Change::between(&committed, &snapshot.files))?;
     Ok(baseline)
+}
+
+/// The files outside a scope that were dirty at plan time, and pass while they stay as they were.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Excused {
+    /// The first few, as far as the contract or this work tree can name them.
+    #[serde(rename = "excused")]
+    paths: Vec<String>,
+    #[serde(rename = "more_excused")]
+    more: usize,
+}
+
+impl Excused {
+    pub(crate) fn by(project: &Project, contract: &Contract) -> Result<Self> {
+        const SHOWN: usize = 20;
+        let Some(baseline) = contract.baseline.as_ref().filter(|b| b.commit.is_some()) else {
+            return Ok(Self::default());
+        };
+        let mut unnamed = baseline.dirty_fingerprints.count();
+        let mut paths: Vec<_> = baseline.dirty.keys().cloned().collect();
+        if unnamed > 0 {
+            let known = baseline.dirty_fingerprints.read(project);
+            let changes = changes_since(project, baseline).unwrap_or_default();
+            for change in
+                changes.into_iter().filter(|c| known.contains(&Fingerprints::of_change(c)))
+            {
+                unnamed = unnamed.saturating_sub(1);
+                paths.push(change.path);
+            }
+        }
+        let scope = Scope::new(&contract.brief.scope)?;
+        paths.retain(|path| !scope.contains(path));
+        // A folder with thousands of files must not crowd out the others.
+        paths.sort_by_cached_key(|path| path.matches('/').count());
+        let more = paths.len().saturating_sub(SHOWN).saturating_add(unnamed);
+        paths.truncate(SHOWN);
+        Ok(Self { paths, more })
+    }
+
+    /// Each path, then how many more there are.
+    pub(crate) fn lines(&self) -> Vec<String> {
+        let rest = match (self.paths.is_empty(), self.more) {
+            (_, 0) => None,
+            (true, more) => {
+                Some(format!("{} in the planner's checkout", text::count(more, "file")))
+            }
+            (false, more) => Some(format!("and {more} more")),
+        };
+        self.paths.iter().cloned().chain(rest).collect()
+    }
+}
+
+fn changes_since(project: &Project, baseline: &Baseline) -> Option<Vec<Change>> {
+    let observer = Observer::new(project);
+    let committed = observer.files(observer.git.as_ref()?, baseline.commit?).ok()?;
+    Some(Change::between(&committed, &observer.snapshot().ok()?.files))
 }
 
 /// Looks at the branch, not at the work tree: deleting a receipt does not bring an approval back.

@@ -15,7 +15,7 @@ mod work;
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
-pub(crate) use self::baseline::{Origin, take_baseline};
+pub(crate) use self::baseline::{Excused, Origin, take_baseline};
 pub(crate) use self::checkout::own_tasks;
 pub(crate) use self::checks::{Check, CheckState};
 use self::contract::{Closure, Contract, ContractFiles, Receipt};

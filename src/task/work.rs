@@ -1,5 +1,6 @@
 //! What a task has changed, measured from its baseline.
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -14,7 +15,7 @@ use crate::base::project::Project;
 use crate::base::scope::{self, Scope};
 use crate::base::step::{Ask, Step};
 use crate::base::text;
-use crate::task::contract::{Baseline, Contract};
+use crate::task::contract::{Baseline, Contract, Fingerprints};
 
 #[derive(Debug, Default)]
 pub(crate) struct Work {
@@ -47,22 +48,21 @@ impl Work {
             };
             // A folder that comes to light may hold another new ignore file.
             let mut replaced = IgnoreRules::new();
-            while base.drop_new_rules(
-                observer.git.as_ref(),
-                baseline,
-                &tree,
-                &may_change,
-                &mut replaced,
-            )? {
+            while base.drop_new_rules(observer, baseline, &tree, &may_change, &mut replaced)? {
                 tree = observer.snapshot_with(&replaced)?;
             }
         }
 
+        let unnamed = LazyCell::new(|| {
+            let baseline = contract.baseline.as_ref();
+            baseline.map(|b| b.dirty_fingerprints.read(observer.project)).unwrap_or_default()
+        });
         let is_excused = |change: &Change| {
             let at_plan_time =
                 contract.baseline.as_ref().and_then(|baseline| baseline.dirty.get(&change.path));
             exempt.contains(&change.path)
                 || at_plan_time == Some(&change.after)
+                || (!unnamed.is_empty() && unnamed.contains(&Fingerprints::of_change(change)))
                 || observer.is_other_work(contract, change)
         };
         let mut changes = Change::between(&base.files, &tree.files);
@@ -206,13 +206,14 @@ impl Base {
     /// and says whether there were any.
     fn drop_new_rules(
         &self,
-        git: Option<&Git>,
+        observer: &Observer<'_>,
         baseline: &Baseline,
         snapshot: &Snapshot,
         may_change: &dyn Fn(&str) -> bool,
         replaced: &mut IgnoreRules,
     ) -> Result<bool> {
-        let mut found = false;
+        let (git, mut found) = (observer.git.as_ref(), false);
+        let unnamed = baseline.ignore_fingerprints.read(observer.project);
         for (source, patterns) in &snapshot.rules {
             let unchanged =
                 self.files.get(source).is_some_and(|file| snapshot.files.get(source) == Some(file));
@@ -224,7 +225,11 @@ impl Base {
                 known.extend(committed_patterns(git, commit, source)?);
             }
             let mut kept = patterns.clone();
-            kept.retain(|pattern| pattern.starts_with('!') || known.contains(pattern));
+            kept.retain(|pattern| {
+                pattern.starts_with('!')
+                    || known.contains(pattern)
+                    || unnamed.contains(&Fingerprints::of_rule(source, pattern))
+            });
             if kept.len() < patterns.len() {
                 replaced.insert(source.clone(), kept);
                 found = true;

@@ -154,12 +154,24 @@ impl Ui {
 
 /// Asks a yes-or-no question. Without a terminal the answer is no.
 pub(crate) fn confirm(question: &str) -> bool {
+    let answer = ask(&format!("{question} [y/N]"));
+    answer.is_some_and(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str()))
+}
+
+/// The line that a person types. `None` without a terminal, or once its input has ended.
+pub(crate) fn ask(question: &str) -> Option<String> {
     let mut answer = String::new();
-    io::stdin().is_terminal()
+    let is_answered = io::stdin().is_terminal()
         && io::stderr().is_terminal()
-        && write!(io::stderr(), "{question} [y/N] ").is_ok()
-        && io::stdin().read_line(&mut answer).is_ok()
-        && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+        && write!(io::stderr(), "{question} ").is_ok()
+        && io::stdin().read_line(&mut answer).is_ok_and(|bytes| bytes > 0);
+    is_answered.then(|| answer.trim().to_owned())
+}
+
+/// How agent-loop is typed here. A launcher says so where it is not on the `PATH`.
+pub(crate) fn program() -> String {
+    let typed = crate::base::env::var("AGENT_LOOP_PROGRAM");
+    typed.map_or_else(|| "agent-loop".into(), |typed| crate::base::text::shell_word(&typed).into())
 }
 
 /// A reader that has had enough, like `head`, is no error, and changes no exit code.

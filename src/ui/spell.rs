@@ -11,7 +11,7 @@ use crate::base::text::shell_word;
 
 impl Display for Step {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "agent-loop {}", arguments(self))
+        write!(f, "{} {}", super::program(), arguments(self))
     }
 }
 

@@ -9,14 +9,13 @@ use super::{briefing, discuss, prepare, reject};
 use crate::base::error::refuse;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::{Approvals, Policy, Project};
-use crate::base::scope::Scope;
 use crate::base::signature::Approver;
 use crate::base::step::Step;
 use crate::base::store::Transaction;
 use crate::judge::briefing::{self as on_disk, needs_compiling};
 use crate::proof::NamedTest;
-use crate::task::contract::{Approval, Conditions, Contract};
-use crate::task::{self, Origin, Task};
+use crate::task::contract::{Approval, Conditions, Contract, Fingerprints};
+use crate::task::{self, Excused, Origin, Task};
 
 /// Whether approving also compiles the briefing. `session brief approve` does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,8 +47,8 @@ pub(crate) struct Approved {
     pub(crate) terms: Vec<Term>,
     /// The tests that the brief lets the task change.
     pub(crate) tests: Vec<NamedTest>,
-    /// Files outside the scope that were dirty at plan time, and pass while they stay as they were.
-    pub(crate) excused: Vec<String>,
+    #[serde(flatten)]
+    pub(crate) excused: Excused,
     /// The folder of the briefing.
     pub(crate) briefing: Option<String>,
     #[serde(flatten)]
@@ -135,12 +134,6 @@ pub(crate) fn approve(
     let last = task.files.last_approved()?.filter(|_| !already_approved);
     tx.commit()?;
 
-    let scope = Scope::new(&contract.brief.scope)?;
-    let dirty = contract
-        .baseline
-        .iter()
-        .filter(|baseline| baseline.commit.is_some())
-        .flat_map(|b| b.dirty.keys());
     Ok(Approved {
         task_id: id.clone(),
         revision: contract.revision,
@@ -150,7 +143,7 @@ pub(crate) fn approve(
         compared_with: last.as_ref().map(|last| last.revision),
         terms: compare(last.as_ref(), &contract),
         tests: super::plan::named_tests(project, &contract),
-        excused: dirty.filter(|path| !scope.contains(path)).cloned().collect(),
+        excused: Excused::by(project, &contract)?,
         briefing: (briefs == Briefs::Yes).then(|| project.relative(&on_disk::folder(project, id))),
         remarks,
     })
@@ -190,6 +183,7 @@ fn late_baseline(project: &Project, task: &Task) -> Result<crate::task::contract
         task::take_baseline(project, commit.map_or(Origin::Head, Origin::Commit), None)?;
     if baseline.commit.is_some() {
         baseline.dirty.clear();
+        baseline.dirty_fingerprints = Fingerprints::default();
     }
     Ok(baseline)
 }

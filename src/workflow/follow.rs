@@ -3,8 +3,11 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::base::env;
+use crate::base::error::refuse;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
+use crate::base::step::Step;
 use crate::base::store::Transaction;
 use crate::board::{self, Board, Followed};
 use crate::task::contract::Contract;
@@ -26,6 +29,29 @@ pub(super) enum Event {
 pub(super) fn goal_on_card(project: &Project, task: &TaskId) -> Result<Option<String>> {
     let card = followed_board(project)?.map(|board| board.card_of(task)).transpose()?.flatten();
     Ok(card.and_then(|card| card.goal().map(String::from)))
+}
+
+/// The commands in the card's Validation field, which people also fill with prose.
+pub(super) fn checks_on_card(project: &Project, task: &TaskId) -> Result<Vec<String>> {
+    let card = followed_board(project)?.map(|board| board.card_of(task)).transpose()?.flatten();
+    let text = card.map(|card| card.validation).unwrap_or_default();
+    let is_command = |text: &&str| {
+        let program = text.split_whitespace().find(|word| !word.contains('=')).unwrap_or_default();
+        // A package's program may not be installed yet.
+        program.contains("bin/")
+            || which::which_in(program, env::var("PATH"), &project.root).is_ok()
+    };
+    let candidates: Vec<_> =
+        if text.contains('`') { text.split('`').skip(1).step_by(2).collect() } else { vec![&text] };
+    Ok(candidates.into_iter().filter(is_command).map(String::from).collect())
+}
+
+/// Call it under the project's lock.
+pub(super) fn next_free_id(project: &Project) -> Result<TaskId> {
+    let Some(board) = Board::find(project)? else {
+        refuse!(NotFound, "there is no board to take the task's id from"; "name an id such as SHOP-1, or run `{}`", Step::Scaffold);
+    };
+    Ok(board.next_id()?.as_str().parse()?)
 }
 
 /// Call it last before the commit: other worktrees learn of a claim at once.

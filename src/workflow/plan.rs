@@ -20,7 +20,7 @@ use crate::task::{self, Observer, Origin, Stage, Task, Work};
 
 #[derive(Debug)]
 pub(crate) struct Plan<'a> {
-    /// Under `follow_board`, an empty goal is taken from the card. With no check, the policy's stand in.
+    /// Under `follow_board`, an empty goal is taken from the card. With no check, the card's or else the policy's stand in.
     pub(crate) brief: Brief,
     pub(crate) by: Actor,
     pub(crate) base_commit: Option<&'a str>,
@@ -64,14 +64,18 @@ pub(crate) struct Planned {
     pub(crate) remarks: Remarks,
 }
 
-/// Writes a whole brief: the task's first, or one that replaces the last.
-pub(crate) fn plan(project: &Project, id: &TaskId, plan: &Plan<'_>) -> Result<Planned> {
+/// Writes a whole brief: the task's first, or one that replaces the last. Without an id, a new task's.
+pub(crate) fn plan(project: &Project, id: Option<&TaskId>, plan: &Plan<'_>) -> Result<Planned> {
     let mut tx = project.transaction()?;
+    let id = &id.cloned().map_or_else(|| follow::next_free_id(project), Ok)?;
     let task = Task::load(project, id)?;
     let mut remarks = Remarks::default();
     let mut brief = plan.brief.clone();
     if brief.goal.is_empty() {
         brief.goal = follow::goal_on_card(project, id)?.unwrap_or_default();
+    }
+    if brief.validation.is_empty() {
+        brief.validation = follow::checks_on_card(project, id)?;
     }
     let brief = brief.or_checks_of(&project.config.policy).checked()?;
 

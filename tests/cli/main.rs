@@ -9,6 +9,7 @@ mod board;
 mod desk;
 mod edit;
 mod hosts;
+mod install;
 mod layers;
 mod learn;
 mod manual;

@@ -83,6 +83,37 @@ impl Signers {
         })
     }
 
+    /// The file without `name`'s keys, or just without `key`, and the keys that went.
+    /// A line that lists others too keeps them.
+    pub(crate) fn without(&self, name: &str, key: Option<&str>) -> (String, Vec<String>) {
+        let (mut text, mut removed) = (String::new(), Vec::new());
+        for line in self.text.split_inclusive('\n') {
+            let principals = split_unquoted(line, char::is_whitespace).next().unwrap_or_default();
+            let (_, rest) = line.split_once(principals).unwrap_or_default();
+            let words: Vec<_> = rest.split_whitespace().collect();
+            let own_key = words.windows(2).find_map(|pair| super::public_key(&pair.join(" ")));
+            let is_meant = !principals.starts_with('#')
+                && matches_list(principals, name)
+                && key.is_none_or(|key| own_key.as_deref() == Some(key));
+            if !is_meant {
+                text.push_str(line);
+                continue;
+            }
+            removed.extend(own_key);
+            let others = principals.trim_matches('"').split(',').filter(|other| *other != name);
+            let mut others = others.collect::<Vec<_>>().join(",");
+            // A pattern goes on covering the others.
+            if matches_list(&others, name) {
+                others = format!("{others},!{name}");
+            }
+            let quote = if others.contains(char::is_whitespace) { "\"" } else { "" };
+            if !others.is_empty() {
+                text.extend([quote, &others, quote, rest]);
+            }
+        }
+        (text, removed)
+    }
+
     /// As in OpenSSH, an unknown option voids its line. `cert-authority` is not for a plain key.
     fn permits(&self, option: &str) -> bool {
         let (name, value) = option.split_once('=').unwrap_or((option, ""));

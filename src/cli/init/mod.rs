@@ -3,6 +3,7 @@
 mod assets;
 mod inspect;
 mod manual;
+mod project;
 mod report;
 mod scaffold;
 mod setup;
@@ -17,7 +18,7 @@ use crate::ui::Ui;
 /// Set a project up, and wire it into coding agents
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:
-  agent-loop init scaffold --prefix SHOP
+  agent-loop init project
   agent-loop init setup --agent claude
   agent-loop init doctor")]
 pub(super) struct InitArgs {
@@ -29,6 +30,7 @@ pub(super) struct InitArgs {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
+    Project(project::Args),
     Scaffold(scaffold::Args),
     Setup(setup::Args),
     #[command(flatten)]
@@ -63,6 +65,7 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &InitArgs) -> Result<Exit> {
     ui.label_errors("[FAIL]");
     let project = |ui: &mut Ui| start.project(ui);
     match &args.command {
+        Command::Project(args) => project(ui).and_then(|it| project::run(ui, &it, args)),
         Command::Scaffold(args) => project(ui).and_then(|it| scaffold::run(ui, &it, args)),
         Command::Setup(args) => project(ui).and_then(|it| setup::run(ui, &it, args)),
         Command::Trust(command) => project(ui).and_then(|it| trust::run(ui, &it, command)),

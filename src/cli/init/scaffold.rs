@@ -59,13 +59,13 @@ impl Render for Scaffolded {
         if self.dry_run {
             return page.tagged(Tag::Ok, "nothing was written");
         }
-        let task = &self.first_task;
+        let (task, program) = (&self.first_task, crate::ui::program());
         page.tagged(Tag::Ok, "the project is set up; commit these files");
         if self.files.iter().any(|file| file.path == LOADER_FILE) {
             page.tagged(Tag::Note, format_args!("list {LOADER_FILE} under autoload-dev.files in composer.json, and run `composer dump-autoload`"));
         }
         if let Some(command) = self.test_command {
-            let set = format!("agent-loop init scaffold --check {}", shell_word(command));
+            let set = format!("{program} init scaffold --check {}", shell_word(command));
             page.tagged(
                 Tag::Note,
                 format_args!(
@@ -75,8 +75,8 @@ impl Render for Scaffolded {
         }
         let check = if self.checks.is_empty() { " --validation COMMAND" } else { "" };
         page.heading("Next:");
-        page.line(format_args!("  agent-loop workflow plan {task} --goal GOAL --file PATH{check}"));
-        page.line(format_args!("  agent-loop workflow approve {task} --by NAME"));
-        page.line(format_args!("  agent-loop workflow finish {task} --learning none"));
+        page.line(format_args!("  {program} workflow plan {task} --goal GOAL --file PATH{check}"));
+        page.line(format_args!("  {program} workflow approve {task} --by NAME"));
+        page.line(format_args!("  {program} workflow finish {task} --learning none"));
     }
 }

@@ -84,7 +84,7 @@ impl Shown {
             page.line(format_args!("  {:<9} {reason}", "because"));
         }
         self.tests.iter().for_each(|test| test.render(page));
-        for path in &self.excused {
+        for path in self.excused.lines() {
             page.line(format_args!(
                 "  {:<9} {path}, changed outside the scope before the plan",
                 "excused"

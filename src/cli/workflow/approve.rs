@@ -64,12 +64,13 @@ impl Render for Approved {
         );
         self.terms.iter().for_each(|term| term.render(page));
         self.tests.iter().for_each(|test| test.render(page));
-        if !self.excused.is_empty() {
+        let excused = self.excused.lines();
+        if !excused.is_empty() {
             page.tagged(
                 Tag::Note,
                 "changed outside the scope before the plan, and excused while they stay so:",
             );
-            for path in &self.excused {
+            for path in excused {
                 page.line(format_args!("  {path}"));
             }
         }
@@ -79,6 +80,9 @@ impl Render for Approved {
         }
         page.heading("Next:");
         page.line("  # first do the work");
-        page.line(format_args!("  agent-loop workflow finish {task} --learning none"));
+        page.line(format_args!(
+            "  {} workflow finish {task} --learning none",
+            crate::ui::program()
+        ));
     }
 }

@@ -13,11 +13,12 @@ use crate::workflow::{self, Plan};
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("where").required(true).multiple(true))]
 #[command(after_help = "Example:
+  agent-loop workflow plan --goal 'Round totals' --file src/Cart --file tests
   agent-loop workflow plan SHOP-1 --goal 'Round totals' --file src/Cart --file tests \\
     --validation vendor/bin/phpunit")]
 pub(super) struct Args {
-    /// The task's id, such as SHOP-1
-    task: TaskId,
+    /// The task's id, such as SHOP-1 [default: the board's next free one]
+    task: Option<TaskId>,
     /// What the task is for; under follow_board, the card's by default
     #[arg(long, value_name = "TEXT", value_parser = non_blank, allow_hyphen_values = true)]
     goal: Option<String>,
@@ -53,6 +54,6 @@ pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
         base_branch: args.base.as_deref(),
         ephemeral: args.ephemeral,
     };
-    ui.show(&workflow::plan(project, &args.task, &plan)?)?;
+    ui.show(&workflow::plan(project, args.task.as_ref(), &plan)?)?;
     Ok(Exit::SUCCESS)
 }

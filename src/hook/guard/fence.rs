@@ -14,6 +14,7 @@ use crate::hook::active;
 use crate::hook::place::is_governed;
 use crate::task::contract::{Approval, Contract};
 use crate::task::{Stage, Task};
+use crate::ui;
 
 const ENTRIES_SHOWN: usize = 12;
 
@@ -38,11 +39,12 @@ impl Fences {
             None if !is_governed(&project.root) || fence.exempt.contains(path) => return Ok(None),
             None => format!(
                 "No approved task covers {path}, and this project wants one for every change. Run \
-                 `agent-loop workflow plan {} --goal GOAL --file {} --validation COMMAND`, \
+                 `{program} workflow plan {} --goal GOAL --file {} --validation COMMAND`, \
                  then stop and ask a person to approve it. If you were given a task that was \
-                 planned elsewhere, take it up with `agent-loop workflow start TASK`.",
+                 planned elsewhere, take it up with `{program} workflow start TASK`.",
                 active::named()?.map_or_else(|| "TASK".into(), |id| id.to_string()),
-                typed(project, path)
+                typed(project, path),
+                program = ui::program()
             ),
         };
         let aside =
@@ -144,7 +146,7 @@ impl Grant {
     fn objection(&self, project: &Project, path: &str) -> Option<(Rank, String)> {
         let Contract { task_id: id, brief, revision, .. } = &self.contract;
         let amend =
-            format!("`agent-loop workflow amend {id} --add-scope {}`", typed(project, path));
+            format!("`{} workflow amend {id} --add-scope {}`", ui::program(), typed(project, path));
         if self.holds {
             // Outside git no receipt is ever merged, so a finished task would object for ever.
             if self.is_finished && project.git().is_none() {

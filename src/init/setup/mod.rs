@@ -1,6 +1,7 @@
 //! Wiring agent-loop into a coding agent's project files, and taking it out again.
 
 mod json_edit;
+mod launcher;
 mod managed_text;
 mod originals;
 mod piece;
@@ -10,6 +11,8 @@ use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexMap;
 
+pub(crate) use self::launcher::LAUNCHER;
+use self::launcher::Program;
 use self::originals::Originals;
 use self::piece::{Edited, Piece};
 pub(super) use self::wiring::trust_step;
@@ -21,7 +24,7 @@ use crate::base::step::Step;
 use crate::base::store::{self, Transaction};
 use crate::base::text::{self, Encoding};
 
-pub(super) const NOT_ON_PATH: &str =
+const NOT_ON_PATH: &str =
     "it is not on PATH, where hosts look for it; until it is, their hooks deny every tool call";
 
 #[derive(Debug)]
@@ -31,17 +34,39 @@ pub(crate) struct Setup<'a> {
     pub(crate) dry_run: bool,
 }
 
-/// Changes every file or none. What the user wrote stays, and so does what they changed of ours.
 pub(crate) fn setup(project: &Project, request: &Setup<'_>) -> Result<Report> {
+    let mut report = change_files(project, request)?;
+    if request.dry_run {
+        report.mark_as_dry_run();
+    } else if request.remove {
+        report.add(Severity::Ok, "setup", "agent-loop is taken out");
+    } else {
+        report.add(Severity::Ok, "setup", "done; commit these files before you plan a task");
+        if !project.root.join(CONFIG_FILE).exists() {
+            let detail = format!("there is none yet; `{}` writes one", Step::Scaffold);
+            report.add(Severity::Info, "policy", detail);
+        }
+        report_host_steps(project, request.hosts, &mut report);
+    }
+    Ok(report)
+}
+
+/// Changes every file or none. What the user wrote stays, and so does what they changed of ours.
+pub(super) fn change_files(project: &Project, request: &Setup<'_>) -> Result<Report> {
     let mut tx = project.transaction()?;
     let mut files = pieces_by_file(project, request.hosts, request.remove);
+    let mut report = Report::default();
     if request.remove {
         let stays = |host: &Host| !request.hosts.contains(host) && is_wired(project, *host);
         let staying: Vec<_> = Host::ALL.into_iter().filter(stays).collect();
         let shared = pieces_by_file(project, &staying, false);
         files.retain(|path, _| !shared.contains_key(path));
+        if staying.is_empty() {
+            launcher::remove(project, &mut tx, &mut report)?;
+        }
+    } else if Program::of(project) != Program::OnPath {
+        launcher::write(project, &mut tx, &mut report)?;
     }
-    let mut report = Report::default();
     let mut originals = Originals::read(project);
     for (path, pieces) in &files {
         let file = File { project, path, pieces };
@@ -49,16 +74,13 @@ pub(crate) fn setup(project: &Project, request: &Setup<'_>) -> Result<Report> {
             .with_context(|| format!("cannot edit {path}"))?;
     }
     if request.dry_run {
-        report.mark_as_dry_run();
         return Ok(report);
     }
     originals.save(&mut tx)?;
     tx.commit()?;
     if request.remove {
-        files.keys().chain([&originals.folder]).for_each(|gone| prune(project, gone));
-        report.add(Severity::Ok, "setup", "agent-loop is taken out");
-    } else {
-        next_steps(project, request.hosts, &mut report);
+        let others = [originals.folder, project.root.join(LAUNCHER)];
+        files.keys().chain(&others).for_each(|gone| prune(project, gone));
     }
     Ok(report)
 }
@@ -78,11 +100,14 @@ pub(super) fn is_wired(project: &Project, host: Host) -> bool {
 
 /// Codex's `hooks.json` without our hooks; `None` if it has nothing else.
 pub(super) fn without_codex_hooks(text: &str) -> Result<Option<String>> {
-    Ok(piece::take_out(&wiring::hooks(Host::Codex), text)?.text)
+    Ok(piece::take_out(&wiring::hooks(Host::Codex, &Program::OnPath), text)?.text)
 }
 
-pub(super) fn with_codex_hooks(text: &str) -> Result<String> {
-    Ok(piece::put_in(&wiring::hooks(Host::Codex), Some(text))?.text.unwrap_or_default())
+/// `text` with our hooks, in the form that Codex's `file` has them now.
+pub(super) fn with_codex_hooks(file: &Utf8Path, text: &str) -> Result<String> {
+    let root = file.ancestors().nth(2).unwrap_or(file);
+    let hooks = wiring::hooks(Host::Codex, &Program::named_in(root, file));
+    Ok(piece::put_in(&hooks, Some(text))?.text.unwrap_or_default())
 }
 
 /// Hosts share some files, by name or through links.
@@ -92,15 +117,21 @@ fn pieces_by_file(
     remove: bool,
 ) -> IndexMap<Utf8PathBuf, Vec<Piece>> {
     let mut files = IndexMap::<_, Vec<_>>::new();
+    let program = Program::of(project);
     for host in hosts {
-        for (names, pieces) in wiring::of(*host) {
+        for (place, (names, pieces)) in wiring::of(*host, &program).into_iter().enumerate() {
             let paths = names.iter().map(|name| real_path(project, name));
             let mut chosen: Vec<_> = paths.clone().filter(|path| path.exists()).collect();
             if !remove {
                 chosen = chosen.into_iter().chain(paths).take(1).collect();
             }
             for path in chosen {
-                files.entry(path).or_insert_with(|| pieces.clone());
+                // The install may have changed since the entries were written.
+                let as_written = || wiring::of(*host, &Program::named_in(&project.root, &path));
+                let old = remove.then(as_written).and_then(|files| files.into_iter().nth(place));
+                files
+                    .entry(path)
+                    .or_insert_with(|| old.map_or_else(|| pieces.clone(), |old| old.1));
             }
         }
     }
@@ -178,19 +209,10 @@ impl File<'_> {
     }
 }
 
-fn next_steps(project: &Project, hosts: &[Host], report: &mut Report) {
-    report.add(Severity::Ok, "setup", "done; commit these files before you plan a task");
+/// What is left for the user to do before the hooks run.
+pub(super) fn report_host_steps(project: &Project, hosts: &[Host], report: &mut Report) {
     report_ignored(project, hosts, report);
-    if !project.root.join(CONFIG_FILE).exists() {
-        report.add(
-            Severity::Info,
-            "policy",
-            format_args!("there is none yet; `{}` writes one", Step::Scaffold),
-        );
-    }
-    if which::which("agent-loop").is_err() {
-        report.add(Severity::Warn, "agent-loop", NOT_ON_PATH);
-    }
+    report_not_on_path(project, hosts, report);
     for host in hosts {
         if let Some(step) = trust_step(*host) {
             report.ask_user(host, step);
@@ -198,10 +220,21 @@ fn next_steps(project: &Project, hosts: &[Host], report: &mut Report) {
     }
 }
 
+pub(super) fn report_not_on_path(project: &Project, hosts: &[Host], report: &mut Report) {
+    let program = |host: &Host| {
+        Program::named_in(&project.root, &project.root.join(wiring::hook_file(*host)))
+    };
+    let mut programs = hosts.iter().map(program).chain([Program::of(project)]);
+    if programs.any(|program| program == Program::OnPath) && which::which("agent-loop").is_err() {
+        report.add(Severity::Warn, "agent-loop", NOT_ON_PATH);
+    }
+}
+
 /// A file that git ignores reaches no clone and no worktree, where the host then runs unchecked.
 pub(super) fn report_ignored(project: &Project, hosts: &[Host], report: &mut Report) {
     let Some(git) = project.git() else { return };
-    let files = pieces_by_file(project, hosts, false).into_keys().filter(|path| path.exists());
+    let files = pieces_by_file(project, hosts, false).into_keys();
+    let files = files.chain([project.root.join(LAUNCHER)]).filter(|path| path.exists());
     let names: Vec<_> = files.map(|path| project.relative(&path)).collect();
     let is_other = |path: &str| !names.iter().any(|name| name == path);
     let Ok(seen) = Snapshot::take(&project.root, Some(&git), &is_other) else { return };

@@ -30,7 +30,7 @@ pub(super) enum Piece {
         entry: Value,
     },
     /// The table `mcp_servers.agent-loop`, as text.
-    TomlServer(&'static str),
+    TomlServer(String),
     Text(ManagedText),
 }
 

@@ -4,6 +4,7 @@
 
 use serde_json::json;
 
+use super::launcher::Program;
 use super::managed_text::{Form, ManagedText};
 use super::piece::Piece;
 use crate::init::{Event, Host};
@@ -12,6 +13,14 @@ const CLAUDE_SKILL: &str = ".claude/skills/agent-loop/SKILL.md";
 const SHARED_SKILL: &str = ".agents/skills/agent-loop/SKILL.md";
 
 const INSTRUCTIONS: Piece = text("instructions", include_str!("instructions.md"), Form::Block);
+const INSTRUCTIONS_WITH_LAUNCHER: Piece = text(
+    "instructions",
+    concat!(
+        include_str!("instructions.md"),
+        "Composer installs it here: in place of `agent-loop`, type `.agent-loop/bin/agent-loop`.\n\n"
+    ),
+    Form::Block,
+);
 const SKILL: Piece = text("skill", include_str!("skill.md"), Form::MarkdownFile);
 const PLUGIN: Piece = text("plugin", include_str!("opencode-plugin.js"), Form::ScriptFile);
 const OPENCODE_IGNORES: Piece = text(
@@ -23,10 +32,7 @@ const OPENCODE_IGNORES: Piece = text(
 /// How long a host is to wait for a tool, since `finish` runs the test suite.
 const TOOL_MILLISECONDS: u32 = 1_800_000;
 /// Codex hands a server almost no environment, and would give up on a test suite after a minute.
-const CODEX_SERVER: &str = r#"[mcp_servers.agent-loop]
-command = "agent-loop"
-args = ["mcp"]
-env_vars = ["AGENT_LOOP_TASK", "AGENT_LOOP_ACTOR"]
+const CODEX_SERVER_SETTINGS: &str = r#"env_vars = ["AGENT_LOOP_TASK", "AGENT_LOOP_ACTOR"]
 tool_timeout_sec = 1800
 "#;
 
@@ -35,29 +41,29 @@ const fn text(label: &'static str, body: &'static str, form: Form) -> Piece {
 }
 
 /// Each entry names the files that will do: the first that exists, else the first.
-pub(super) fn of(host: Host) -> Vec<(Vec<&'static str>, Vec<Piece>)> {
+pub(super) fn of(host: Host, program: &Program) -> Vec<(Vec<&'static str>, Vec<Piece>)> {
     let server = || {
-        let entry = json!({"command": "agent-loop", "args": ["mcp"], "timeout": TOOL_MILLISECONDS});
+        let entry =
+            json!({"command": program.file(), "args": ["mcp"], "timeout": TOOL_MILLISECONDS});
         Piece::Server { within: "mcpServers", entry }
     };
-    let mut files = vec![(vec![hook_file(host)], hooks(host))];
+    let mut files = vec![(vec![hook_file(host)], hooks(host, program))];
     match host {
         Host::Claude | Host::Copilot => files.push((vec![".mcp.json"], vec![server()])),
         Host::Cursor => {
             // Cursor has no setting for the time, and may start a server outside the project.
-            let entry =
-                json!({"command": "agent-loop", "args": ["mcp", "-C", "${workspaceFolder}"]});
+            let folder = if *program == Program::OnPath { "" } else { "${workspaceFolder}/" };
+            let command = [folder, program.file()].concat();
+            let entry = json!({"command": command, "args": ["mcp", "-C", "${workspaceFolder}"]});
             files.push((
                 vec![".cursor/mcp.json"],
                 vec![Piece::Server { within: "mcpServers", entry }],
             ));
         }
-        Host::Codex => {
-            files.push((vec![".codex/config.toml"], vec![Piece::TomlServer(CODEX_SERVER)]))
-        }
+        Host::Codex => files.push((vec![".codex/config.toml"], vec![codex_server(program)])),
         Host::Gemini => files.iter_mut().for_each(|(_, pieces)| pieces.push(server())),
         Host::Opencode => {
-            let entry = json!({"type": "local", "command": ["agent-loop", "mcp"], "timeout": TOOL_MILLISECONDS});
+            let entry = json!({"type": "local", "command": [program.file(), "mcp"], "timeout": TOOL_MILLISECONDS});
             // OpenCode would add the key and the ignore file itself, in the middle of a task.
             let schema =
                 Piece::Required { key: "$schema", value: json!("https://opencode.ai/config.json") };
@@ -73,8 +79,19 @@ pub(super) fn of(host: Host) -> Vec<(Vec<&'static str>, Vec<Piece>)> {
         Host::Codex | Host::Cursor => (vec!["AGENTS.md"], SHARED_SKILL),
         Host::Copilot | Host::Opencode => (vec!["AGENTS.md", "CLAUDE.md"], SHARED_SKILL),
     };
-    files.extend([(instructions, vec![INSTRUCTIONS]), (vec![skill], vec![SKILL])]);
+    let text = if *program == Program::OnPath { INSTRUCTIONS } else { INSTRUCTIONS_WITH_LAUNCHER };
+    files.extend([(instructions, vec![text]), (vec![skill], vec![SKILL])]);
     files
+}
+
+fn codex_server(program: &Program) -> Piece {
+    let start = if *program == Program::OnPath {
+        "command = \"agent-loop\"\nargs = [\"mcp\"]".into()
+    } else {
+        let script = format!("exec {} mcp", program.in_hook_of(Host::Codex));
+        format!("command = \"sh\"\nargs = [\"-c\", {}]", json!(script))
+    };
+    Piece::TomlServer(format!("[mcp_servers.agent-loop]\n{start}\n{CODEX_SERVER_SETTINGS}"))
 }
 
 pub(super) fn hook_file(host: Host) -> &'static str {
@@ -92,8 +109,8 @@ pub(super) fn hook_words(host: Host, event: Event) -> String {
     format!("agent-loop hook {host} {event}")
 }
 
-pub(super) fn hooks(host: Host) -> Vec<Piece> {
-    let hooks = host.events().iter().map(|event| hook(host, *event));
+pub(super) fn hooks(host: Host, program: &Program) -> Vec<Piece> {
+    let hooks = host.events().iter().map(|event| hook(host, *event, program));
     match host {
         Host::Opencode => vec![PLUGIN],
         Host::Copilot | Host::Cursor => {
@@ -103,14 +120,15 @@ pub(super) fn hooks(host: Host) -> Vec<Piece> {
     }
 }
 
-fn hook(host: Host, event: Event) -> Piece {
+fn hook(host: Host, event: Event, program: &Program) -> Piece {
     let words = hook_words(host, event);
-    let mut handler = json!({"type": "command", "command": words});
+    let command = format!("{} hook {host} {event}", program.in_hook_of(host));
+    let mut handler = json!({"type": "command", "command": command});
     // Hosts let a call through when its hook fails, unless told otherwise.
     if event == Event::PreTool && host == Host::Cursor {
         handler["failClosed"] = json!(true);
     } else if event == Event::PreTool {
-        handler["command"] = json!(format!("{words} || exit 2"));
+        handler["command"] = json!(format!("{command} || exit 2"));
         if matches!(host, Host::Claude | Host::Codex) {
             handler["onFailure"] = json!("block");
         }

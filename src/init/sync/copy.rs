@@ -66,7 +66,7 @@ impl Installed {
                 continue;
             }
             let bytes = if self.has_setup_hooks() {
-                setup::with_codex_hooks(&text::decode(&file.bytes))?.into()
+                setup::with_codex_hooks(&self.path, &text::decode(&file.bytes))?.into()
             } else {
                 file.bytes.clone()
             };
@@ -78,7 +78,7 @@ impl Installed {
 
     pub(super) fn remove(&self, tx: &mut Transaction) -> Result<()> {
         if self.has_setup_hooks() {
-            return tx.write(&self.path, setup::with_codex_hooks("")?);
+            return tx.write(&self.path, setup::with_codex_hooks(&self.path, "")?);
         }
         tx.remove(&self.path)
     }

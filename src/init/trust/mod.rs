@@ -4,4 +4,4 @@ mod ci;
 mod signer;
 
 pub(crate) use self::ci::{Ci, CiHost, CiWritten, ci};
-pub(crate) use self::signer::{SignerAdded, add_signer};
+pub(crate) use self::signer::{SignerAdded, SignerRemoved, add_signer, remove_signer};

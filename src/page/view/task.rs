@@ -203,9 +203,9 @@ fn plan(shown: &Shown) -> Markup {
                 dt { (heading_of(label)) }
                 @for term in shown.terms.iter().filter(|term| term.label == label) { (statement(term)) }
             }
-            @if !shown.excused.is_empty() {
+            @if !shown.excused.lines().is_empty() {
                 dt { "Excused" }
-                dd { (plain(&text::some_of(&shown.excused, 50))) span.muted { " changed outside the scope before the plan, and may stay so" } }
+                dd { (plain(&shown.excused.lines().join(", "))) span.muted { " changed outside the scope before the plan, and may stay so" } }
             }
         }
         @for test in &shown.tests { (proof::named_test(test)) }

@@ -2,6 +2,7 @@
 //!
 //! This module owns the contracts folder. Its files outlive every session.
 
+mod baseline;
 mod brief;
 mod files;
 mod proof;
@@ -13,13 +14,13 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::baseline::{Baseline, Fingerprints};
 pub(crate) use self::brief::{Allowance, Brief, Kind};
 pub(crate) use self::files::{ContractFiles, HANDOFF_FILE, VERSIONS, tasks};
 pub(crate) use self::proof::{ChangedTest, Level, Place, Proof, Survivor};
 pub(crate) use self::receipt::{GateResult, Mode, Receipt, Waiver};
 pub(crate) use self::rejection::Rejection;
 use crate::base::clock::Time;
-use crate::base::git::{FileId, IgnoreRules, ObjectId};
 use crate::base::ids::{Actor, TaskId};
 use crate::base::json::{self, display_as_json_name};
 use crate::base::project::{Approvals, Policy, Project};
@@ -90,20 +91,6 @@ pub(crate) enum Closure {
     Dropped,
 }
 display_as_json_name!(Status, Closure);
-
-/// The code as it was when the task was planned.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Baseline {
-    /// `None` outside git and before the first commit; then `dirty` lists every file.
-    pub(crate) commit: Option<ObjectId>,
-    /// Where finished work goes.
-    pub(crate) branch: Option<String>,
-    /// The files that differed from the commit; `null` for a deleted one.
-    pub(crate) dirty: BTreeMap<String, Option<FileId>>,
-    /// The ignore rules that were in force without being in the commit.
-    pub(crate) ignore_rules: IgnoreRules,
-    pub(crate) taken_at: Time,
-}
 
 /// What held when a brief was approved, beside the brief itself.
 #[derive(Clone, Debug, Serialize, Deserialize)]

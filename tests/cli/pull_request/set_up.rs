@@ -115,6 +115,41 @@ fn including_the_gitlab_job_is_part_of_setting_up() {
 }
 
 #[test]
+#[ignore = "needs curl"]
+fn the_job_takes_a_release_archive_or_a_bare_binary() {
+    let repo = governed();
+    repo.ok("init ci --github").has("AGENT_LOOP_URL");
+    repo.write("../agent-loop", "#!/bin/sh\necho \"the download got $1\"\n");
+    repo.sh("cd .. && chmod +x agent-loop && tar -czf release.tar.gz agent-loop");
+    let job = yaml(&repo, GITHUB_JOB);
+    let steps = job["jobs"]["agent-loop"]["steps"].as_array().unwrap();
+    let scripts: Vec<_> = steps.iter().map(|step| &step["run"]).collect();
+    for file in ["../release.tar.gz", "../agent-loop"] {
+        let url = format!("file://{}", repo.path(file).display());
+        run_job(&repo, &scripts, &[("AGENT_LOOP_URL", &url)])
+            .exits(0)
+            .has("the download got verify");
+        repo.sh("rm ../home/.local/bin/agent-loop");
+    }
+}
+
+#[test]
+fn removing_a_signer_keeps_everyone_else() {
+    const SIGNERS: &str = ".agent-loop/allowed_signers";
+    let repo = governed();
+    let [one, two] = ["../lead.pub", "../agent.pub"].map(|file| repo.read(file).trim().to_owned());
+    let list = format!("# lead\nlead {one}\nann,lead valid-after=\"20200101\" {two}\nl* {two}\n");
+    repo.write(SIGNERS, list);
+    repo.refused(1, "init signer remove bob").has("does not list any key for bob");
+    repo.run_with("init signer remove lead", &[("CLAUDECODE", "1")]).exits(1).has("only a person");
+
+    repo.ok("init signer remove lead ../lead.pub").has("no longer lists 1 key");
+    repo.ok("init signer remove lead").has("no longer lists 2 keys");
+    let left = format!("# lead\nann valid-after=\"20200101\" {two}\nl*,!lead {two}\n");
+    assert_eq!(repo.read(SIGNERS), left);
+}
+
+#[test]
 fn nothing_is_overwritten() {
     let repo = governed();
     repo.refused(0, "init ci --github --dry-run").has("fetch-depth: 0");

@@ -185,3 +185,33 @@ fn supplied_files_are_compared_with_their_dots_resolved() {
         serde_json::json!(["x.php", "../y"])
     );
 }
+
+#[test]
+fn a_contract_names_neither_untracked_files_nor_private_ignore_rules() {
+    let repo = project("");
+    repo.write("../home/.config/git/ignore", "diary-*\n");
+    repo.sh("echo x >> lib/Money.php && touch job-offer.pdf diary-1");
+    approve(&repo, "true").has("\n  job-offer.pdf\n  lib/Money.php\n");
+    let contract = repo.read(CONTRACT);
+    assert!(contract.contains("lib/Money.php"), "{contract}");
+    assert!(!contract.contains("job-offer") && !contract.contains("diary"), "{contract}");
+
+    repo.sh("rm -r .agent-loop/cache && touch diary-2");
+    assert_eq!(stray(&repo), NOTHING);
+    repo.sh("mv job-offer.pdf other.pdf");
+    assert_eq!(stray(&repo), ["other.pdf"]);
+}
+
+#[test]
+fn thousands_of_dirty_files_fill_neither_the_contract_nor_the_approvers_screen() {
+    let repo = project("");
+    repo.sh("touch zz.txt && mkdir modules && cd modules && seq 2000 | xargs touch");
+    let screen = approve(&repo, "true");
+    assert!(screen.has("  zz.txt\n").has("and 1981 more").stdout.lines().count() < 40);
+    assert!(repo.read(CONTRACT).len() < 2000);
+    repo.append("modules/7", "edited");
+    assert_eq!(stray(&repo), ["modules/7"]);
+
+    repo.sh("for f in .agent-loop/cache/fingerprints-*; do echo >> $f; done");
+    assert_eq!(stray(&repo).len(), 2001);
+}

@@ -21,8 +21,8 @@ pub(in crate::cli) struct Args {
     /// For GitLab CI
     #[arg(long, group = "host")]
     gitlab: bool,
-    /// A shell command that puts agent-loop on the PATH or in ~/.local/bin [default: download the
-    /// binary that the CI variable AGENT_LOOP_URL names]
+    /// A shell command that puts agent-loop on the PATH or in ~/.local/bin [default: none if
+    /// Composer installs it, else download what the CI variable AGENT_LOOP_URL names]
     #[arg(long, value_name = "COMMAND", value_parser = non_blank)]
     install_command: Option<String>,
     /// Only show the job

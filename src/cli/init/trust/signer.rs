@@ -5,7 +5,8 @@ use camino::Utf8PathBuf;
 
 use crate::base::ids::Actor;
 use crate::base::project::{Approvals, CONFIG_FILE, Project};
-use crate::init::trust::{self, SignerAdded};
+use crate::base::text::count;
+use crate::init::trust::{self, SignerAdded, SignerRemoved};
 use crate::ui::{Page, Render, Tag, Ui};
 
 const EXAMPLE: &str = "Example:\n  agent-loop init signer add lead ~/.ssh/id_ed25519.pub";
@@ -29,11 +30,35 @@ enum Command {
         #[arg(value_name = "KEYFILE")]
         key_file: Utf8PathBuf,
     },
+    /// Take a person's keys out of .agent-loop/allowed_signers
+    #[command(after_help = "Example:\n  agent-loop init signer remove lead")]
+    Remove {
+        /// The name that the person passes to --by
+        name: Actor,
+        /// Only this public key [default: all of theirs]
+        #[arg(value_name = "KEYFILE")]
+        key_file: Option<Utf8PathBuf>,
+    },
 }
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<()> {
-    let Command::Add { name, key_file } = &args.command;
-    ui.show(&trust::add_signer(project, name, key_file)?)
+    match &args.command {
+        Command::Add { name, key_file } => ui.show(&trust::add_signer(project, name, key_file)?),
+        Command::Remove { name, key_file } => {
+            ui.show(&trust::remove_signer(project, name, key_file.as_deref())?)
+        }
+    }
+}
+
+impl Render for SignerRemoved {
+    fn render(&self, page: &mut Page) {
+        let (name, path, keys) = (&self.name, self.path, count(self.keys.len(), "key"));
+        page.tagged(Tag::Ok, format_args!("{path} no longer lists {keys} for {name}"));
+        page.tagged(
+            Tag::Note,
+            "once this is on the base branch, unmerged tasks that they approved need a new approval",
+        );
+    }
 }
 
 impl Render for SignerAdded {

@@ -101,7 +101,12 @@ fn list(value: &Value) -> &[Value] {
 
 /// The whole pipeline file, or with `existing` a file for that pipeline to include.
 pub(super) fn job(job: &Job<'_>, existing: Option<&Pipeline>) -> anyhow::Result<String> {
-    let (name, install, fetch) = (&job.name, indented(job.install, 6), indented(FETCH_BASE, 6));
+    let (name, program, fetch) = (&job.name, &job.program, indented(FETCH_BASE, 6));
+    let step = |script| {
+        let script = format!("{script}\nexport PATH=\"$HOME/.local/bin:$PATH\"");
+        format!("    - |\n{}\n", indented(&script, 6))
+    };
+    let install = job.install.map(step).unwrap_or_default();
     let enter = job.folder.map(|folder| format!("cd ./{}", text::shell_word(folder)));
     let prepare = enter.into_iter().chain(job.uses_composer.then(|| COMPOSER.to_owned()));
     let prepare: String = prepare.map(|command| indented(&command, 6) + "\n").collect();
@@ -126,12 +131,9 @@ pub(super) fn job(job: &Job<'_>, existing: Option<&Pipeline>) -> anyhow::Result<
     - apt-get update -q
     - apt-get install -qy ca-certificates curl git openssh-client unzip composer php-curl php-mbstring php-xml
   script:
-    - |
-{install}
-    - |
-      export PATH="$HOME/.local/bin:$PATH"
+{install}    - |
 {fetch}
-{prepare}      agent-loop verify --strict --base "origin/$base" --summary "$CI_PROJECT_DIR/{name}.md" --html "$CI_PROJECT_DIR/{name}.html"
+{prepare}      {program} verify --strict --base "origin/$base" --summary "$CI_PROJECT_DIR/{name}.md" --html "$CI_PROJECT_DIR/{name}.html"
   artifacts:
     when: always
     expose_as: {name}

@@ -10,14 +10,21 @@ use crate::base::error::refuse;
 use crate::base::project::Project;
 use crate::base::{ids, json, store, text};
 use crate::init::Action;
+use crate::init::composer::Manifest;
 use crate::judge::commits::{GITHUB_JOB, GITLAB_INCLUDED_JOB, GITLAB_JOB};
 
 const DOWNLOAD: &str = r#"mkdir -p "$HOME/.local/bin"
-curl -fsSL "${AGENT_LOOP_URL:?set this CI variable to the address of an agent-loop binary}" -o "$HOME/.local/bin/agent-loop"
-chmod +x "$HOME/.local/bin/agent-loop""#;
+download=$(mktemp)
+curl -fsSL "${AGENT_LOOP_URL:?set this CI variable to the address of a release archive or binary of agent-loop}" -o "$download"
+if gzip -t <"$download" 2>/dev/null; then
+  tar -xzf "$download" -C "$HOME/.local/bin" agent-loop
+else
+  install -m 755 "$download" "$HOME/.local/bin/agent-loop"
+fi"#;
+const ADD_TO_GITHUB_PATH: &str = r#"echo "$HOME/.local/bin" >> "$GITHUB_PATH""#;
 const COMPOSER: &str = "composer install --no-interaction --no-progress";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum CiHost {
     Github,
     Gitlab,
@@ -49,16 +56,23 @@ pub(crate) fn ci(project: &Project, request: &Ci<'_>) -> Result<CiWritten> {
     };
     let mut tx = project.transaction()?;
     let suffix = ids::slug(git.prefix()).map(|slug| format!("-{slug}")).unwrap_or_default();
+    let manifest = Manifest::of(&project.root);
+    let is_installed = request.install_command.is_none() && manifest.requires_agent_loop();
     let job = Job {
         name: format!("agent-loop{suffix}"),
         folder: git.prefix().strip_suffix('/'),
-        install: request.install_command.unwrap_or(DOWNLOAD),
+        install: (!is_installed).then(|| request.install_command.unwrap_or(DOWNLOAD)),
+        program: if is_installed {
+            text::shell_word(&manifest.program()).into()
+        } else {
+            "agent-loop".into()
+        },
         uses_composer: project.root.join("composer.json").is_file(),
     };
     let mut steps = Vec::new();
-    if request.install_command.is_none() {
+    if job.install == Some(DOWNLOAD) {
         steps.push(
-            "set the CI variable AGENT_LOOP_URL to the address of a Linux binary of agent-loop"
+            "set the CI variable AGENT_LOOP_URL to the address of agent-loop's release archive for Linux"
                 .into(),
         );
     }
@@ -67,7 +81,11 @@ pub(crate) fn ci(project: &Project, request: &Ci<'_>) -> Result<CiWritten> {
         CiHost::Gitlab => for_gitlab(git.top(), &job, &mut steps)?,
     };
     steps.push("see that the job has the PHP version and services that your checks need".into());
-    steps.push(format!("let merges wait for the job, and changes to {path} for a person's review"));
+    // The lock file says which agent-loop judges the branch.
+    let guarded = if is_installed { format!("{path} and composer.lock") } else { path.clone() };
+    steps.push(format!(
+        "let merges wait for the job, and changes to {guarded} for a person's review"
+    ));
     let is_new = tx.create(&git.top().join(&path), &text)?;
     if !request.dry_run {
         tx.commit()?;
@@ -102,13 +120,16 @@ struct Job<'a> {
     name: String,
     /// The project's, unless that is the repository's top.
     folder: Option<&'a str>,
-    install: &'a str,
+    /// `None` where Composer installs agent-loop.
+    install: Option<&'a str>,
+    /// As a shell word.
+    program: String,
     uses_composer: bool,
 }
 
 impl Job<'_> {
     fn for_github(&self) -> Result<String> {
-        let (name, install) = (&self.name, indented(self.install, 10));
+        let (name, program) = (&self.name, &self.program);
         let defaults = match self.folder {
             Some(folder) => {
                 format!(
@@ -120,11 +141,16 @@ impl Job<'_> {
         };
         let composer =
             if self.uses_composer { format!("      - run: {COMPOSER}\n") } else { String::new() };
-        let variable = if self.install == DOWNLOAD {
+        let variable = if self.install == Some(DOWNLOAD) {
             "        env:\n          AGENT_LOOP_URL: ${{ vars.AGENT_LOOP_URL }}\n"
         } else {
             ""
         };
+        let step = |script| {
+            let script = indented(&format!("{script}\n{ADD_TO_GITHUB_PATH}"), 10);
+            format!("      - name: Install agent-loop\n{variable}        run: |\n{script}\n")
+        };
+        let install = self.install.map(step).unwrap_or_default();
         Ok(format!(
             r#"# Fails unless approved, finished tasks cover every change, and their checks pass here.
 name: {name}
@@ -144,12 +170,9 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
-      - name: Install agent-loop
-{variable}        run: |
-{install}
-          echo "$HOME/.local/bin" >> "$GITHUB_PATH"
-{composer}      - name: Check the pull request
-        run: agent-loop verify --strict --format github --summary "$GITHUB_STEP_SUMMARY" --html "$RUNNER_TEMP/review.html"
+{install}{composer}      - name: Check the pull request
+        run: |
+          {program} verify --strict --format github --summary "$GITHUB_STEP_SUMMARY" --html "$RUNNER_TEMP/review.html"
       - name: Keep the review page
         if: ${{{{ !cancelled() }}}}
         uses: actions/upload-artifact@v4
