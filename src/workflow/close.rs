@@ -19,7 +19,7 @@ use crate::judge::{self, Assessment, Facts, Judged, Phase, gates};
 use crate::proof::{Progress, Setup};
 use crate::review;
 use crate::session::{self, Session, Status};
-use crate::task::contract::{Closure, GateResult, Mode, Proof, Receipt, Waiver};
+use crate::task::contract::{Closure, ContractFiles, GateResult, Mode, Proof, Receipt, Waiver};
 use crate::task::{Check, Task};
 
 #[derive(Default)]
@@ -66,6 +66,7 @@ pub(crate) fn close(
     request: &Close<'_>,
     progress: &mut dyn Progress,
 ) -> Result<Closing> {
+    let _turn = ContractFiles::of(project, id).take_turn();
     let read = || -> Result<_> {
         let (tx, task) = (project.transaction()?, Task::load(project, id)?);
         let facts = Reader::new(project, None).current_facts(&task)?;

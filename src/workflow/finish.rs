@@ -14,7 +14,7 @@ use crate::judge::{self, Assessment, Facts, Phase, Review, Verdict, briefing};
 use crate::proof::Progress;
 use crate::recall::{self, Recorder, RuleOutcome};
 use crate::review;
-use crate::task::contract::Mode;
+use crate::task::contract::{ContractFiles, Mode};
 use crate::task::{CheckState, Task};
 
 pub(crate) struct Finish<'a> {
@@ -39,6 +39,7 @@ pub(crate) fn finish(
     if request.learning.is_some() || !request.outcomes.is_empty() {
         project.actor(by)?;
     }
+    let _turn = ContractFiles::of(project, id).take_turn();
     let mut tx = project.transaction()?;
     let task = Task::load(project, id)?;
     if !force && let Some(finished) = already_finished(project, &task)? {
@@ -49,7 +50,7 @@ pub(crate) fn finish(
     }
     tx.commit()?;
 
-    let attempt_twice = |progress| match attempt(project, id, request, force)? {
+    match attempt(project, id, request, force)? {
         Attempt::Ended(closing) => Ok(*closing),
         Attempt::NeedsRun(facts, _) => {
             validate::run_checks(project, &facts, &request.checks, progress)?;
@@ -58,11 +59,6 @@ pub(crate) fn finish(
                 Attempt::NeedsRun(_, assessment) => Ok(refusal(assessment)),
             }
         }
-    };
-    match attempt_twice(progress) {
-        Ok(closing) if closing.assessment.ok || force => Ok(closing),
-        // Another `finish` of the same code may have won while the checks ran.
-        refused => already_finished(project, &Task::load(project, id)?)?.map_or(refused, Ok),
     }
 }
 

@@ -13,6 +13,7 @@ use crate::base::step::Step;
 use crate::judge::work_tree::Reader;
 use crate::judge::{self, Facts, Judged, Phase, gates};
 use crate::proof::{Checker, Progress, Setup};
+use crate::task::contract::ContractFiles;
 use crate::task::{Check, CheckState, Task};
 
 pub(crate) struct Validation<'a> {
@@ -52,6 +53,7 @@ pub(crate) fn validate(
     options: &Validation<'_>,
     progress: &mut dyn Progress,
 ) -> Result<Validated> {
+    let _turn = ContractFiles::of(project, id).take_turn();
     let facts = || Reader::new(project, options.by).current_facts(&Task::load(project, id)?);
     prepare::ensure_approved(project, &Task::load(project, id)?)?;
     let before = facts()?;

@@ -32,6 +32,14 @@ impl ContractFiles {
         Self { task: task.clone(), folder: project.layout.contracts().join(task.as_str()) }
     }
 
+    /// Waits until no other command runs this task's checks, and keeps them out while the result lives.
+    ///
+    /// Two runs at once would each outdate the other's evidence.
+    pub(crate) fn take_turn(&self) -> Option<std::fs::File> {
+        let folder = std::fs::File::open(&self.folder).ok()?;
+        folder.lock().ok().map(|()| folder)
+    }
+
     pub(crate) fn contract_path(&self) -> Utf8PathBuf {
         self.folder.join("contract.json")
     }
