@@ -1,6 +1,6 @@
 //! A task's changed files with both their versions, sorted into tests and code.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -17,7 +17,8 @@ use crate::base::scope::{is_within, without_dots};
 use crate::base::{store, text};
 use crate::task::Work;
 
-const TEST_FOLDERS: [&str; 5] = ["test", "tests", "__tests__", "__snapshots__", "__mocks__"];
+const TEST_FOLDERS: [&str; 6] =
+    ["test", "tests", "__tests__", "__snapshots__", "__mocks__", "__fixtures__"];
 const CASE_ENDINGS: [&str; 5] = ["Test.php", "Cest.php", "Cept.php", ".phpt", ".feature"];
 const SETTINGS_STARTS: [&str; 4] = [".env.test", "vitest.", "jest.", "Makefile"];
 const PHPUNIT_SETTINGS: [&str; 3] = ["phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist"];
@@ -37,10 +38,12 @@ pub(super) struct Changed {
     pub(super) new: Option<Vec<u8>>,
     /// A test, or one of the tests' helpers, fixtures or settings.
     pub(super) is_test: bool,
+    /// A script or setting that decides which tests run, and how.
+    pub(super) is_setting: bool,
 }
 
 impl Changeset {
-    /// A script that one of the `commands` names decides which tests run, so it counts as theirs.
+    /// A script that the `commands` lead to decides which tests run, so it counts as theirs.
     pub(super) fn read(
         project: &Project,
         git: Option<&Git>,
@@ -49,7 +52,7 @@ impl Changeset {
     ) -> Self {
         let read = |change: &Change| {
             let [old, new] = Work::contents(project, git, change);
-            Changed { change: change.clone(), old, new, is_test: false }
+            Changed { change: change.clone(), old, new, is_test: false, is_setting: false }
         };
         let mut files: Vec<_> = changes.iter().map(read).collect();
         let on_disk = |path: &str| store::read_text(&project.root.join(path)).ok().flatten();
@@ -59,15 +62,15 @@ impl Changeset {
         };
         // A change must not be able to declare the code that it edits a test.
         let (test_places, for_new_files) = (test_places(&on_base), test_places(&on_disk));
-        let is_script = |path: &str| {
-            let words = commands.iter().flat_map(|command| command.split_whitespace());
-            !php::is_source_path(path) && words.map(without_dots).any(|word| word == path)
-        };
+        let scripts = scripts_behind(commands, &on_base);
         for file in &mut files {
             let (path, is_new) = (file.path(), file.change.before.is_none());
             let places = test_places.iter().chain(for_new_files.iter().filter(|_| is_new));
-            file.is_test =
-                is_test_file(path, places) || is_script(path) || file.changes_composer_scripts();
+            let is_test =
+                is_test_file(path, places) && !is_namesake(path, || file.texts().concat());
+            file.is_setting =
+                is_runner_setting(path) || scripts.contains(path) || file.is_phpunit_settings();
+            file.is_test = is_test || file.is_setting || file.changes_composer_scripts();
         }
         Self { files, test_places }
     }
@@ -133,6 +136,10 @@ impl Changed {
         changed_lines(&old, &new)
     }
 
+    fn is_phpunit_settings(&self) -> bool {
+        self.path().contains(".xml") && self.texts().iter().any(|text| text.contains("<phpunit"))
+    }
+
     fn changes_composer_scripts(&self) -> bool {
         self.path() == "composer.json" && {
             let [old, new] = self.texts().map(|text| syntax::composer_scripts(&text));
@@ -173,12 +180,59 @@ pub(super) fn is_runner_setting(path: &str) -> bool {
         || SETTINGS_STARTS.iter().any(|start| name.starts_with(start))
 }
 
-fn is_test_file<'a>(path: &str, places: impl IntoIterator<Item = &'a String>) -> bool {
+/// Code that is only named like a test, such as the model `app/AbTest.php`.
+pub(super) fn is_namesake(path: &str, text: impl FnOnce() -> String) -> bool {
+    let shows_a_test = |line: &str| {
+        ["function test", "#[Test]", "@test"].iter().any(|sign| line.contains(sign))
+            || ["it(", "test(", "describe(", "arch("].iter().any(|call| line.starts_with(call))
+            || line.split_once(" extends ").is_some_and(|(_, parent)| parent.contains("Test"))
+    };
+    path.ends_with("Test.php") && !is_in_test_folder(path) && !text().lines().any(shows_a_test)
+}
+
+fn is_in_test_folder(path: &str) -> bool {
     let mut folders = path.rsplit('/').skip(1);
+    is_within(path, "fixtures")
+        || folders.any(|folder| TEST_FOLDERS.iter().any(|name| folder.eq_ignore_ascii_case(name)))
+}
+
+fn is_test_file<'a>(path: &str, places: impl IntoIterator<Item = &'a String>) -> bool {
     is_case_file(path)
         || is_runner_setting(path)
-        || folders.any(|folder| TEST_FOLDERS.iter().any(|name| folder.eq_ignore_ascii_case(name)))
+        || is_in_test_folder(path)
         || places.into_iter().any(|place| is_within(path, place))
+}
+
+/// The files that the commands name, and the shell scripts and makefiles that those lead to.
+fn scripts_behind(commands: &[String], read: &dyn Fn(&str) -> Option<String>) -> BTreeSet<String> {
+    let words = |text: &str| -> Vec<String> {
+        let words = text.split(|c: char| c.is_whitespace() || "\"';&|()=@,[]".contains(c));
+        words.filter(|word| !word.is_empty() && !word.starts_with('/')).map(without_dots).collect()
+    };
+    let script_text = |path: &str| match (path, Utf8Path::new(path).extension()) {
+        ("make", _) => read("Makefile"),
+        ("composer", _) => {
+            serde_json::to_string(&syntax::composer_scripts(&read("composer.json")?)).ok()
+        }
+        (_, Some("sh" | "bash" | "mk")) => read(path),
+        (_, None) => read(path).filter(|text| {
+            text.lines()
+                .next()
+                .is_some_and(|first| first.starts_with("#!") && first.ends_with("sh"))
+        }),
+        _ => None,
+    };
+    let mut pending: Vec<_> = commands.iter().flat_map(|command| words(command)).collect();
+    let mut scripts: BTreeSet<_> =
+        pending.iter().filter(|word| !php::is_source_path(word)).cloned().collect();
+    let mut seen = BTreeSet::new();
+    while let Some(path) = pending.pop() {
+        if let Some(text) = seen.insert(path.clone()).then(|| script_text(&path)).flatten() {
+            pending.extend(words(&text));
+            scripts.insert(path);
+        }
+    }
+    scripts
 }
 
 /// PHPUnit's bootstrap file, and what Composer autoloads only for development.

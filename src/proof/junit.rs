@@ -101,9 +101,15 @@ fn case_of(element: &BytesStart<'_>, suite_files: &[String]) -> Case {
     let class = given(["class", "classname"]).unwrap_or_default();
     // An inherited test names its parent's file, and the suite around it the file that ran it.
     let of_suite = suite_files.iter().rfind(|file| !file.is_empty()).cloned();
-    let file = of_suite.or_else(|| given(["file", "classname"])).unwrap_or_default();
     let name = attribute(element, "name");
-    let (name, data_set) = name.split_once(" with data set ").unwrap_or((&name, ""));
+    // PHPUnit 9 gives a `.phpt` test no file, and its path for a name.
+    let phpt = (name.rsplit('.').next() == Some("phpt")).then(|| name.clone());
+    let file = of_suite
+        .or_else(|| given(["file", "classname"]))
+        .or_else(|| phpt.clone())
+        .unwrap_or_default();
+    let name = phpt.as_deref().and_then(|path| path.rsplit('/').next()).unwrap_or(&name);
+    let (name, data_set) = name.split_once(" with data set ").unwrap_or((name, ""));
     // PHPUnit 9 stands in for a test that it cannot run with a passing one of its own.
     let is_stand_in = class == "PHPUnit\\Framework\\WarningTestCase";
     Case {

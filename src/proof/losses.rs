@@ -10,7 +10,7 @@ use super::replay::Replayer;
 use super::results::{Case, CaseId, Outcome, Results};
 use super::syntax::{self, Comparison, Fate, Loss, key};
 
-/// The passing cases of each test, by its file and key.
+/// The cases that ran of each test, by its file and key.
 type ByTest<'a> = BTreeMap<(&'a str, String), Vec<&'a Case>>;
 
 /// What the syntax alone does not show. A witness never stands in for an old test.
@@ -29,6 +29,9 @@ pub(super) fn find(
     losses.retain(|loss| {
         suspects.iter().any(|suspect| (&suspect.path, &suspect.test) == (&loss.path, &loss.test))
     });
+    // The `old_tests` gate speaks of those.
+    let broken: BTreeSet<_> = old.broken().map(|case| (&case.file, case.test_title())).collect();
+    losses.retain(|loss| !broken.contains(&(&loss.path, loss.test.clone())));
     Ok(losses)
 }
 
@@ -135,24 +138,30 @@ fn among(
 
 fn by_test(results: &Results) -> ByTest<'_> {
     let mut tests = ByTest::new();
-    for case in results.with(Outcome::Passed) {
+    // A red test counts too. What PHPUnit makes up for a test that it cannot build does not.
+    let ran = |case: &&Case| {
+        case.outcome != Outcome::Skipped && !case.class.starts_with("PHPUnit\\Framework\\")
+    };
+    for case in results.cases.iter().filter(ran) {
         tests.entry((&case.file, key(&case.name))).or_default().push(case);
     }
     tests
 }
 
-/// Whether every line with a value that left the file turns up again among the tests.
+/// Whether the values of every row that left the file turn up again among the tests.
 fn kept_its_values(changes: &Changeset, file: &str) -> bool {
-    let values =
-        |line: &String| -> String { line.chars().filter(|c| c.is_alphanumeric()).collect() };
-    let added: BTreeSet<_> = changes
-        .tests()
-        .map(Changed::lines)
-        .flat_map(|[_, added]| added.into_values())
-        .map(|line| values(&line))
-        .collect();
+    fn words(line: &str) -> impl Iterator<Item = &str> {
+        line.split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !matches!(*word, "" | "return" | "yield"))
+    }
+    let added: Vec<_> =
+        changes.tests().map(Changed::lines).flat_map(|[_, added]| added.into_values()).collect();
+    let added: BTreeSet<_> = added.iter().flat_map(|line| words(line)).collect();
     let [removed, _] = changes.get(file).map(Changed::lines).unwrap_or_default();
-    let mut rows =
-        removed.values().filter(|line| line.contains(['[', '\'', '"'])).map(values).peekable();
-    rows.peek().is_some() && rows.all(|row| added.iter().any(|line| line.contains(&row)))
+    let rows = removed.values().filter(|line| line.contains(['[', '\'', '"']));
+    // A data set's name need not survive.
+    let mut values = rows
+        .flat_map(|row| words(row.split_once("=>").map_or(row.as_str(), |(_, values)| values)))
+        .peekable();
+    values.peek().is_some() && values.all(|value| added.contains(value))
 }

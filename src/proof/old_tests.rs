@@ -1,11 +1,12 @@
 //! The base's tests on the new code: which of them now fail, and which no longer run.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::changeset::{Changed, Changeset, changed_lines};
-use super::replay::{Age, NotReplayable, Replay, Replayer};
+use super::replay::{Age, Checked, NotReplayable, Replay, Replayer};
 use super::results::{Case, Outcome, Results};
 use super::selection::Selection;
 use super::syntax::{Comparison, History, Renames, key};
@@ -24,6 +25,8 @@ pub(super) struct OldTests {
     compared: Selection,
     /// The files in which the task's renames were applied.
     pub(super) renamed: BTreeSet<String>,
+    /// The task changed nothing else in the tests.
+    pub(super) are_only_renamed: bool,
     /// Tests that pass in the work tree and fail in any copy of it.
     pub(super) unjudged: Vec<String>,
 }
@@ -34,7 +37,9 @@ impl OldTests {
         let is_old =
             |path: &String| changes.get(path).is_none_or(|file| file.change.before.is_some());
         let affected = changes.tests().flat_map(|file| replayer.test_files.affected_by(file));
-        let selection: Selection = affected.filter(is_old).collect();
+        let skipping = skipping_files(replayer.checked);
+        let selection: Selection =
+            affected.chain(skipping.iter().cloned()).filter(is_old).collect();
         if selection.is_empty() {
             return Ok(Self::default());
         }
@@ -43,7 +48,12 @@ impl OldTests {
             text::count(selection.len(), "file")
         ));
         let edits = with_renames(changes, syntax);
-        let mut old = Self { renamed: edits.keys().cloned().collect(), ..Self::default() };
+        let is_only_renamed = |file: &Changed| edits.get(file.path()) == file.new.as_ref();
+        let mut old = Self {
+            renamed: edits.keys().cloned().collect(),
+            are_only_renamed: !edits.is_empty() && changes.tests().all(is_only_renamed),
+            ..Self::default()
+        };
         let on_new_code = |selection| Replay {
             edits: edits.clone(),
             ..Replay::of(Age::Base, Age::New, selection)
@@ -60,7 +70,7 @@ impl OldTests {
             .filter(|test| !seen.contains(test));
         let is_amiss = |case: &&Case| match case.outcome {
             Outcome::Passed => false,
-            Outcome::Skipped => changes.get(&case.file).is_some(),
+            Outcome::Skipped => changes.get(&case.file).is_some() || skipping.contains(&case.file),
             Outcome::Failed => true,
         };
         let amiss = old.on_new_code.cases.iter().filter(is_amiss).map(|case| &case.file);
@@ -100,7 +110,7 @@ impl OldTests {
     }
 
     /// The cases that passed on the base, and do not on the new code.
-    fn broken(&self) -> impl Iterator<Item = &Case> {
+    pub(super) fn broken(&self) -> impl Iterator<Item = &Case> {
         let (was_passing, passing) = (self.on_base.passed(), self.on_new_code.passed());
         let tried: BTreeSet<_> = self.on_new_code.cases.iter().map(Case::id).collect();
         let tests: BTreeSet<_> = tried.iter().map(|(file, name, _)| (*file, *name)).collect();
@@ -199,6 +209,16 @@ impl NotReplayable {
     }
 }
 
+/// The files with a skipped test, which the new code may have switched off. None if they are slow.
+fn skipping_files(checked: &Checked<'_>) -> Selection {
+    let now = checked.results;
+    let files: Selection = now.with(Outcome::Skipped).map(|case| case.file.clone()).collect();
+    let seconds: f64 =
+        now.cases.iter().filter(|case| files.contains(&case.file)).map(|case| case.seconds).sum();
+    let is_quick = seconds <= (checked.duration / 8).max(Duration::from_secs(1)).as_secs_f64();
+    if is_quick && checked.changes.changes_behaviour() { files } else { Selection::new() }
+}
+
 /// The old test files that differ once the names that the task changed in the code are applied to them.
 fn with_renames(changes: &Changeset, syntax: &Comparison) -> BTreeMap<String, Vec<u8>> {
     let renames = Renames::of(&changes.changes(), &|change| changes.contents(change));
@@ -207,7 +227,7 @@ fn with_renames(changes: &Changeset, syntax: &Comparison) -> BTreeMap<String, Ve
         let moved = || changes.get(&tests.find_map(|test| test.new.as_ref())?.path)?.new.as_ref();
         let (old, new) = (
             str::from_utf8(file.old.as_ref()?).ok()?,
-            str::from_utf8(file.new.as_ref().or_else(moved)?).ok()?,
+            str::from_utf8(file.new.as_ref().or_else(moved).map_or(&[], Vec::as_slice)).ok()?,
         );
         let text = renames.apply(old, new);
         (text != old).then(|| (file.path().to_owned(), text.into_bytes()))

@@ -154,7 +154,10 @@ fn replay(
         || !findings.proof.changed_tests.is_empty()
         || syntax.histories.iter().any(|test| test.is_guessed);
     let mut witnesses = Vec::new();
-    if may_have_witness && changes.changes_behaviour() {
+    // Under a kind that needs a witness, even a text file may be what the task mends.
+    let may_differ =
+        if must_prove { changes.code().next().is_some() } else { changes.changes_behaviour() };
+    if may_have_witness && may_differ {
         witnesses = witness::find(replayer, &candidates, syntax, &coverage.results)?;
         // The task may have fixed a test that was failing already.
         if witnesses.is_empty() && must_prove {
@@ -166,6 +169,11 @@ fn replay(
 
     // After a rename every test that uses the new name fails on the base, which proves nothing.
     witnesses.retain(|case| must_prove || !old.renamed.contains(&case.file));
+    if old.are_only_renamed {
+        old.compare(replayer, &witnesses.iter().map(|case| case.file.clone()).collect())?;
+        let was_passing = old.on_base.passed();
+        witnesses.retain(|case| !was_passing.contains(&case.id()));
+    }
     findings.proof.witnesses =
         text::tidy_list(witnesses.iter().take(WITNESSES_KEPT).map(|case| case.title()));
     if !witnesses.is_empty() {

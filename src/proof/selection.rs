@@ -49,17 +49,18 @@ impl TestFiles {
         };
         let deleted = changes.files.iter().filter(|file| file.change.after.is_none());
         for path in files.keys().map(String::as_str).chain(deleted.map(Changed::path)) {
-            let is_case = ran.contains(path) || changeset::is_case_file(path);
-            if !is_case && !changes.is_test(path) {
+            let on_disk =
+                || store::read_text(&project.root.join(path)).ok().flatten().unwrap_or_default();
+            let text = || changes.get(path).map_or_else(on_disk, |file| file.texts().join("\n"));
+            let is_test = changes.is_test(path) && !changeset::is_namesake(path, text);
+            let is_case = ran.contains(path) || (is_test && changeset::is_case_file(path));
+            if !is_case && !is_test {
                 found.code_names.extend(php::is_source_path(path).then(|| stem(path)));
                 continue;
             }
             found.cases.extend(is_case.then(|| path.to_owned()));
             if is_case || php::is_source_path(path) || changeset::is_runner_setting(path) {
-                let on_disk = || {
-                    store::read_text(&project.root.join(path)).ok().flatten().unwrap_or_default()
-                };
-                let text = changes.get(path).map_or_else(on_disk, |file| file.texts().join("\n"));
+                let text = text();
                 let declared = declared_in(&text).chain([stem(path)]).collect();
                 found
                     .sources
@@ -72,7 +73,7 @@ impl TestFiles {
     /// The files whose tests can turn out otherwise because `file`, one of the tests' files, changed.
     pub(super) fn affected_by(&self, file: &Changed) -> Selection {
         let path = file.path();
-        if changeset::is_runner_setting(path) || self.reaches_past_itself(file) {
+        if file.is_setting || self.reaches_past_itself(file) {
             return self.cases.clone();
         }
         let mut reached = BTreeSet::from([path]);

@@ -1,6 +1,6 @@
 //! What a change renamed in the code, and an old test with nothing but that applied to it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp};
@@ -10,15 +10,10 @@ use super::{Contents, may_hold_tests};
 use crate::base::git::Change;
 use crate::base::php::{self, NodeExt};
 
-const DECLARATIONS: [&str; 7] = [
-    "method_declaration",
-    "function_definition",
-    "const_element",
-    "enum_case",
-    "property_element",
-    "simple_parameter",
-    "property_promotion_parameter",
-];
+const MEMBERS: [&str; 4] =
+    ["method_declaration", "function_definition", "const_element", "enum_case"];
+const VARIABLES: [&str; 3] =
+    ["property_element", "simple_parameter", "property_promotion_parameter"];
 const CLASSES: [&str; 4] =
     ["class_declaration", "interface_declaration", "trait_declaration", "enum_declaration"];
 
@@ -28,6 +23,16 @@ const CLASSES: [&str; 4] =
 pub(in crate::proof) struct Renames {
     gone: BTreeSet<String>,
     came: BTreeSet<String>,
+    /// Old and new name, where a file lost just one member and gained one.
+    members: BTreeMap<String, String>,
+}
+
+/// Names of different kinds do not collide: a method `count` can go while a `$count` stays.
+#[derive(Default)]
+struct Declared {
+    classes: BTreeSet<String>,
+    members: BTreeSet<String>,
+    variables: BTreeSet<String>,
 }
 
 impl Renames {
@@ -38,10 +43,26 @@ impl Renames {
         for change in changes.iter().filter(is_code) {
             let [before, after] =
                 contents(change).map(|source| declared(&source.unwrap_or_default()));
-            renames.gone.extend(before.difference(&after).cloned());
-            renames.came.extend(after.difference(&before).cloned());
+            renames.add(&before, &after);
         }
         renames
+    }
+
+    fn add(&mut self, before: &Declared, after: &Declared) {
+        let (gone, came) = (&before.members - &after.members, &after.members - &before.members);
+        if gone.len() == 1 && came.len() == 1 {
+            self.members.extend(gone.iter().cloned().zip(came.iter().cloned()));
+        }
+        self.gone.extend(
+            [gone, &before.classes - &after.classes, &before.variables - &after.variables]
+                .into_iter()
+                .flatten(),
+        );
+        self.came.extend(
+            [came, &after.classes - &before.classes, &after.variables - &before.variables]
+                .into_iter()
+                .flatten(),
+        );
     }
 
     /// Whether the code had this name, in any case, and may now have another in its place.
@@ -68,6 +89,16 @@ impl Renames {
                 }
             }
         }
+        // A test that has also moved has no place in `new` to compare with.
+        let is_access = |pair: &[&str]| matches!(pair, [">" | ":", _]);
+        let still_used: BTreeSet<_> =
+            new_words.windows(2).filter(|pair| is_access(pair)).map(|pair| pair[1]).collect();
+        for at in 1..words.len() {
+            let is_stale = is_access(&words[at - 1..=at]) && !still_used.contains(words[at]);
+            if let Some(renamed) = self.members.get(words[at]).filter(|_| is_stale) {
+                words[at] = renamed;
+            }
+        }
         self.with_imports_of(&words.concat(), new)
     }
 
@@ -84,13 +115,34 @@ impl Renames {
         let added = new
             .split_inclusive('\n')
             .filter(|line| imports(line, &self.came) && !lines.contains(line));
-        let added: Vec<_> = added.collect();
+        let mut added: Vec<_> = added.collect();
+        let of_neighbours = self.imports_of_neighbours(old, &[&lines[..], &added].concat());
+        added.extend(of_neighbours.iter().map(String::as_str));
         let after = |start: &str| lines.iter().position(|line| line.starts_with(start));
         if let Some(at) = ["namespace ", "declare", "<?php"].into_iter().find_map(after) {
             let rest = lines.split_off(at + 1);
             lines.extend(added.into_iter().chain(rest));
         }
         lines.concat()
+    }
+
+    /// A class that has left the test's own namespace now needs an import.
+    fn imports_of_neighbours(&self, test: &str, lines: &[&str]) -> Vec<String> {
+        let namespace = test
+            .lines()
+            .find_map(|line| line.strip_prefix("namespace ")?.trim_end().strip_suffix(';'));
+        let Some(namespace) = namespace else { return Vec::new() };
+        let needs_import = |class: &&String| {
+            let name = short_name(class);
+            let is_imported = |line: &&str| {
+                line.starts_with("use ")
+                    && words_of(line).iter().any(|word| short_name(word) == name)
+            };
+            name != *class
+                && self.gone.contains(&format!("{namespace}\\{name}"))
+                && !lines.iter().any(is_imported)
+        };
+        self.came.iter().filter(needs_import).map(|class| format!("use {class};\n")).collect()
     }
 }
 
@@ -116,8 +168,8 @@ fn words_of(text: &str) -> Vec<&str> {
     words
 }
 
-fn declared(source: &[u8]) -> BTreeSet<String> {
-    let (mut names, mut namespace) = (BTreeSet::new(), String::new());
+fn declared(source: &[u8]) -> Declared {
+    let (mut names, mut namespace) = (Declared::default(), String::new());
     let Some(tree) = php::parse(source) else { return names };
     for node in tree.root_node().descendants() {
         let name = || {
@@ -128,10 +180,11 @@ fn declared(source: &[u8]) -> BTreeSet<String> {
         match node.kind() {
             "namespace_definition" => namespace = format!("{}\\", name()),
             kind if CLASSES.contains(&kind) => {
-                names.extend([name().into(), format!("{namespace}{}", name())])
+                names.classes.extend([name().into(), format!("{namespace}{}", name())])
             }
-            kind if DECLARATIONS.contains(&kind) => {
-                names.extend([name().trim_start_matches('$').into()])
+            kind if MEMBERS.contains(&kind) => names.members.extend([name().into()]),
+            kind if VARIABLES.contains(&kind) => {
+                names.variables.extend([name().trim_start_matches('$').into()])
             }
             _ => {}
         }
@@ -152,12 +205,26 @@ mod tests {
             )
         };
         let (before, after) = (code("Shop", "total"), code("Shop\\Sale", "gross"));
-        let renames = Renames { gone: &before - &after, came: &after - &before };
+        let mut renames = Renames::default();
+        renames.add(&before, &after);
         let old = "<?php\nuse Shop\\Cart;\nuse Shop\\Money;\nsame(5, $a->total()); same('total', $b->net());";
         let new = "<?php\nuse Shop\\Money;\nuse Shop\\Sale\\Cart;\nsame(6, $a->gross()); same('total', $b->tax());";
         assert_eq!(
             renames.apply(old, new),
             "<?php\nuse Shop\\Sale\\Cart;\nuse Shop\\Money;\nsame(5, $a->gross()); same('total', $b->net());"
+        );
+    }
+
+    #[test]
+    fn a_test_that_moved_with_its_class_gets_the_new_names() {
+        let mut renames = Renames::default();
+        renames.add(
+            &declared(b"<?php namespace Shop; class Cart { function count($size) {} }"),
+            &declared(b"<?php namespace Shop\\Sale; class Cart { function size($size) {} }"),
+        );
+        assert_eq!(
+            renames.apply("<?php\nnamespace Shop;\nsame('count', (new Cart())->count());", ""),
+            "<?php\nnamespace Shop;\nuse Shop\\Sale\\Cart;\nsame('count', (new Cart())->size());"
         );
     }
 }

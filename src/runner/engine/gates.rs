@@ -95,7 +95,7 @@ impl Engine<'_> {
                 told + "\n  " + &line
             })
         });
-        let gates = failed.collect::<Vec<_>>().join("\n");
+        let gates = self.agent.secrets.mask_output(&failed.collect::<Vec<_>>().join("\n"));
         let event =
             Event::Gates { passed: assessment.ok, text: gates.clone(), ms: millis_since(started) };
         self.agent.emit(span, event);

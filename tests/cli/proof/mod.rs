@@ -1,6 +1,7 @@
 //! Proof: per-test reports, replays and the gates that rest on them.
 
 mod environment;
+mod evasions;
 mod gates;
 mod junit;
 mod replays;

@@ -42,5 +42,13 @@ fn an_edit_bundle_in_format_1_0_keeps_its_verdict_and_can_be_judged_again() {
     repo.append("src/Price.php", "// More.\n");
     repo.ok("workflow status T-1").has("stale");
     repo.ok("map build");
+
+    // The stored sheet gives the target's file as the evidence for a test, which no longer counts.
+    let item = "check:verification:4d553d16f2df";
+    repo.run("edit verify T-1 --run-commands").exits(1).has(item);
+    let sheet = ".agent-loop/edit/T-1/agent-result.json";
+    let mut answers = repo.read_json(sheet);
+    answers["checklist_evidence"][item] = "tests/PriceTest.php".into();
+    repo.write(sheet, answers.to_string());
     repo.ok("edit verify T-1 --run-commands");
 }
