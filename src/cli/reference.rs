@@ -13,7 +13,7 @@ const INDEX: &str = "# Commands
 
 These pages are generated from the help. `agent-loop COMMAND --help` prints the same, as does `agent-loop init man COMMAND`.
 The options of a group stand once, at the top of its page. Commands also take `-C DIR`, `--help` and, if they report anything,
-`--format`; see [the conventions](../files.md).
+`--format`; see [the conventions](../reference/files.md).
 
 | Command | Does |
 | --- | --- |

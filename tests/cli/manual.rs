@@ -5,6 +5,7 @@ use std::path::Path;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use regex::Regex;
 
+use crate::proof;
 use crate::support::{BINARY, Run, TestRepo};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -49,12 +50,12 @@ fn pattern(shown: &[String]) -> Regex {
 fn shop() -> TestRepo {
     let repo = TestRepo::without_git();
     repo.sh(&format!("cp -R '{ROOT}/examples/basic-loop/shop/.' ."));
-    repo.sh(&format!("mkdir ../bin && ln -s '{BINARY}' ../bin/agent-loop"));
-    repo.sh("git config --global user.name agent");
     repo
 }
 
 fn replay(repo: &TestRepo, path: &str) {
+    repo.sh(&format!("mkdir -p ../bin && ln -s '{BINARY}' ../bin/agent-loop"));
+    repo.sh("git config --global user.name agent");
     let steps = transcript(&page(path.as_ref()));
     assert!(steps.len() > 5, "{path} has lost its transcript");
     for (command, shown) in steps {
@@ -67,18 +68,34 @@ fn replay(repo: &TestRepo, path: &str) {
 }
 
 #[test]
-#[ignore = "needs php"]
-fn the_readme_transcript_is_real() {
-    let repo = shop();
-    repo.sh("git init -q -b main");
+#[ignore = "needs PHPUnit"]
+fn the_readme_shows_real_output() {
+    let readme = page("README.md".as_ref());
+    let shown: Vec<_> =
+        readme.split("```text\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    let repo = proof::at_work("phpunit", "--kind fix");
+    repo.replace(proof::TAX, "tax $cents", "tax");
+    repo.replace(proof::TEST, "assertSame('tax 7', Tax::label(7))", "assertTrue(true)");
+    proof::finish(&repo).exits(1).has(shown[0]);
+
+    repo.sh("git checkout -q src tests");
+    proof::fix(&repo);
+    proof::add_witness(&repo);
+    proof::finish(&repo).exits(0).has(shown[1]);
+}
+
+#[test]
+#[ignore = "needs PHPUnit"]
+fn the_transcript_of_a_changed_test_is_real() {
+    let repo = proof::till();
     repo.commit();
-    replay(&repo, "README.md");
+    replay(&repo, "docs/guides/when-finish-refuses.md");
 }
 
 #[test]
 #[ignore = "needs php"]
 fn the_first_task_transcript_is_real() {
-    replay(&shop(), "docs/first-task.md");
+    replay(&shop(), "docs/guides/first-task.md");
 }
 
 /// The anchors that GitHub gives the page's headings.
@@ -95,7 +112,9 @@ fn anchors(page: &str) -> Vec<String> {
 fn every_link_leads_somewhere() {
     let root = Path::new(ROOT);
     let docs = walkdir::WalkDir::new(root.join("docs")).into_iter().map(Result::unwrap);
-    let pages = docs.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
+    let pages = docs
+        .map(walkdir::DirEntry::into_path)
+        .filter(|path| path.extension().is_some_and(|kind| kind == "md"));
     for path in pages.chain([root.join("README.md")]) {
         for event in Parser::new(&page(&path)) {
             let Event::Start(Tag::Link { dest_url: link, .. }) = event else { continue };

@@ -1,4 +1,4 @@
-//! The walk-through of docs/learning-walkthrough.md.
+//! The walk-through of docs/guides/keep-a-lesson.md.
 
 use super::Records;
 use crate::support::{Run, TestRepo};

@@ -10,13 +10,13 @@ mod reports;
 use crate::support::{Run, TestRepo};
 use crate::workflow::FINISH;
 
-const TAX: &str = "src/Tax.php";
-const TEST: &str = "tests/TaxTest.php";
+pub(crate) const TAX: &str = "src/Tax.php";
+pub(crate) const TEST: &str = "tests/TaxTest.php";
 const AUTOLOAD: &str =
     "<?php\nrequire __DIR__ . '/acme/money/Cents.php';\nrequire __DIR__ . '/../src/Tax.php';\n";
 
 /// A till that rounds tax down, with a green suite, on `main`.
-fn till() -> TestRepo {
+pub(crate) fn till() -> TestRepo {
     let repo = TestRepo::from_fixture("till");
     repo.write("vendor/autoload.php", AUTOLOAD);
     repo.write("vendor/acme/money/Cents.php", "<?php\n");
@@ -35,13 +35,13 @@ fn start(repo: &TestRepo, check: &str, options: &str) {
     repo.ok("workflow approve T-1 --by lead");
 }
 
-fn at_work(check: &str, options: &str) -> TestRepo {
+pub(crate) fn at_work(check: &str, options: &str) -> TestRepo {
     let repo = till();
     start(&repo, check, options);
     repo
 }
 
-fn fix(repo: &TestRepo) {
+pub(crate) fn fix(repo: &TestRepo) {
     repo.replace(TAX, "intdiv($cents * 19, 100)", "(int) round($cents * 19 / 100)");
 }
 
@@ -53,10 +53,10 @@ fn add_test(repo: &TestRepo, name: &str, body: &str) {
     repo.write(&format!("tests/{name}Test.php"), source);
 }
 
-fn add_witness(repo: &TestRepo) {
+pub(crate) fn add_witness(repo: &TestRepo) {
     add_test(repo, "Half", "$this->assertSame(10, Tax::on(50));");
 }
 
-fn finish(repo: &TestRepo) -> Run {
+pub(crate) fn finish(repo: &TestRepo) -> Run {
     repo.run(FINISH)
 }

@@ -1,4 +1,4 @@
-//! The shortcuts of docs/trust.md, under `enforce` with signed approvals and `--run-commands`.
+//! The shortcuts of docs/reference/trust.md, under `enforce` with signed approvals and `--run-commands`.
 
 use super::*;
 use crate::workflow::{BRIEFING, CLOSE, SESSION};
