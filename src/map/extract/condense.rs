@@ -1,7 +1,6 @@
-//! A shorter source with the same structure, since parsing is most of the cost of a build.
+//! A shorter source with the same structure, which is simpler and quicker to parse.
 //!
 //! Comments, indentation, HTML, the text of plain strings and arrays of mere literals are cut.
-//! Names, strings and some variables can also shrink to a [`STAND_IN`], which is one short token.
 //! Line breaks stay, so the parser's line numbers hold; byte offsets are mapped back.
 
 use std::cell::Cell;
@@ -9,13 +8,8 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memchr3, memmem};
 
-use super::position::Position;
-
 /// Strings in strings in strings: beyond this, the rest of the file is left as it is.
 const MAX_NESTING: usize = 32;
-/// A name. Its two bytes map to the first and the last of what it stands for.
-const STAND_IN: &[u8; 2] = b"zz";
-const LONGEST_KEYWORD: usize = "require_once".len();
 
 pub(super) struct Condensed {
     pub(super) text: Vec<u8>,
@@ -33,8 +27,6 @@ pub(super) enum Cuts {
     Text,
     /// Arrays of mere literals.
     Data,
-    /// Names and variables.
-    Names,
 }
 
 pub(super) struct Docblock {
@@ -51,9 +43,9 @@ impl Condensed {
             pieces: vec![(0, 0)],
             recent: Cell::new(0),
         };
-        let abbreviates = cuts == Cuts::Names;
+
         let data_fails_at = if cuts == Cuts::Text { usize::MAX } else { 0 };
-        let mut scanner = Scanner { source, abbreviates, kept_from: 0, data_fails_at, condensed };
+        let mut scanner = Scanner { source, kept_from: 0, data_fails_at, condensed };
         let mut at = Some(0);
         while let Some(html) = at {
             at = scanner.html(html).and_then(|code| scanner.code(code));
@@ -85,7 +77,7 @@ impl Condensed {
 /// `None` ends the scan, and what remains is kept whole for the parser to judge.
 struct Scanner<'a> {
     source: &'a [u8],
-    abbreviates: bool,
+
     kept_from: usize,
     /// An array that starts before this offset and is still open there holds more than literals.
     data_fails_at: usize,
@@ -110,52 +102,6 @@ impl<'a> Scanner<'a> {
         self.kept_from = range.end;
     }
 
-    /// Puts the stand-in for `range`, and tells whether it could.
-    fn abbreviate(&mut self, range: Range<usize>) -> bool {
-        let touches_word = |at: usize| self.source.get(at).is_some_and(|&byte| is_word(byte));
-        let bytes = self.source.get(range.clone()).unwrap_or_default();
-        let fits = self.abbreviates
-            && bytes.len() >= STAND_IN.len()
-            && !bytes.contains(&b'\n')
-            && !touches_word(range.start.wrapping_sub(1))
-            && !touches_word(range.end);
-        if fits {
-            let Condensed { text, pieces, .. } = &mut self.condensed;
-            text.extend_from_slice(
-                self.source.get(self.kept_from..range.start).unwrap_or_default(),
-            );
-            text.extend_from_slice(STAND_IN);
-            pieces.push((text.len() - 1, range.end - 1));
-            self.kept_from = range.end;
-        }
-        fits
-    }
-
-    /// Where a variable is only read, a name parses as well, and in fewer steps.
-    fn variable(&mut self, start: usize, position: &Position) -> usize {
-        let end = start + 1 + word_length(self.rest(start + 1));
-        if !(position.takes_name_before(self.rest(end)) && self.abbreviate(start..end)) {
-            self.abbreviate(start + 1..end);
-        }
-        end
-    }
-
-    /// A keyword, a number, or a name, qualified or not.
-    fn word(&mut self, start: usize) -> usize {
-        let mut end = start + 1 + word_length(self.rest(start + 1));
-        let mut is_qualified = self.rest(start).starts_with(b"\\");
-        while let [b'\\', rest @ ..] = self.rest(end)
-            && let length @ 1.. = word_length(rest)
-        {
-            (end, is_qualified) = (end + 1 + length, true);
-        }
-        let is_name = is_qualified || end - start > LONGEST_KEYWORD;
-        if is_name && !self.rest(start).first().is_some_and(u8::is_ascii_digit) {
-            self.abbreviate(start..end);
-        }
-        end
-    }
-
     fn html(&mut self, start: usize) -> Option<usize> {
         let opens_php = |&at: &usize| !starts_with_word(self.rest(at + 2), b"xml");
         let tag = memmem::find_iter(self.rest(start), b"<?").map(|at| start + at).find(opens_php);
@@ -165,34 +111,36 @@ impl<'a> Scanner<'a> {
 
     /// Reads up to the end of `?>`.
     fn code(&mut self, mut at: usize) -> Option<usize> {
-        let mut position = Position::default();
+        // Whether `[` would open an array here, not an offset.
+        let mut expects_value = false;
         loop {
             let start = at;
             at = match self.rest(at) {
                 [] => return None,
                 [b'?', b'>', ..] => return Some(at + 2),
                 [b' ', next, ..] if next.is_ascii_alphabetic() || *next == b'$' => at + 1,
-                [b'#', b'[', ..] => at + 2,
+                [b'#', b'[', ..] | [b'=', b'>', ..] => at + 2,
                 [b' ' | b'\t' | b'\r' | b'\n' | b'#', ..] | [b'/', b'/' | b'*', ..] => {
                     self.blank(at)?
                 }
                 [b'\'' | b'"' | b'`', ..] => self.string(at)?,
                 [b'<', b'<', b'<', ..] => self.heredoc_end(at)?,
-                [b'[', ..] if position.expects_value() => self.array(at),
-                [b'a', b'r', b'r', b'a', b'y', b'(', ..] if position.expects_value() => {
-                    self.array(at + 5)
-                }
+                [b'[', ..] if expects_value => self.array(at),
+                [b'a', b'r', b'r', b'a', b'y', b'(', ..] if expects_value => self.array(at + 5),
                 rest @ [b'_', b'_', ..] if starts_with_word(rest, b"__halt_compiler") => {
                     self.cut(at..self.source.len(), b"");
                     return None;
                 }
-                [b'$', ..] => self.variable(at, &position),
-                [b'\\', byte, ..] | [byte, ..] if is_word(*byte) => self.word(at),
+
+                [byte, rest @ ..] if is_word(*byte) || *byte == b'$' => at + 1 + word_length(rest),
                 _ => at + 1,
             };
             match self.source.get(start..at)? {
                 [b' ' | b'\t' | b'\r' | b'\n' | b'#', ..] | [b'/', _, ..] => {}
-                token => position.pass(token),
+                token => {
+                    expects_value =
+                        matches!(token, b"=" | b"=>" | b"," | b"(" | b"[" | b"array(" | b"return")
+                }
             }
         }
     }
@@ -233,7 +181,7 @@ impl<'a> Scanner<'a> {
 
     fn string(&mut self, start: usize) -> Option<usize> {
         let end = self.string_end(start, 0)?;
-        if self.is_plain_string(start..end) && !self.abbreviate(start..end) && end > start + 2 {
+        if self.is_plain_string(start..end) && end > start + 2 {
             self.cut(start + 1..end - 1, b"");
         }
         Some(end)
@@ -352,11 +300,11 @@ impl<'a> Scanner<'a> {
     }
 }
 
-fn is_word(byte: u8) -> bool {
+pub(super) fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
-fn word_length(bytes: &[u8]) -> usize {
+pub(super) fn word_length(bytes: &[u8]) -> usize {
     bytes.iter().take_while(|&&byte| is_word(byte)).count()
 }
 
@@ -386,15 +334,6 @@ mod tests {
                 condensed
             );
         }
-    }
-
-    #[test]
-    fn stand_ins_lead_back_to_what_they_stand_for() {
-        let source = r"<?php \A\B::$list[0] = $this->m('text', new $a->b, $other);";
-        let condensed = Condensed::of(source.as_bytes(), Cuts::Names);
-        assert_eq!(condensed.text, b"<?php zz::$zz[0] = zz->m(zz, new $a->b, zz);");
-        let originals = [6..8, 10..13, 19..21, 25..27].map(|at| &source[condensed.original(at)]);
-        assert_eq!(originals, [r"\A\B", "$list", "$this", "'text'"]);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! The two readers here that tree-sitter does not provide, on made-up input.
+//! The readers here that tree-sitter does not provide, on made-up input.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -77,9 +77,9 @@ proptest! {
     }
 
     #[test]
-    fn any_text_is_condensed_within_its_bounds(code in soup(PHP_TOKENS, 40), abbreviates: bool) {
+    fn any_text_is_condensed_within_its_bounds(code in soup(PHP_TOKENS, 40), cuts_data: bool) {
         let source = format!("<?php {code}");
-        let condensed = Condensed::of(source.as_bytes(), if abbreviates { Cuts::Names } else { Cuts::Data });
+        let condensed = Condensed::of(source.as_bytes(), if cuts_data { Cuts::Data } else { Cuts::Text });
         for at in 0..condensed.text.len() {
             prop_assert!(source.as_bytes().get(condensed.original(at..at + 1)).is_some());
         }

@@ -9,10 +9,11 @@ mod expressions;
 mod functions;
 #[cfg(test)]
 mod fuzz;
+mod kinds;
 mod literals;
 mod names;
 mod notes;
-mod position;
+mod parser;
 mod references;
 mod state;
 mod statements;

@@ -5,131 +5,13 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::condense::{Condensed, Cuts, Docblock};
+use super::kinds::Entry;
+pub(super) use super::kinds::{Kind, Role};
+use super::parser;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::php;
 use crate::map::code::Site;
 use crate::map::model::Span;
-
-/// Declares an enum of the grammar's names that matter here.
-macro_rules! grammar_names {
-    ($name:ident { $($variant:ident = $($text:literal)|+,)+ }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(super) enum $name { Other, $($variant),+ }
-
-        impl $name {
-            fn named(name: Option<&str>) -> Self {
-                match name {
-                    $(Some($($text)|+) => Self::$variant,)+
-                    _ => Self::Other,
-                }
-            }
-        }
-    };
-}
-
-grammar_names!(Kind {
-    Abstract = "abstract_modifier",
-    AnonymousClass = "anonymous_class",
-    Argument = "argument",
-    Arguments = "arguments",
-    Array = "array_creation_expression",
-    ArrowFunction = "arrow_function",
-    Assignment = "assignment_expression" | "reference_assignment_expression",
-    Attribute = "attribute",
-    AugmentedAssignment = "augmented_assignment_expression",
-    BaseClause = "base_clause",
-    Binary = "binary_expression",
-    Block = "program" | "compound_statement" | "colon_block" | "declare_statement" | "ERROR",
-    Break = "break_statement" | "continue_statement",
-    ByReference = "by_ref",
-    Case = "case_statement" | "default_statement",
-    Cast = "cast_expression",
-    Catch = "catch_clause",
-    Class = "class_declaration",
-    ClassConstant = "class_constant_access_expression",
-    Closure = "anonymous_function",
-    ClosureUses = "anonymous_function_use_clause",
-    Conditional = "conditional_expression",
-    Constants = "const_declaration",
-    ConstantElement = "const_element",
-    Element = "array_element_initializer",
-    Enum = "enum_declaration",
-    EnumCase = "enum_case",
-    Exit = "exit_statement" | "throw_expression",
-    ExpressionStatement = "expression_statement",
-    Final = "final_modifier",
-    Finally = "finally_clause",
-    Foreach = "foreach_statement",
-    Function = "function_definition",
-    FunctionCall = "function_call_expression",
-    Globals = "global_declaration",
-    Hooks = "property_hook_list",
-    If = "if_statement",
-    Ignored = "comment" | "text" | "text_interpolation" | "php_tag",
-    Import = "namespace_use_declaration",
-    ImportClause = "namespace_use_clause",
-    Include = "include_expression" | "include_once_expression" | "require_expression"
-        | "require_once_expression",
-    InsteadOf = "use_instead_of_clause",
-    Interface = "interface_declaration",
-    InterfaceClause = "class_interface_clause",
-    Interpolated = "encapsed_string",
-    List = "list_literal",
-    Literal = "integer" | "float" | "boolean" | "null" | "nowdoc" | "string_content",
-    Loop = "while_statement" | "do_statement" | "for_statement",
-    Match = "match_expression",
-    Method = "method_declaration",
-    MethodCall = "member_call_expression" | "nullsafe_member_call_expression",
-    Name = "name" | "qualified_name" | "relative_name" | "relative_scope" | "namespace_name",
-    Namespace = "namespace_definition",
-    New = "object_creation_expression",
-    Offset = "subscript_expression",
-    Pair = "pair",
-    Parameter = "simple_parameter",
-    Placeholder = "variadic_placeholder",
-    PromotedParameter = "property_promotion_parameter",
-    Properties = "property_declaration",
-    Property = "member_access_expression" | "nullsafe_member_access_expression",
-    PropertyElement = "property_element",
-    Return = "return_statement",
-    Spread = "variadic_unpacking",
-    Static = "static_modifier",
-    StaticCall = "scoped_call_expression",
-    StaticProperty = "scoped_property_access_expression",
-    StaticVariable = "static_variable_declaration",
-    String = "string",
-    Switch = "switch_statement",
-    Trait = "trait_declaration",
-    TraitAlias = "use_as_clause",
-    TraitRules = "use_list",
-    Transparent = "parenthesized_expression" | "error_suppression_expression" | "clone_expression",
-    Try = "try_statement",
-    Type = "named_type" | "optional_type" | "primitive_type" | "union_type" | "intersection_type"
-        | "disjunctive_normal_form_type",
-    Unary = "unary_op_expression",
-    UseTraits = "use_declaration",
-    Variable = "variable_name",
-    VariadicParameter = "variadic_parameter",
-    Visibility = "visibility_modifier",
-    Yield = "yield_expression",
-});
-
-grammar_names!(Role {
-    Alias = "alias",
-    Alternative = "alternative",
-    Attributes = "attributes",
-    Body = "body",
-    Condition = "condition" | "conditional_expressions",
-    Default = "default_value",
-    Initialize = "initialize",
-    Name = "name",
-    Operator = "operator",
-    Parameters = "parameters",
-    Reference = "reference_modifier",
-    Result = "return_type" | "return_expression",
-    Type = "type",
-    Value = "value",
-});
 
 /// What the grammar's numbers mean.
 struct Grammar {
@@ -158,17 +40,9 @@ pub(super) struct Syntax<'a> {
     pub(super) problem: Option<Diagnostic>,
 }
 
-struct Entry {
-    kind: Kind,
-    role: Role,
-    bytes: Range<usize>,
-    /// The position after its last descendant.
-    end: usize,
-}
-
 impl<'a> Syntax<'a> {
     pub(super) fn parse(source: &'a [u8]) -> Option<Self> {
-        Self::parse_with(source, Cuts::Names)
+        Self::parse_with(source, Cuts::Data)
     }
 
     /// Also with the content of arrays of literals.
@@ -177,21 +51,19 @@ impl<'a> Syntax<'a> {
     }
 
     fn parse_with(source: &'a [u8], cuts: Cuts) -> Option<Self> {
-        let attempt = |cuts| {
-            let condensed = Condensed::of(source, cuts);
-            Some((php::parse(&condensed.text)?, condensed))
+        let condensed = Condensed::of(source, cuts);
+        (condensed.text.len() <= php::MAX_SOURCE_BYTES).then_some(())?;
+        let (mut nodes, problem) = if let Some(nodes) = parser::parse(&condensed.text) {
+            (nodes, None)
+        } else {
+            // tree-sitter takes ten times as long, but recovers from an error and can name it.
+            let tree = php::parse(&condensed.text)?;
+            (flatten(&tree), php::problems(&tree, &condensed.text).into_iter().next())
         };
-        let (mut tree, mut condensed) = attempt(cuts)?;
-        // A broken file is recovered, and its error quoted, with its real names.
-        if cuts == Cuts::Names
-            && tree.root_node().has_error()
-            && let Some(again) = attempt(Cuts::Data)
-        {
-            (tree, condensed) = again;
+        for node in &mut nodes {
+            node.bytes = condensed.original(node.bytes.clone());
         }
-        let line_breaks: Vec<_> = memchr::memchr_iter(b'\n', source).collect();
-        let problem = php::problems(&tree, &condensed.text).into_iter().next();
-        let nodes = flatten(&tree, &condensed, source);
+        let line_breaks = memchr::memchr_iter(b'\n', source).collect();
         Some(Self { source, nodes, docblocks: condensed.docblocks, line_breaks, problem })
     }
 
@@ -209,9 +81,9 @@ impl<'a> Syntax<'a> {
 }
 
 /// Keeps the named nodes, and of the tokens only those that play a role.
-fn flatten(tree: &php::Tree, condensed: &Condensed, source: &[u8]) -> Vec<Entry> {
+fn flatten(tree: &php::Tree) -> Vec<Entry> {
     let grammar = &*GRAMMAR;
-    let mut nodes: Vec<Entry> = Vec::with_capacity(condensed.text.len() / 3);
+    let mut nodes: Vec<Entry> = Vec::new();
     let mut open: Vec<usize> = Vec::new();
     let mut cursor = tree.walk();
     loop {
@@ -224,14 +96,7 @@ fn flatten(tree: &php::Tree, condensed: &Condensed, source: &[u8]) -> Vec<Entry>
             let field = if parent.is_some_and(Kind::has_roles) { cursor.field_id() } else { None };
             let role = field.and_then(|id| grammar.roles.get(usize::from(id.get())).copied());
             if kind.is_some() || role.is_some() || nodes.is_empty() {
-                let bytes = condensed.original(node.byte_range());
-                let kind = match (kind.unwrap_or(Kind::Other), source.get(bytes.start)) {
-                    // These are stand-ins.
-                    (Kind::Name, Some(b'$')) => Kind::Variable,
-                    (Kind::Name, Some(b'\'')) => Kind::String,
-                    (Kind::Name, Some(b'"')) => Kind::Interpolated,
-                    (kind, _) => kind,
-                };
+                let (kind, bytes) = (kind.unwrap_or(Kind::Other), node.byte_range());
                 let role = role.unwrap_or(Role::Other);
                 nodes.push(Entry { kind, role, bytes, end: nodes.len() + 1 });
                 if !kind.is_leaf() && cursor.goto_first_child() {
@@ -415,6 +280,70 @@ impl<'a> Node<'a> {
             }
             (Kind::Literal, [b'0'..=b'9', ..]) => Some(self.text()),
             _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RARE_SYNTAX: &str = r#"<?php namespace A; use B\{C as D, function e};
+        if ($a): f(); elseif ($b): ?>x<?= g() ?><?php else: if ($c) h(); endif;
+        switch ($a): case 1; default: break 2; endswitch;
+        for ($i = 0, $j = 1; ; $i++) do static $s = 1; while (!$a = f() and $b ?? $c ?: -$d ** 2);
+        $x = "a $b->c {$d->e('f')} $g[0] ${h}" . <<<T
+          $i->j
+          T . (int) $k instanceof L;
+        $y = new #[M] class(1) extends N { use O { p as private q; } public (R&S)|null $t { get => 1; } };
+        $z = static fn (&$a, ...$b): ?U => yield $a => $$b::$c::{$d}(...)[1]?->{'e'}(f: 1);"#;
+
+    /// The nodes that say what the code declares and calls, and how its operators group.
+    fn telling(nodes: &[Entry]) -> Vec<(Kind, Range<usize>)> {
+        use Kind::{
+            ArrowFunction, Assignment, Binary, Class, Closure, Conditional, Function, FunctionCall,
+            Method, MethodCall, New, Parameter, Property, StaticCall,
+        };
+        let declarations = [Class, Function, Method, Parameter, Closure, ArrowFunction];
+        let code =
+            [FunctionCall, MethodCall, StaticCall, New, Property, Assignment, Binary, Conditional];
+        let kept =
+            nodes.iter().filter(|own| declarations.contains(&own.kind) || code.contains(&own.kind));
+        kept.map(|node| (node.kind, node.bytes.clone())).collect()
+    }
+
+    #[test]
+    fn both_parsers_find_the_same() {
+        let fixtures = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/map"));
+        let files = fixtures.into_iter().map(|entry| entry.unwrap().into_path());
+        for path in files.filter(|path| path.extension().is_some_and(|own| own == "php")) {
+            let text = Condensed::of(&fs_err::read(&path).unwrap(), Cuts::Text).text;
+            let own = parser::parse(&text).unwrap_or_else(|| panic!("{}", path.display()));
+            assert_eq!(
+                telling(&own),
+                telling(&flatten(&php::parse(&text).unwrap())),
+                "{}",
+                path.display()
+            );
+        }
+    }
+
+    #[test]
+    fn the_quick_parser_takes_rare_syntax_and_leaves_broken_code() {
+        let parses =
+            |code: &str| parser::parse(&Condensed::of(code.as_bytes(), Cuts::Text).text).is_some();
+        assert!(parses(RARE_SYNTAX));
+        for code in [
+            "f(;",
+            "f() g();",
+            "class A { f(); }",
+            "if ($a): f();",
+            "$a = [1,, 2];",
+            "f() = 1;",
+            "\"$a",
+            "}",
+        ] {
+            assert!(!parses(&format!("<?php {code}")), "{code}");
         }
     }
 }
