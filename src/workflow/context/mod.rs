@@ -73,7 +73,13 @@ pub(crate) fn context(project: &Project, id: &TaskId, budget: Budget) -> Result<
         Briefing::Unusable(why) => skipped.push(format!("recall: {why}")),
     }
     let files = subject.map(|(files, _)| files);
-    sections.extend(navigation::sections(project, files.map_or(&[], Vec::as_slice), &mut skipped));
+    let goal = facts.contract.as_ref().map_or("", |contract| &contract.brief.goal);
+    sections.extend(navigation::sections(
+        project,
+        files.map_or(&[], Vec::as_slice),
+        goal,
+        &mut skipped,
+    ));
 
     let fitted = budget::fit(&sections, &skipped, budget);
     Ok(Context {

@@ -14,9 +14,10 @@ const LIMITS: NeighbourhoodLimits =
 pub(super) fn sections(
     project: &Project,
     scope: &[String],
+    goal: &str,
     skipped: &mut Vec<String>,
 ) -> Vec<Section> {
-    let found = match map::neighbourhood_for(project, scope, "", LIMITS) {
+    let found = match map::neighbourhood_for(project, scope, goal, LIMITS) {
         Ok(Some(found)) => found,
         Ok(None) => {
             skipped.push(format!("map: there is none; run `{}`", Step::BuildMap));

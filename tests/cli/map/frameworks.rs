@@ -216,9 +216,10 @@ fn a_refresh_equals_a_build_whichever_file_comes_or_goes() {
 fn a_tasks_context_offers_the_tests_that_reach_its_scope_and_no_helper() {
     let repo = application("laravel");
     repo.ok(
-        "workflow plan T-1 --by ann --goal Refunds --file app/Jobs --file tests --validation true",
+        "workflow plan T-1 --by ann --goal 'Log each refund' --file app --file tests --validation true",
     );
     let context = repo.ok("workflow context T-1").stdout;
     assert!(context.contains("Likely tests:\n  tests/RefundTest.php\n"), "{context}");
+    assert!(context.contains("Relevant symbols:\n  App\\Jobs\\Refund "), "{context}");
     assert!(!context.contains("\n  tests/TestCase.php"), "{context}");
 }
