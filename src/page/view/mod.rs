@@ -21,7 +21,13 @@ use super::routes::{Refused, Site};
 use crate::base::{json, text};
 use crate::desk::Shown;
 
-pub(super) const STYLE: &str = include_str!("../assets/style.css");
+pub(super) const STYLE: &str = concat!(
+    include_str!("../assets/frame.css"),
+    include_str!("../assets/task.css"),
+    include_str!("../assets/diff.css"),
+    include_str!("../assets/board.css"),
+    include_str!("../assets/widths.css")
+);
 pub(super) const SCRIPT: &str = include_str!("../assets/script.js");
 const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E\
     %3Ccircle cx='8' cy='8' r='5.5' fill='none' stroke='%235b5bd6' stroke-width='3'/%3E%3C/svg%3E";
