@@ -1,6 +1,7 @@
 //! What every other module stands on. Nothing here judges a task.
 
 pub(crate) mod clock;
+pub(crate) mod composer;
 pub(crate) mod diagnostic;
 pub(crate) mod digest;
 pub(crate) mod env;

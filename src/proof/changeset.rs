@@ -10,6 +10,7 @@ use serde::Deserialize;
 use similar::{ChangeTag, TextDiff};
 
 use super::syntax;
+use crate::base::composer::AutoloadRules;
 use crate::base::git::{Change, Git};
 use crate::base::php::{self, NodeExt};
 use crate::base::project::Project;
@@ -240,32 +241,16 @@ fn test_places(read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
     #[derive(Deserialize)]
     struct Manifest {
         #[serde(rename = "autoload-dev")]
-        for_tests: Autoload,
+        for_tests: AutoloadRules,
         #[serde(default)]
-        autoload: Autoload,
-    }
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Autoload {
-        #[serde(rename = "psr-4")]
-        folders: BTreeMap<String, Folders>,
-        files: Vec<String>,
-    }
-    #[derive(Deserialize)]
-    #[serde(untagged)]
-    enum Folders {
-        One(String),
-        Many(Vec<String>),
+        autoload: AutoloadRules,
     }
     static BOOTSTRAP: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r#"\bbootstrap="([^"]+)""#).ok());
 
-    let listed = |autoload: Autoload| -> Vec<String> {
-        let folders = autoload.folders.into_values().flat_map(|folders| match folders {
-            Folders::One(folder) => vec![folder],
-            Folders::Many(folders) => folders,
-        });
-        folders.chain(autoload.files).map(|place| without_dots(&place)).collect()
+    let listed = |rules: AutoloadRules| -> Vec<String> {
+        let folders = rules.folders().map(|(_, folder)| folder);
+        folders.chain(&rules.files).map(|place| without_dots(place)).collect()
     };
     let mut places = Vec::new();
     if let Some(manifest) =

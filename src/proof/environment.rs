@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::base::composer::{DEFAULT_VENDOR_FOLDER, MovedVendor};
 use crate::base::digest::{self, Hasher};
 use crate::base::project::Project;
 use crate::base::{env, json};
@@ -57,17 +57,8 @@ pub(crate) fn digest(project: &Project) -> String {
 
 /// Where Composer installs the project's packages.
 pub(super) fn vendor_folder(root: &Utf8Path) -> Utf8PathBuf {
-    #[derive(Deserialize)]
-    struct Manifest {
-        config: Config,
-    }
-    #[derive(Deserialize)]
-    struct Config {
-        #[serde(rename = "vendor-dir")]
-        vendor_dir: String,
-    }
-    let manifest: Option<Manifest> = json::read(&root.join("composer.json")).ok().flatten();
-    root.join(manifest.as_ref().map_or("vendor", |manifest| &manifest.config.vendor_dir))
+    let moved = json::read(&root.join("composer.json")).ok().flatten();
+    root.join(moved.map_or(DEFAULT_VENDOR_FOLDER.into(), MovedVendor::folder))
 }
 
 pub(super) fn is_scratch(path: &Path) -> bool {

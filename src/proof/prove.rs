@@ -1,5 +1,6 @@
 //! From the checks' reports to a proof: which replays a change calls for, and what they show.
 
+use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -58,8 +59,11 @@ pub(super) fn prove<'a>(
         results.loaded.contains(project.typed_path(project.root.join(path)).as_str())
     };
     let still_running = syntax.losses.iter().filter(|loss| losses::still_runs(loss, results));
+    // Two checks may run the same test.
+    let passed: BTreeSet<_> =
+        results.with(Outcome::Passed).map(|case| (&case.class, case.id())).collect();
     let mut findings = Findings {
-        proof: Proof { tests: results.with(Outcome::Passed).count(), ..Proof::default() },
+        proof: Proof { tests: passed.len(), ..Proof::default() },
         looks_like_a_fix: !syntax.added.is_empty() && changes.changes_behaviour(),
         changes_tests: changes.tests().next().is_some(),
         still_running: still_running.map(|loss| loss.test.clone()).collect(),
@@ -206,7 +210,7 @@ pub(super) fn known_failures<'a>(
         let is_sound = !on_base.passed().is_empty()
             || checked.results.passed().is_empty()
             || base_replays(&mut replayer)?;
-        let failed: std::collections::BTreeSet<_> =
+        let failed: BTreeSet<_> =
             on_base.with(Outcome::Failed).map(Case::id).filter(|_| is_sound).collect();
         Ok(failing.iter().copied().filter(|case| failed.contains(&case.id())).collect())
     };

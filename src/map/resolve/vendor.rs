@@ -7,6 +7,7 @@ use camino::Utf8Path;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use crate::base::composer::{AutoloadRules, DEFAULT_VENDOR_FOLDER, MovedVendor};
 use crate::base::{php, text};
 use crate::map::extract::extract;
 use crate::map::extract::wanted::AllWanted;
@@ -137,49 +138,22 @@ impl<'a> Vendor<'a> {
         struct Package {
             name: String,
             #[serde(default)]
-            autoload: Rules,
-        }
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Rules {
-            #[serde(rename = "psr-4")]
-            psr4: BTreeMap<String, Folders>,
-            files: Vec<String>,
-        }
-        #[derive(Deserialize)]
-        #[serde(untagged)]
-        enum Folders {
-            One(String),
-            Many(Vec<String>),
+            autoload: AutoloadRules,
         }
 
         let installed: Option<Installed> = self.json(&format!("{vendor}/composer/installed.json"));
         for Package { name, autoload: rules } in installed.into_iter().flat_map(|all| all.packages)
         {
             let inside = |path: &String| format!("{vendor}/{name}/{path}");
-            for (prefix, folders) in &rules.psr4 {
-                let folders = match folders {
-                    Folders::One(folder) => std::slice::from_ref(folder),
-                    Folders::Many(folders) => folders,
-                };
-                autoload.psr4.extend(folders.iter().map(|folder| (prefix.clone(), inside(folder))));
-            }
+            autoload
+                .psr4
+                .extend(rules.folders().map(|(prefix, folder)| (prefix.clone(), inside(folder))));
             autoload.files.extend(rules.files.iter().map(inside));
         }
     }
 
     fn vendor_folder(&self) -> String {
-        #[derive(Deserialize)]
-        struct Manifest {
-            config: Config,
-        }
-        #[derive(Deserialize)]
-        struct Config {
-            #[serde(rename = "vendor-dir")]
-            vendor: String,
-        }
-        self.json("composer.json")
-            .map_or("vendor".into(), |manifest: Manifest| manifest.config.vendor)
+        self.json("composer.json").map_or(DEFAULT_VENDOR_FOLDER.into(), MovedVendor::folder)
     }
 
     fn json<T: serde::de::DeserializeOwned>(&self, path: &str) -> Option<T> {

@@ -197,10 +197,13 @@ impl<'a> Coverage<'a> {
             run.len(),
             count(judged, "mutant")
         );
-        if unknown > 0 || judged < chosen.len() {
-            let (lines, mutants) = (count(unknown, "line"), count(chosen.len() - judged, "mutant"));
-            summary
-                .extend([format!("; {lines} and {mutants} were not judged in the time allowed")]);
+        let left = [(unknown, "line"), (chosen.len() - judged, "mutant")].into_iter();
+        let left: Vec<_> = left
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, what)| count(number, what))
+            .collect();
+        if !left.is_empty() {
+            summary.extend([format!("; there was no time to judge {}", left.join(" and "))]);
         }
         strength.summary = Some(if self.sources.is_empty() {
             "no PHP statement has changed".into()

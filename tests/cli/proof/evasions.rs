@@ -86,3 +86,11 @@ fn a_data_set_may_become_a_test() {
     add_test(&repo, "Over", "$this->assertSame(19, Tax::on(101));");
     finish(&repo).exits(0);
 }
+
+#[test]
+#[ignore = "needs PHPUnit"]
+fn a_test_that_two_checks_run_counts_once() {
+    let repo = at_work("phpunit", "--validation 'phpunit --no-coverage'");
+    fix(&repo);
+    finish(&repo).exits(0).has("held: 3 tests");
+}
