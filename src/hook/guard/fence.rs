@@ -33,6 +33,9 @@ impl Fences {
         {
             return Ok(None);
         }
+        if project.config.policy.standing.iter().any(|entry| entry.covers([path])) {
+            return Ok(None);
+        }
         let objections = fence.grants.iter().filter_map(|grant| grant.objection(project, path));
         let reason = match objections.min_by_key(|(rank, _)| *rank) {
             Some((_, reason)) => reason,
@@ -163,6 +166,12 @@ impl Grant {
                 some_of(&brief.scope, ENTRIES_SHOWN)
             );
             return Some((rank, reason));
+        }
+        if let Some(rejection) = self.contract.rejection() {
+            let reason = format!(
+                "{path} may not be changed. In {id}, {rejection}. Plan it again, then stop and ask for approval."
+            );
+            return Some((Rank::Proposed, reason));
         }
         let state = match self.contract.approval() {
             Approval::Candidate => "is not approved",

@@ -109,6 +109,37 @@ fn without_an_approved_task_a_write_is_denied_whatever_the_stored_mode() {
 }
 
 #[test]
+fn a_standing_approval_opens_its_scope_but_not_the_policy() {
+    let repo = workflow::project("");
+    repo.write(
+        ".agent-loop/init.json",
+        r#"{"policy": {"standing": [{"name": "typos", "scope": ["docs", "**/*.json"]}]}}"#,
+    );
+    assert_eq!(write_denial(&repo, "docs/a.md"), None);
+    assert!(write_denial(&repo, "src/Cart.php").is_some());
+    assert!(write_denial(&repo, ".agent-loop/init.json").is_some());
+}
+
+#[test]
+fn a_reviewers_commands_are_denied_and_a_rejection_is_named() {
+    let repo = workflow::project("");
+    for command in
+        ["workflow reject T-1", "review comment T-1 x", "review accept T-1", "review serve"]
+    {
+        assert!(
+            super::shell_denial(&repo, &format!("agent-loop {command}")).is_some(),
+            "{command}"
+        );
+    }
+    for command in ["workflow block T-1", "review reply T-1 1 x", "review show T-1"] {
+        assert_eq!(super::shell_denial(&repo, &format!("agent-loop {command}")), None);
+    }
+    repo.ok("workflow plan T-1 --by ann --goal Tidy --file src --validation true");
+    repo.ok("workflow reject T-1 --by lead --reason 'Too wide'");
+    assert!(write_denial(&repo, "src/Cart.php").unwrap().contains("rejected by lead: Too wide"));
+}
+
+#[test]
 fn exempt_paths_need_no_task_unless_the_approval_knew_no_such_rule() {
     let repo = workflow::project("--enforce");
     repo.replace(
