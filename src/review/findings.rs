@@ -57,8 +57,14 @@ pub(super) fn in_work(project: &Project, subject: &Subject<'_>) -> Vec<Diagnosti
     let mut findings = reach::findings(project, subject);
     findings.extend(weakened_checks(project, subject));
     findings.extend(security(project, subject, &no_texts));
-    findings.extend(reach::without_map(project, subject));
+    findings.extend(subject.work.and_then(|work| reach::without_map(project, work)));
     findings
+}
+
+/// Whether it is one of those that [`in_work`] leaves out.
+pub(super) fn is_about_records(Diagnostic { rule, .. }: &Diagnostic) -> bool {
+    rule.starts_with("missing_")
+        || ["token_noise_risk", "changes_outside_scope", "unknown_changes"].contains(&rule.as_str())
 }
 
 /// A finding, if there is any evidence for it.

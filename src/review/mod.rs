@@ -69,6 +69,29 @@ pub(crate) fn risks(
     findings::in_work(project, &subject)
 }
 
+/// Like [`risks`], but taken from the blind-spot report where that is of this very code.
+pub(crate) fn risks_for_receipt(
+    project: &Project,
+    tx: &Transaction,
+    task: &Task,
+    work: &Work,
+    checks: &[Check],
+) -> Vec<Diagnostic> {
+    let path = Report::path(&recall::folder_of(project, task.id.as_str()), &task.id);
+    let report = tx
+        .read(&path)
+        .ok()
+        .flatten()
+        .and_then(|bytes| serde_json::from_slice::<Report>(&bytes).ok());
+    let Some(report) = report.filter(|report| report.snapshot.as_ref() == Some(&work.snapshot))
+    else {
+        return risks(project, task, work, checks);
+    };
+    let in_work =
+        report.findings.into_iter().filter(|finding| !findings::is_about_records(finding));
+    in_work.chain(reach::without_map(project, work)).collect()
+}
+
 #[derive(Debug, Serialize)]
 pub(crate) struct Reviewed {
     #[serde(flatten)]

@@ -64,8 +64,8 @@ pub(super) fn findings(project: &Project, subject: &Subject<'_>) -> Vec<Diagnost
 }
 
 /// Says so where callers would matter and cannot be known.
-pub(super) fn without_map(project: &Project, subject: &Subject<'_>) -> Option<Diagnostic> {
-    let mut changes = subject.work?.changes.iter().filter(|change| change.before.is_some());
+pub(super) fn without_map(project: &Project, work: &Work) -> Option<Diagnostic> {
+    let mut changes = work.changes.iter().filter(|change| change.before.is_some());
     let alters_code =
         changes.any(|it| php::is_source_path(&it.path) && !php::is_test_path(&it.path));
     let message = "Callers were not looked up, as the task's checkout has no map.";

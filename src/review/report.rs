@@ -23,7 +23,7 @@ pub(crate) struct Report {
     /// The revision that was reviewed: 0 before there was a brief. The PHP tool recorded none.
     #[serde(rename = "work_brief_revision")]
     pub(crate) revision: Option<u32>,
-    snapshot: Option<String>,
+    pub(super) snapshot: Option<String>,
 }
 
 /// A finding as the file spells it.

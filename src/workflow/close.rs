@@ -224,7 +224,7 @@ pub(super) fn conclude(
         ),
         risks: facts
             .known_work()
-            .map(|work| review::risks(project, task, work, &facts.checks))
+            .map(|work| review::risks_for_receipt(project, &tx, task, work, &facts.checks))
             .unwrap_or_default(),
         changes: changes.map(|change| (change.path.clone(), change.after)).collect(),
         ran_no_tests: Vec::new(),
