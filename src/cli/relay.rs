@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish};
 
 use crate::base::{env, ids};
+use crate::mcp::Tails;
 use crate::proof::Progress;
 use crate::ui::Ui;
+use crate::workflow::{Closing, Validated};
 
 /// GitHub Actions obeys lines such as `::error` in a job's output, whoever printed them.
 /// It obeys none between these two.
@@ -31,15 +34,42 @@ pub(super) struct Relay<'a> {
     mid_line: bool,
     /// Only drawn on a terminal.
     spinner: Option<ProgressBar>,
+    /// For an agent, the output is held back.
+    held: Option<Tails>,
 }
 
 impl<'a> Relay<'a> {
     pub(super) fn to(ui: &'a Ui) -> Self {
-        Self { ui, uses_stdout: false, silence: None, mid_line: false, spinner: None }
+        Self { ui, uses_stdout: false, silence: None, mid_line: false, spinner: None, held: None }
+    }
+
+    /// For a task's checks. In an agent's shell it shows no more than the MCP server would.
+    pub(super) fn for_task(ui: &'a Ui) -> Self {
+        let mut relay = Self::to(ui);
+        relay.held = (!env::agent_markers().is_empty() && !ui.is_json()).then(Tails::default);
+        relay
+    }
+
+    pub(super) fn show_closing(mut self, closing: Closing) -> Result<()> {
+        let (ui, held) = (self.ui, self.held.take());
+        drop(self);
+        match held {
+            Some(tails) => ui.text(|page| tails.closing(page, closing)),
+            None => ui.show(&closing),
+        }
+    }
+
+    pub(super) fn show_validated(mut self, validated: Validated) -> Result<()> {
+        let (ui, held) = (self.ui, self.held.take());
+        drop(self);
+        match held {
+            Some(tails) => ui.text(|page| tails.validated(page, validated)),
+            None => ui.show(&validated),
+        }
     }
 
     pub(super) fn for_github(ui: &'a Ui) -> Self {
-        Self { ui, uses_stdout: true, silence: None, mid_line: false, spinner: None }
+        Self { ui, uses_stdout: true, silence: None, mid_line: false, spinner: None, held: None }
     }
 
     fn write(&self, bytes: &[u8]) {
@@ -59,6 +89,9 @@ impl<'a> Relay<'a> {
 
 impl Progress for Relay<'_> {
     fn starting(&mut self, command: &str) {
+        if let Some(held) = &mut self.held {
+            return held.starting(command);
+        }
         self.end_line();
         if self.silence.is_none() && (self.uses_stdout || env::var("GITHUB_ACTIONS").is_some()) {
             let silence = Silence::new();
@@ -74,6 +107,9 @@ impl Progress for Relay<'_> {
     }
 
     fn output(&mut self, bytes: &[u8]) {
+        if let Some(held) = &mut self.held {
+            return held.output(bytes);
+        }
         self.write(bytes);
         self.mid_line = !bytes.ends_with(b"\n");
     }

@@ -11,17 +11,13 @@ use crate::ui::{Page, Tag};
 
 const CARDS_IN_A_LANE: usize = 20;
 
-/// Read the project's board: its cards by lane, the cards to work on next, or one card with its brief.
+/// List cards, the next ones to do, or one in full
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Cards {
-    /// Show this card in full, such as SHOP-1
     card: String,
-    /// List the cards that nothing blocks, the most urgent first
     next: bool,
-    /// List only this lane, such as READY
     lane: String,
-    /// List only cards with this text in their id, status, domain, assignee or summary
     search: String,
 }
 

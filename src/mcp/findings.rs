@@ -15,14 +15,12 @@ use crate::ui::Tag;
 
 const FINDINGS_SHOWN: usize = 30;
 
-/// List what earlier tasks found out, the newest first. Look here before you record a finding.
+/// What earlier tasks found out
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct List {
-    /// List only findings with this text in their observation, task or scope
     #[serde(default)]
     search: String,
-    /// Show this finding in full, with its conclusion and evidence
     #[serde(default)]
     id: String,
 }
@@ -59,25 +57,18 @@ impl Tool for List {
     }
 }
 
-/// Record something that this task taught and that later tasks should know, with its evidence.
-/// A person decides whether it becomes guidance.
+/// Record a lesson for later tasks, with evidence or files
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Record {
-    /// The task's id
     #[schemars(with = "String")]
     task: TaskId,
-    /// What you saw
     observation: String,
-    /// What you showed to be true
     conclusion: String,
-    /// What you checked, such as a command and its result
     #[serde(default)]
     evidence: Vec<String>,
-    /// Places in the code that show it, as PATH or PATH:LINE
     #[serde(default)]
     files: Vec<String>,
-    /// Files or folders where it holds; the task's scope by default
     #[serde(default)]
     scope: Vec<String>,
 }

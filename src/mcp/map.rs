@@ -15,23 +15,15 @@ const OUTLINE_BUDGET: usize = 8000;
 /// The most source in a context. It leaves room in a reply for what is said about it.
 const CONTEXT_BYTES: usize = 10_000;
 
-/// Ask the map of the project's PHP and templates, as they are now. It resolves types, but can miss
-/// dynamic uses: search the text too before a rename or removal.
+/// Ask the typed map of the PHP. It can miss dynamic uses: search the text too before a rename
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Ask {
-    /// find: classes, methods and files by a part of their name. search: code by words in it.
-    /// file: what a file declares. callers, callees: of a method or function. context: the source
-    /// needed to edit a method. impact: the code and tests that reach a symbol, or without a
-    /// subject this branch's changes. outline: the most used code in a folder, or in the project.
-    /// references: every line that names a class. routes: those that hold the subject
     question: Question,
-    /// A name, some words or a path. Write a method as Class::method
+    /// Class::method, a name, words or a path
     #[serde(default)]
     subject: String,
-    /// Entries in each list
     #[serde(default = "usual_limit")]
-    #[schemars(with = "i32")]
     limit: usize,
 }
 

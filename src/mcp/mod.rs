@@ -6,6 +6,7 @@ mod board;
 mod findings;
 mod input;
 mod map;
+mod tails;
 mod tool;
 mod workflow;
 
@@ -21,6 +22,7 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+pub(crate) use self::tails::Tails;
 use self::tool::{Entry, Reply};
 use crate::base::env;
 use crate::base::project::Project;
@@ -28,9 +30,7 @@ use crate::hook;
 
 /// Hosts give up on a call that has been silent for as little as 30 seconds.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
-const INSTRUCTIONS: &str = "agent-loop governs changes to this project. Start with `status`. \
-    With no task, call `plan`, then ask a person to approve it: no tool does. Change only files in \
-    the approved scope, and call `finish` when the work is complete.";
+const INSTRUCTIONS: &str = "Every change needs a task that a person approved. Start with `status`.";
 
 /// Serves until the client closes standard input. `directory` is `-C`.
 pub(crate) fn serve(directory: Option<Utf8PathBuf>) -> Result<()> {
@@ -44,6 +44,8 @@ pub(crate) fn serve(directory: Option<Utf8PathBuf>) -> Result<()> {
         Entry::of::<workflow::Note>(),
         Entry::of::<workflow::Validate>(),
         Entry::of::<workflow::Finish>(),
+        Entry::of::<workflow::Answer>(),
+        Entry::of::<workflow::Block>(),
         Entry::of::<findings::List>(),
         Entry::of::<findings::Record>(),
     ];

@@ -1,9 +1,12 @@
 //! What makes a type a tool: its fields are the arguments, and their comments describe them.
+//!
+//! An agent pays for the list in every session. So only an argument whose name says too little has a comment.
 
 use anyhow::{Context, Result};
 use rmcp::model::{JsonObject, ToolAnnotations};
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 
 use crate::base::project::Project;
@@ -34,12 +37,20 @@ impl Entry {
             settings.inline_subschemas = true;
             settings.meta_schema = None;
         });
+        let settings = settings.with_transform(RecursiveTransform(|schema: &mut Schema| {
+            for key in ["default", "additionalProperties", "format", "minimum"] {
+                schema.remove(key);
+            }
+        }));
         let mut schema = settings.into_generator().into_root_schema_for::<T>();
         schema.remove("title");
         let description = schema.remove("description").unwrap_or_default();
         let description = text::one_line(description.as_str().unwrap_or_default()).into_owned();
-        let hints =
-            ToolAnnotations::new().read_only(T::READS_ONLY).destructive(false).open_world(false);
+        let hints = if T::READS_ONLY {
+            ToolAnnotations::new().read_only(true)
+        } else {
+            ToolAnnotations::new().destructive(false).open_world(false)
+        };
         let schema = schema.as_object().cloned().unwrap_or_default();
         Self {
             listed: rmcp::model::Tool::new(T::NAME, description, schema).with_annotations(hints),

@@ -4,26 +4,23 @@ use anyhow::{Context as _, Result, anyhow};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Tails;
 use super::tool::{Reply, Tool, actor, given};
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::record::Learning;
-use crate::base::text;
 use crate::hook;
-use crate::judge::gates;
-use crate::proof::{Progress, Setup};
+use crate::proof::Setup;
 use crate::recall::RuleOutcome;
 use crate::session::{self, NoteKind};
 use crate::task::contract::{self, Allowance, Brief};
-use crate::ui::{Page, Render, Tag};
+use crate::ui::{Render, Tag};
 use crate::workflow::{self, Amendment, Budget, Validation};
 
-/// Show a task's open gates and the one step that moves it forward. Without a task, list all open
-/// tasks. Runs no test.
+/// A task's failing gates and next step, or all open tasks
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Status {
-    /// The task's id, such as SHOP-1
     #[serde(default)]
     task: String,
 }
@@ -40,12 +37,10 @@ impl Tool for Status {
     }
 }
 
-/// Read a task's goal, approved scope, required checks, guidance and notes. Call it before you
-/// change anything, and after your context was compacted.
+/// Read first: a task's goal, scope, rules and review comments
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Context {
-    /// The task's id; leave it out for the active tasks
     #[serde(default)]
     task: String,
 }
@@ -65,32 +60,26 @@ impl Tool for Context {
     }
 }
 
-/// Propose a task: its goal, the files that it may change, and the commands that prove it. Then stop
-/// and ask a person to approve it. To change a planned task, use `amend`.
+/// Propose a task for a person to approve. A fix or feature needs a test that fails without it
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Plan {
-    /// The id of its card, such as SHOP-1. Default: a new one
     #[serde(default)]
     task: String,
-    /// What the task is for. Where the project follows its board, the card's goal is the default
     #[serde(default)]
     goal: String,
-    /// Files, folders or globs, from the project's root. Include the tests
+    /// Paths, with the tests
     scope: Vec<String>,
-    /// Shell commands that must pass, such as vendor/bin/phpunit. Default: the project's own
+    /// Commands that must pass
     #[serde(default)]
     validation: Vec<String>,
-    /// What the task must not do
     #[serde(default)]
     non_goals: Vec<String>,
-    /// Labels that select guidance
     #[serde(default)]
     tags: Vec<String>,
-    /// fix or feature (needs a test that fails before the change), refactor or chore
+    /// fix, feature, refactor or chore
     #[serde(default)]
     kind: String,
-    /// Existing tests that must change or go, as Class::method
     #[serde(default)]
     changes_tests: Vec<String>,
 }
@@ -128,39 +117,30 @@ impl Tool for Plan {
     }
 }
 
-/// Propose the next revision of a task, keeping all that you do not name. Use it when the work needs
-/// a file outside the scope. It withdraws the approval: stop and ask a person to approve again.
+/// Ask a person to approve a change to the plan
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Amend {
-    /// The task's id
     #[schemars(with = "String")]
     task: TaskId,
-    /// A goal to replace the old one
     #[serde(default)]
     goal: String,
-    /// More files, folders or globs, from the project's root
     #[serde(default)]
     add_scope: Vec<String>,
     #[serde(default)]
     remove_scope: Vec<String>,
-    /// Why, for the approver
     #[serde(default)]
     reason: String,
-    /// More commands that must pass
     #[serde(default)]
     add_validation: Vec<String>,
-    /// More that the task must not do
     #[serde(default)]
     non_goals: Vec<String>,
-    /// Gates to ask the approver to lift: no-change, fewer-tests, known-failures, environment
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     allow: Vec<Allowance>,
-    /// As in `plan`
     #[serde(default)]
     kind: String,
-    /// As in `plan`
+    /// Class::method
     #[serde(default)]
     changes_tests: Vec<String>,
 }
@@ -186,17 +166,13 @@ impl Tool for Amend {
     }
 }
 
-/// Keep a note in the task's session for whoever goes on with it: a decision, an assumption, or a
-/// checkpoint that says where the work stands.
+/// Keep a note for whoever goes on
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Note {
-    /// The task's id
     task: String,
     kind: Kind,
-    /// One line, which `context` shows
     title: String,
-    /// The details, in Markdown
     #[serde(default)]
     body: String,
 }
@@ -224,15 +200,12 @@ impl Tool for Note {
     }
 }
 
-/// Run the task's approved checks and record the result. Shows the end of their output if one fails.
-/// A check that has passed on this same code is not run again.
+/// Run the approved checks
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Validate {
-    /// The task's id
     #[schemars(with = "String")]
     task: TaskId,
-    /// Also run the checks that have passed
     #[serde(default)]
     force: bool,
 }
@@ -245,33 +218,23 @@ impl Tool for Validate {
             Validation { force: self.force, setup: Setup::default(), by: Some(&actor(project)?) };
         let mut tails = Tails::default();
         let validated = workflow::validate(project, &self.task, &options, &mut tails)?;
-        Ok(Reply::page(validated.ok, |page| {
-            validated.render(page);
-            if !validated.ok && validated.failing_tests.is_empty() {
-                tails.render(page);
-            }
-        }))
+        Ok(Reply::page(validated.ok, |page| tails.validated(page, validated)))
     }
 }
 
-/// Close the task when the work is complete. It runs the checks, compares the real diff with the
-/// scope, and closes only if every gate passes; otherwise it says what is open. Only this makes a
-/// task done.
+/// Run the checks and close the task. Only this makes it done
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Finish {
-    /// The task's id
     #[schemars(with = "String")]
     task: TaskId,
-    /// Whether the task taught anything worth keeping. For findings_recorded, call `record_finding` first
     #[serde(default)]
     #[schemars(extend("enum" = ["none", "findings_recorded", "follow_up_required"]))]
     #[schemars(skip_serializing_if = "String::is_empty")]
     learning: String,
-    /// The reason for that decision
     #[serde(default)]
     reason: String,
-    /// For each rule in the task's guidance, ID=helpful, irrelevant, harmful, not_used or unknown
+    /// RULE_ID=helpful, irrelevant or harmful
     #[serde(default)]
     outcomes: Vec<String>,
 }
@@ -301,48 +264,47 @@ impl Tool for Finish {
         };
         let mut tails = Tails::default();
         let closing = workflow::finish(project, &self.task, &request, &mut tails)?;
-        Ok(Reply::page(closing.assessment.ok, |page| {
-            closing.render(page);
-            // Where the failing tests are known, they say more than the output does.
-            if closing
-                .assessment
-                .failed()
-                .any(|gate| gate.id == gates::VALIDATION && gate.verdict.findings.is_empty())
-            {
-                tails.render(page);
-            }
+        Ok(Reply::page(closing.assessment.ok, |page| tails.closing(page, closing)))
+    }
+}
+
+/// Answer a review comment, once you have acted on it
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Answer {
+    #[schemars(with = "String")]
+    task: TaskId,
+    number: usize,
+    text: String,
+}
+
+impl Tool for Answer {
+    const NAME: &str = "reply";
+
+    fn call(self, project: &Project) -> Result<Reply> {
+        let noted =
+            workflow::reply(project, &self.task, &actor(project)?, self.number, &self.text)?;
+        Ok(Reply::page(true, |page| {
+            page.tagged(Tag::Ok, format_args!("comment {} is answered", self.number));
+            noted.next.iter().for_each(|next| next.render(page));
         }))
     }
 }
 
-/// The end of each check's output, where a test runner says what failed.
-#[derive(Default)]
-struct Tails(Vec<(String, Vec<u8>)>);
-
-impl Tails {
-    const BYTES: usize = 8000;
+/// Say why the task cannot be done as approved, then stop
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Block {
+    #[schemars(with = "String")]
+    task: TaskId,
+    reason: String,
 }
 
-impl Progress for Tails {
-    fn starting(&mut self, command: &str) {
-        self.0.push((command.to_owned(), Vec::new()));
-    }
+impl Tool for Block {
+    const NAME: &str = "block";
 
-    fn output(&mut self, bytes: &[u8]) {
-        if let Some((_, tail)) = self.0.last_mut() {
-            tail.extend(bytes);
-            tail.drain(..tail.len().saturating_sub(Self::BYTES));
-        }
-    }
-}
-
-impl Render for Tails {
-    fn render(&self, page: &mut Page) {
-        for (command, tail) in self.0.iter().filter(|(_, tail)| !tail.is_empty()) {
-            let shown = &tail[tail.len().saturating_sub(Self::BYTES / self.0.len())..];
-            let plain = anstream::adapter::strip_bytes(shown).into_vec();
-            page.line(format_args!("The output of `{command}` ended with:"));
-            page.block(&text::with_lf(&String::from_utf8_lossy(&plain)));
-        }
+    fn call(self, project: &Project) -> Result<Reply> {
+        workflow::block(project, &self.task, &actor(project)?, &self.reason)?;
+        Ok(Reply::page(true, |page| page.tagged(Tag::Ok, "it is in a person's inbox; stop now")))
     }
 }

@@ -27,15 +27,11 @@ pub(super) struct Args {
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let request = Close { reason: args.reason.as_deref(), ..Close::default() };
-    let (session, gated) = workflow::close_session(
-        project,
-        &args.session.name,
-        args.status,
-        &request,
-        &mut Relay::to(ui),
-    )?;
+    let mut relay = Relay::for_task(ui);
+    let (session, gated) =
+        workflow::close_session(project, &args.session.name, args.status, &request, &mut relay)?;
     match gated {
-        Some(closing) => ui.show(&closing)?,
+        Some(closing) => relay.show_closing(closing)?,
         None => ui.show_as(&session, |page| {
             page.tagged(Tag::Ok, format_args!("{} is closed as {}", session.id, session.status))
         })?,

@@ -39,7 +39,9 @@ pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let risk = args.accept_risk.as_deref().zip(args.accept_risk_by.as_ref());
     let risk = risk.map(|(reason, by)| Risk { reason, by, key: args.sign.as_deref() });
     let request = Close { risk, reason: None, setup: args.timeout.setup() };
-    let closing = workflow::close(project, &args.task, &request, &mut Relay::to(ui))?;
-    ui.show(&closing)?;
-    Ok(Exit::success_if(closing.assessment.ok))
+    let mut relay = Relay::for_task(ui);
+    let closing = workflow::close(project, &args.task, &request, &mut relay)?;
+    let exit = Exit::success_if(closing.assessment.ok);
+    relay.show_closing(closing)?;
+    Ok(exit)
 }

@@ -46,7 +46,9 @@ pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
 
         run: None,
     };
-    let closing = workflow::finish(project, &args.task, &request, &mut Relay::to(ui))?;
-    ui.show(&closing)?;
-    Ok(Exit::success_if(closing.assessment.ok))
+    let mut relay = Relay::for_task(ui);
+    let closing = workflow::finish(project, &args.task, &request, &mut relay)?;
+    let exit = Exit::success_if(closing.assessment.ok);
+    relay.show_closing(closing)?;
+    Ok(exit)
 }

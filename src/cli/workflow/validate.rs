@@ -29,7 +29,9 @@ pub(super) struct Args {
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let options =
         Validation { force: args.force, setup: args.timeout.setup(), by: args.by.as_ref() };
-    let validated = workflow::validate(project, &args.task, &options, &mut Relay::to(ui))?;
-    ui.show(&validated)?;
-    Ok(Exit::success_if(validated.ok))
+    let mut relay = Relay::for_task(ui);
+    let validated = workflow::validate(project, &args.task, &options, &mut relay)?;
+    let exit = Exit::success_if(validated.ok);
+    relay.show_validated(validated)?;
+    Ok(exit)
 }

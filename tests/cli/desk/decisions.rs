@@ -92,3 +92,12 @@ fn a_saved_handoff_reaches_another_clone_with_the_text_of_its_notes() {
         repo.run_in("../bob", command).exits(0).has("Round once").has("Never round a line");
     }
 }
+
+#[test]
+fn an_agents_shell_gets_only_the_failing_gates_and_the_end_of_a_failing_check() {
+    let repo = workflow::at_work("seq 100000; test -f ../green");
+    let refused = repo.run_with(FINISH, &AGENT);
+    refused.exits(1).has("[FAIL] validation").has("99999\n100000").lacks("[OK]").lacks("\n500\n");
+    repo.write("../green", "");
+    repo.run_with(FINISH, &AGENT).exits(0).has("T-1 is done").lacks("99999").lacks("[OK] scope");
+}

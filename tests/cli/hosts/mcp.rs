@@ -84,7 +84,7 @@ fn both_generations_get_the_same_tools_and_none_approves() {
     let names: Vec<_> = tools.iter().map(|tool| tool["name"].as_str().unwrap()).collect();
     assert_eq!(
         names.join(" "),
-        "status context board map plan amend note validate finish findings record_finding"
+        "status context board map plan amend note validate finish reply block findings record_finding"
     );
     for version in ["2025-06-18", "2025-11-25"] {
         let mut old = Client::with_handshake(&repo, version);
@@ -123,6 +123,19 @@ fn tools_take_a_task_from_plan_to_done_but_for_the_approval() {
     client.says("findings", &json!({"id": id}), "Floats lose cents");
     client.says("finish", &json!({"task": "T-1", "learning": "findings_recorded"}), "T-1 is done");
     assert!(repo.exists(RECEIPT));
+}
+
+#[test]
+fn an_agent_answers_comments_and_can_give_up() {
+    let repo = workflow::at_work("true");
+    let (mut client, task) = (Client::new(&repo), json!({"task": "T-1"}));
+    client.says("block", &json!({"task": "T-1", "reason": "No unit"}), "stop now");
+    repo.ok("workflow inbox").has("blocked T-1: No unit");
+    repo.ok("review comment T-1 --by lead 'Use cents'");
+    client.says("context", &task, "#1 lead: Use cents");
+    client.says("reply", &json!({"task": "T-1", "number": 1, "text": "Done"}), "workflow finish");
+    let done = client.call("finish", &json!({"task": "T-1", "learning": "none"}), false);
+    assert!(done.contains("T-1 is done") && !done.contains("[OK] scope"), "{done}");
 }
 
 #[test]

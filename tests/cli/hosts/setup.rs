@@ -91,7 +91,7 @@ fn what_the_user_adds_later_survives_removal_in_a_fresh_clone() {
 fn an_edit_to_our_part_is_never_overwritten_or_removed() {
     let repo = workflow::project("");
     repo.ok("init setup --agent claude");
-    repo.replace("CLAUDE.md", "Changes here", "All changes here");
+    repo.replace("CLAUDE.md", "Every change", "Each change");
     repo.append(".claude/skills/agent-loop/SKILL.md", "Also run the linter.\n");
     repo.replace(".mcp.json", "\"command\": \"agent-loop\"", "\"command\": \"bin/agent-loop\"");
     repo.replace(SETTINGS, "\"agent-loop hook", "\"bin/agent-loop hook");
@@ -99,7 +99,7 @@ fn an_edit_to_our_part_is_never_overwritten_or_removed() {
         .has("[WARN] CLAUDE.md")
         .has("[WARN] .claude/skills");
     repo.ok("init setup --agent claude --remove").has("[WARN] .mcp.json");
-    assert!(repo.read("CLAUDE.md").contains("All changes here") && !repo.exists(SETTINGS));
+    assert!(repo.read("CLAUDE.md").contains("Each change") && !repo.exists(SETTINGS));
     assert!(repo.read(".claude/skills/agent-loop/SKILL.md").ends_with("linter.\n"));
 }
 
