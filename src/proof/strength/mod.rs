@@ -16,10 +16,13 @@ use super::changeset::Changeset;
 use super::replay::{Age, Checked, Replay, Replayer};
 use super::results::{Outcome, Results};
 use super::selection::Selection;
+use crate::base::project::Project;
 use crate::base::text::count;
+use crate::map::{self, Freshness, Index, NO_PROGRESS};
 use crate::task::contract::{Place, Survivor};
 
 const MAX_MUTANTS: usize = 10;
+const MAX_TRACED_LINES: usize = 200;
 const LEAST_TIME: Duration = Duration::from_secs(2);
 const MOST_TIME: Duration = Duration::from_mins(1);
 
@@ -66,6 +69,14 @@ impl<'a> Coverage<'a> {
             .copied()
             .filter(|file| !first.contains(*file) && !loaded.is_empty())
             .collect();
+        // A suite that is too slow to try in full is narrowed to what can reach the change.
+        if untried.iter().map(|file| times[file]).sum::<Duration>() > budget
+            && let Some(reaching) = reaching_by_the_map(checked.project, &sources)
+        {
+            untried.retain(|file| {
+                reaching.contains(*file) || replayer.test_files.mentions(file, &loaded)
+            });
+        }
         untried.sort_by_key(|file| (!replayer.test_files.mentions(file, &loaded), times[file]));
 
         let untried = untried.into_iter().map(String::from).collect();
@@ -227,6 +238,19 @@ pub(super) fn without_replays(checked: &Checked<'_>) -> Strength {
 
 fn sources(changes: &Changeset) -> Vec<Source<'_>> {
     changes.code().filter(|file| file.can_matter()).filter_map(Source::of).collect()
+}
+
+/// The test files that reach the changed lines. `None` with no map, or where it cannot tell of one.
+fn reaching_by_the_map(project: &Project, sources: &[Source<'_>]) -> Option<Selection> {
+    let lines = sources
+        .iter()
+        .flat_map(|source| source.statements.keys().map(|line| (source.path, Some(*line))));
+    let lines: Vec<_> = lines.collect();
+    let place = Some(map::Place::of(project))
+        .filter(|place| place.exists() && lines.len() <= MAX_TRACED_LINES)?;
+    let index = Index::open(&place, Freshness::InMemory, NO_PROGRESS).ok()?;
+    let tests: Option<Vec<_>> = index.tests_reaching(&lines).ok()?.into_iter().collect();
+    Some(tests?.into_iter().flatten().collect())
 }
 
 /// Also true where the run does not tell.

@@ -134,3 +134,19 @@ fn weak_tests_draw_warnings_with_file_and_line() {
         .has("src/Tax.php:13: no test runs this line")
         .has("+ $cents = max($cents, 0) - 0;");
 }
+
+#[test]
+#[ignore = "needs PHPUnit"]
+fn the_map_lets_a_slow_suite_be_judged() {
+    let repo = till();
+    add_test(&repo, "Slow", "sleep(3); $this->assertTrue(true);");
+    start(&repo, "phpunit", "");
+    repo.ok("map build");
+    repo.replace(
+        TAX,
+        "return \"tax",
+        "if ($cents < 0) {\n            return '';\n        }\n        return \"tax",
+    );
+    repo.append(TEST, "// Negative amounts are not tested.\n");
+    finish(&repo).exits(0).has("src/Tax.php:13: no test runs this line");
+}
