@@ -16,6 +16,8 @@ if (!class_exists('AgentLoopProbe', false)) {
         private const STOPS_EARLY = '/^--(stop-on-[a-z]+|bail|fail-fast)(=|$)/';
         /** Finding the test behind a line needs a backtrace, so a hot line is only sampled. */
         private const EAGER_HITS = 200;
+        /** In seconds. No runner gets from one test class to the next this fast. */
+        private const SAMPLE_GAP = 0.00005;
 
         /** @var array{mode: string, forgives_failures: bool, tree: string} */
         private static $settings;
@@ -23,6 +25,8 @@ if (!class_exists('AgentLoopProbe', false)) {
         private static $id;
         /** @var array<int, int> */
         private static $hits = [];
+        /** @var array<int, float> */
+        private static $sampled = [];
         /** @var array<string, true> */
         private static $noted = [];
 
@@ -85,10 +89,11 @@ if (!class_exists('AgentLoopProbe', false)) {
         public static function hit(int $statement): void
         {
             $count = self::$hits[$statement] = (self::$hits[$statement] ?? 0) + 1;
-            if ($count > self::EAGER_HITS && $count % 16 !== 0) {
+            if ($count > self::EAGER_HITS && microtime(true) - self::$sampled[$statement] < self::SAMPLE_GAP) {
                 return;
             }
             $line = $statement . ' ' . self::runningTest();
+            self::$sampled[$statement] = microtime(true);
             if (!isset(self::$noted[$line])) {
                 self::$noted[$line] = true;
                 self::$hits[$statement] = 0;

@@ -150,3 +150,15 @@ fn the_map_lets_a_slow_suite_be_judged() {
     repo.append(TEST, "// Negative amounts are not tested.\n");
     finish(&repo).exits(0).has("src/Tax.php:13: no test runs this line");
 }
+
+#[test]
+#[ignore = "needs PHPUnit"]
+fn a_line_that_one_test_runs_often_is_still_traced_to_the_next() {
+    let repo = till();
+    let often = "for ($n = 0; $n < 900; $n++) { $this->assertSame(19, Tax::on(100)); }";
+    add_test(&repo, "Busy", often);
+    start(&repo, "phpunit", "");
+    fix(&repo);
+    add_witness(&repo);
+    finish(&repo).exits(0).has("notice 3 of 3 mutants");
+}
