@@ -1,26 +1,61 @@
-//! The parts of Composer's manifest that more than one module reads.
+//! What a `composer.json` says about a project, and about agent-loop's place in it.
 
 use std::collections::BTreeMap;
 
+use camino::Utf8Path;
 use serde::Deserialize;
 
-pub(crate) const DEFAULT_VENDOR_FOLDER: &str = "vendor";
+use super::json;
 
-/// A `composer.json` that moves the vendor folder. Any other fails to parse.
-#[derive(Deserialize)]
-pub(crate) struct MovedVendor {
+const PACKAGE: &str = "agent-loop/agent-loop";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub(crate) struct Manifest {
+    /// `vendor/name`, or empty.
+    #[serde(deserialize_with = "json::if_fits")]
+    pub(crate) name: String,
+    // PHP writes an empty object as `[]`.
+    #[serde(deserialize_with = "json::if_fits")]
+    pub(crate) scripts: json::Unknown,
+    #[serde(deserialize_with = "json::if_fits")]
+    require: json::Unknown,
+    #[serde(deserialize_with = "json::if_fits")]
+    require_dev: json::Unknown,
+    #[serde(deserialize_with = "json::if_fits")]
     config: Config,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 struct Config {
-    #[serde(rename = "vendor-dir")]
-    vendor_dir: String,
+    vendor_dir: Option<String>,
+    bin_dir: Option<String>,
 }
 
-impl MovedVendor {
-    pub(crate) fn folder(self) -> String {
-        self.config.vendor_dir
+impl Manifest {
+    /// One that is missing or damaged says nothing.
+    pub(crate) fn of(root: &Utf8Path) -> Self {
+        json::read(&root.join("composer.json")).ok().flatten().unwrap_or_default()
+    }
+
+    pub(crate) fn requires_agent_loop(&self) -> bool {
+        self.require.contains_key(PACKAGE) || self.require_dev.contains_key(PACKAGE)
+    }
+
+    /// Where Composer puts agent-loop's package, from the project's root.
+    pub(crate) fn package_folder(&self) -> String {
+        format!("{}/{PACKAGE}", self.vendor_folder())
+    }
+
+    /// The command that Composer installs, from the project's root.
+    pub(crate) fn program(&self) -> String {
+        let folder = self.config.bin_dir.as_deref().unwrap_or("{$vendor-dir}/bin");
+        folder.trim_end_matches('/').replace("{$vendor-dir}", self.vendor_folder()) + "/agent-loop"
+    }
+
+    pub(crate) fn vendor_folder(&self) -> &str {
+        self.config.vendor_dir.as_deref().map_or("vendor", |folder| folder.trim_end_matches('/'))
     }
 }
 

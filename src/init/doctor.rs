@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
-
 use super::{Host, Report, Settings, setup, sync};
+use crate::base::composer::Manifest;
 use crate::base::diagnostic::Severity;
 use crate::base::process::{End, Job};
 use crate::base::project::{CONFIG_FILE, Project};
@@ -68,19 +67,12 @@ fn php(project: &Project) -> (Severity, String) {
 }
 
 fn composer(project: &Project) -> (Severity, String) {
-    #[derive(Deserialize)]
-    struct Package {
-        /// PHP writes an empty object as `[]`.
-        #[serde(default)]
-        scripts: serde_json::Value,
-    }
-
-    match json::read::<Package>(&project.root.join("composer.json")) {
+    match json::read::<Manifest>(&project.root.join("composer.json")) {
         Ok(None) => (Severity::Warn, "there is none".into()),
         Err(error) => (Severity::Warn, project.describe(&error)),
-        Ok(Some(Package { scripts })) => {
+        Ok(Some(Manifest { scripts, .. })) => {
             let mut missing = vec!["ci", "test", "phpstan"];
-            missing.retain(|name| scripts.get(name).is_none());
+            missing.retain(|name| !scripts.contains_key(*name));
             if missing.is_empty() {
                 return (Severity::Ok, "it has the scripts ci, test and phpstan".into());
             }

@@ -1,7 +1,6 @@
 //! Setting a project up, wiring it into coding agents, and reporting on that set-up.
 
 mod assets;
-mod composer;
 mod doctor;
 mod host;
 mod install_plan;

@@ -2,9 +2,9 @@
 
 use camino::Utf8Path;
 
-use super::composer::Manifest;
 use super::trust::CiHost;
 use super::{Host, setup, test_command};
+use crate::base::composer::Manifest;
 use crate::base::project::Project;
 use crate::board::{Board, Prefix};
 

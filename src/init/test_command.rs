@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 
-use super::composer::Manifest;
+use crate::base::composer::Manifest;
 
 /// Each command, after the files of which one must exist. Wrappers come before what they wrap.
 const RUNNERS: [(&[&str], &str); 6] = [

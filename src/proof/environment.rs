@@ -7,10 +7,10 @@ use std::time::UNIX_EPOCH;
 use camino::{Utf8Path, Utf8PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::base::composer::{DEFAULT_VENDOR_FOLDER, MovedVendor};
+use crate::base::composer::Manifest;
 use crate::base::digest::{self, Hasher};
+use crate::base::env;
 use crate::base::project::Project;
-use crate::base::{env, json};
 
 /// The starts of the names of files that git often ignores, and that decide how checks run.
 const LOCAL_SETTINGS: [&str; 6] =
@@ -57,8 +57,7 @@ pub(crate) fn digest(project: &Project) -> String {
 
 /// Where Composer installs the project's packages.
 pub(super) fn vendor_folder(root: &Utf8Path) -> Utf8PathBuf {
-    let moved = json::read(&root.join("composer.json")).ok().flatten();
-    root.join(moved.map_or(DEFAULT_VENDOR_FOLDER.into(), MovedVendor::folder))
+    root.join(Manifest::of(root).vendor_folder())
 }
 
 pub(super) fn is_scratch(path: &Path) -> bool {

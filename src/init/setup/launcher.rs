@@ -5,11 +5,11 @@
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
+use crate::base::composer::Manifest;
 use crate::base::git::Git;
 use crate::base::project::Project;
 use crate::base::store::{self, Transaction};
 use crate::base::text::shell_word;
-use crate::init::composer::Manifest;
 use crate::init::{Change, Host, Report};
 
 pub(crate) const LAUNCHER: &str = ".agent-loop/bin/agent-loop";

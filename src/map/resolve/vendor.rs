@@ -7,7 +7,7 @@ use camino::Utf8Path;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use crate::base::composer::{AutoloadRules, DEFAULT_VENDOR_FOLDER, MovedVendor};
+use crate::base::composer::{AutoloadRules, Manifest};
 use crate::base::{php, text};
 use crate::map::extract::extract;
 use crate::map::extract::wanted::AllWanted;
@@ -153,7 +153,7 @@ impl<'a> Vendor<'a> {
     }
 
     fn vendor_folder(&self) -> String {
-        self.json("composer.json").map_or(DEFAULT_VENDOR_FOLDER.into(), MovedVendor::folder)
+        self.json::<Manifest>("composer.json").unwrap_or_default().vendor_folder().into()
     }
 
     fn json<T: serde::de::DeserializeOwned>(&self, path: &str) -> Option<T> {

@@ -7,7 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
 use super::results::Results;
-use super::{Setup, environment, junit, shell};
+use super::{Setup, junit, shell};
+use crate::base::composer::Manifest;
 use crate::base::error::{Hint, refuse};
 use crate::base::process::{End, Janitor, Job};
 use crate::base::project::Project;
@@ -190,7 +191,7 @@ pub(crate) fn route_of(project: &Project, command: &str) -> Result<Option<Route>
 
 pub(crate) fn has_loader(project: &Project) -> bool {
     project.root.join(LOADER_FILE).is_file()
-        || environment::vendor_folder(&project.root).join("agent-loop/agent-loop").is_dir()
+        || project.root.join(Manifest::of(&project.root).package_folder()).is_dir()
 }
 
 /// Runs of one suite share a database, also across worktrees. `None` where nothing can be locked.

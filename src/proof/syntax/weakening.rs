@@ -8,6 +8,7 @@ use regex::Regex;
 use serde::Serialize;
 
 use super::{Comparison, Contents};
+use crate::base::composer::Manifest;
 use crate::base::git::Change;
 use crate::base::json::display_as_json_name;
 use crate::base::{php, text};
@@ -115,12 +116,7 @@ fn baseline_size(baseline: &str) -> usize {
 }
 
 pub(in crate::proof) fn composer_scripts(manifest: &str) -> crate::base::json::Unknown {
-    #[derive(serde::Deserialize)]
-    struct Manifest {
-        scripts: crate::base::json::Unknown,
-    }
-
-    serde_json::from_str::<Manifest>(manifest).map(|manifest| manifest.scripts).unwrap_or_default()
+    serde_json::from_str::<Manifest>(manifest).unwrap_or_default().scripts
 }
 
 /// Lines that suppress an error. One that has moved to another file is not new.

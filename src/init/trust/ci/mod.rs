@@ -6,11 +6,11 @@ use anyhow::Result;
 use camino::Utf8Path;
 use serde::Serialize;
 
+use crate::base::composer::Manifest;
 use crate::base::error::refuse;
 use crate::base::project::Project;
 use crate::base::{ids, json, store, text};
 use crate::init::Action;
-use crate::init::composer::Manifest;
 use crate::judge::commits::{GITHUB_JOB, GITLAB_INCLUDED_JOB, GITLAB_JOB};
 
 const DOWNLOAD: &str = r#"mkdir -p "$HOME/.local/bin"
