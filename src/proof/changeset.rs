@@ -1,5 +1,6 @@
 //! A task's changed files with both their versions, sorted into tests and code.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -12,7 +13,7 @@ use similar::{ChangeTag, TextDiff};
 use super::syntax;
 use crate::base::composer::AutoloadRules;
 use crate::base::git::{Change, Git};
-use crate::base::php::{self, NodeExt};
+use crate::base::php;
 use crate::base::project::Project;
 use crate::base::scope::{is_within, without_dots};
 use crate::base::{store, text};
@@ -31,6 +32,7 @@ pub(super) struct Changeset {
     pub(super) files: Vec<Changed>,
     /// What the project's settings name as its tests', beside the usual folders.
     test_places: Vec<String>,
+    changes_behaviour: OnceCell<bool>,
 }
 
 pub(super) struct Changed {
@@ -73,7 +75,7 @@ impl Changeset {
                 is_runner_setting(path) || scripts.contains(path) || file.is_phpunit_settings();
             file.is_test = is_test || file.is_setting || file.changes_composer_scripts();
         }
-        Self { files, test_places }
+        Self { files, test_places, changes_behaviour: OnceCell::new() }
     }
 
     pub(super) fn is_test(&self, path: &str) -> bool {
@@ -102,10 +104,13 @@ impl Changeset {
 
     /// Whether anything changed but tests, prose, comments and tools' settings.
     pub(super) fn changes_behaviour(&self) -> bool {
-        self.code().filter(|file| file.can_matter()).any(|file| {
+        let differs = |file: &Changed| {
             !php::is_source_path(file.path())
                 || tokens(file.old.as_deref()) != tokens(file.new.as_deref())
-        })
+        };
+        *self
+            .changes_behaviour
+            .get_or_init(|| self.code().filter(|file| file.can_matter()).any(differs))
     }
 }
 
@@ -274,7 +279,5 @@ fn test_places(read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
 fn tokens(source: Option<&[u8]>) -> Vec<&[u8]> {
     let source = source.unwrap_or_default();
     let Some(tree) = php::parse(source) else { return vec![source] };
-    let leaves =
-        tree.root_node().descendants().filter(|n| n.child_count() == 0 && n.kind() != "comment");
-    leaves.filter_map(|leaf| source.get(leaf.byte_range())).collect()
+    syntax::tokens(tree.root_node()).filter_map(|leaf| source.get(leaf.byte_range())).collect()
 }

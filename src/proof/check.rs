@@ -19,7 +19,7 @@ use crate::base::process::End;
 use crate::base::project::Project;
 use crate::base::record::{Evidence, Outcome, Source, TestFailure, TestTally};
 use crate::base::scope::{self, Scope};
-use crate::base::{secrets, text};
+use crate::base::text;
 use crate::task::contract::{Allowance, Kind};
 use crate::task::{Observer, Task, Work};
 
@@ -305,7 +305,7 @@ impl<'a> Checker<'a> {
         let failure = |case: &Case| TestFailure {
             name: case.title(),
             path: case.file.clone(),
-            message: secrets::mask(text::cut(&case.message, 600)).into_owned(),
+            message: results::for_the_record(&case.message),
         };
         tally.failures = failing.iter().take(FAILURES_KEPT).map(failure).collect();
         evidence.tests = Some(tally);

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::changeset::{Changed, Changeset, changed_lines};
 use super::replay::{Age, Checked, NotReplayable, Replay, Replayer};
-use super::results::{Case, Outcome, Results};
+use super::results::{self, Case, Outcome, Results};
 use super::selection::Selection;
 use super::syntax::{Comparison, History, Renames, key};
 use crate::base::text;
@@ -160,7 +160,7 @@ impl OldTests {
                     path: case.file.clone(),
                     old,
                     new,
-                    message: data_set + message,
+                    message: results::for_the_record(&(data_set + message)),
                     is_removed,
                 }
             });

@@ -16,7 +16,7 @@ use super::syntax::{self, Comparison, Loss};
 use super::{Progress, Setup, losses, tampering, witness};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::scope::is_outside;
-use crate::base::text::{self, cut};
+use crate::base::text;
 use crate::task::contract::{Kind, Level, Proof};
 
 const WITNESSES_KEPT: usize = 20;
@@ -138,9 +138,7 @@ fn replay(
     }
     let mut old = OldTests::replay(replayer, syntax)?;
     findings.proof.changed_tests = old.changed_tests(changes, syntax, now);
-    for test in &mut findings.proof.changed_tests {
-        test.message = crate::base::secrets::mask(cut(&test.message, 600)).into_owned();
-    }
+
     findings.unjudged.clone_from(&old.unjudged);
 
     // A new data set is a new test too, and so is any test of a runner whose syntax is not read.

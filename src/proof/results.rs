@@ -6,6 +6,7 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
 use crate::base::scope::without_dots;
+use crate::base::{secrets, text};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Results {
@@ -113,4 +114,9 @@ impl Results {
         self.has_php_runner |= other.has_php_runner;
         self.came_through_loader |= other.came_through_loader;
     }
+}
+
+/// A failure's message as it may be stored and shown: short, and with no credential.
+pub(super) fn for_the_record(message: &str) -> String {
+    secrets::mask(text::cut(message, 600)).into_owned()
 }

@@ -219,7 +219,7 @@ pub(super) fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
 }
 
-fn tokens(code: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+pub(in crate::proof) fn tokens(code: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     code.descendants().filter(|node| node.child_count() == 0 && node.kind() != "comment")
 }
 

@@ -16,7 +16,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use self::body::{Body, Skips};
-pub(super) use self::body::{called_name, literals};
+pub(super) use self::body::{called_name, literals, tokens};
 use self::inherited::Class;
 pub(crate) use self::names::{is_named_by, key};
 pub(super) use self::renames::Renames;
