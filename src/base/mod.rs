@@ -3,6 +3,7 @@
 pub(crate) mod clock;
 pub(crate) mod composer;
 pub(crate) mod diagnostic;
+pub(crate) mod diff;
 pub(crate) mod digest;
 pub(crate) mod env;
 pub(crate) mod error;
@@ -24,3 +25,4 @@ pub(crate) mod signature;
 pub(crate) mod step;
 pub(crate) mod store;
 pub(crate) mod text;
+pub(crate) mod walk;

@@ -221,9 +221,10 @@ impl Job {
 /// Gives the child a process group of its own. A new session is one too, and has no terminal.
 #[cfg(unix)]
 #[expect(unsafe_code, reason = "the standard library has no stable way to start a session")]
-fn set_apart(command: &mut Command, in_new_session: bool) {
+fn set_apart(command: &mut Command, leaves_terminal: bool) {
     use std::os::unix::process::CommandExt;
-    if in_new_session {
+    // A new session costs a whole `fork`, and is of no use where there is no terminal to leave.
+    if leaves_terminal && std::fs::File::open("/dev/tty").is_ok() {
         // SAFETY: `setsid` is one system call, which allocates nothing and takes no lock.
         unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
     } else {

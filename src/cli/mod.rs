@@ -84,8 +84,7 @@ impl Cli {
 }
 
 /// Runs the command that `args` spell; the first of them is the program's name.
-#[must_use]
-pub fn run(args: Vec<OsString>) -> ExitCode {
+pub(crate) fn run(args: Vec<OsString>) -> ExitCode {
     let mut ui = Ui::new();
     crate::base::person::ask_with(crate::ui::confirm);
     let exit = match Cli::parse_words(&args) {

@@ -10,7 +10,7 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use encoding_rs::WINDOWS_1252;
 
-use similar::TextDiff;
+use crate::base::diff;
 
 use super::bundle::hash;
 use super::locate::Located;
@@ -115,8 +115,10 @@ impl Patch {
     pub(super) fn diff(&self, project: &Project) -> String {
         let path = project.relative(&self.file);
         let (before, after) = (text::decode(&self.before), text::decode(&self.after));
-        let diff = TextDiff::from_lines(&before, &after);
-        diff.unified_diff().header(&format!("a/{path}"), &format!("b/{path}")).to_string()
+        match diff::unified(&before, &after) {
+            hunks if hunks.is_empty() => hunks,
+            hunks => format!("--- a/{path}\n+++ b/{path}\n{hunks}"),
+        }
     }
 
     pub(super) fn changes_anything(&self) -> bool {

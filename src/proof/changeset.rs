@@ -3,15 +3,14 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use camino::Utf8Path;
 use regex::Regex;
 use serde::Deserialize;
-use similar::{ChangeTag, TextDiff};
 
 use super::syntax;
 use crate::base::composer::AutoloadRules;
+use crate::base::diff;
 use crate::base::git::{Change, Git};
 use crate::base::php;
 use crate::base::project::Project;
@@ -157,14 +156,13 @@ impl Changed {
 /// The trimmed lines that only `old` has, and those that only `new` has. Indentation is no change.
 pub(super) fn changed_lines(old: &str, new: &str) -> [BTreeMap<usize, String>; 2] {
     let [old, new] = [old, new].map(|text| text.lines().map(str::trim).collect::<Vec<_>>());
-    let diff = TextDiff::configure().timeout(Duration::from_secs(2)).diff_slices(&old, &new);
     let (mut removed, mut added) = (BTreeMap::new(), BTreeMap::new());
-    for line in diff.iter_all_changes().filter(|line| !line.value().is_empty()) {
-        match (line.tag(), line.old_index(), line.new_index()) {
-            (ChangeTag::Delete, Some(at), _) => removed.insert(at + 1, line.value().to_owned()),
-            (ChangeTag::Insert, _, Some(at)) => added.insert(at + 1, line.value().to_owned()),
-            _ => None,
-        };
+    let filled = |lines: &[&str], at: usize| {
+        Some((at + 1, lines[at].to_owned())).filter(|(_, line)| !line.is_empty())
+    };
+    for change in diff::replacements(&old, &new) {
+        removed.extend(change.old.filter_map(|at| filled(&old, at)));
+        added.extend(change.new.filter_map(|at| filled(&new, at)));
     }
     [removed, added]
 }

@@ -56,14 +56,16 @@ struct Run {
 }
 
 impl<'a> Checker<'a> {
+    /// `work` is the task's work as it was just seen.
     pub(crate) fn for_task(
         project: &'a Project,
         task: &'a Task,
+        work: Work,
         setup: Setup<'a>,
         progress: &'a mut dyn Progress,
     ) -> Result<Self> {
         let mut checker =
-            Self::with(project, Some(task), &task.policy(project)?.exempt, setup, progress)?;
+            Self::with(project, Some(task), work, &task.policy(project)?.exempt, setup, progress)?;
         checker.excuses_known_failures =
             task.planned()?.brief.allow.contains(&Allowance::KnownFailures);
         Ok(checker)
@@ -76,18 +78,19 @@ impl<'a> Checker<'a> {
         setup: Setup<'a>,
         progress: &'a mut dyn Progress,
     ) -> Result<Self> {
-        Self::with(project, None, exempt, setup, progress)
+        Self::with(project, None, look(project, None)?, exempt, setup, progress)
     }
 
     fn with(
         project: &'a Project,
         task: Option<&'a Task>,
+        work: Work,
         exempt: &[String],
         setup: Setup<'a>,
         progress: &'a mut dyn Progress,
     ) -> Result<Self> {
         Ok(Self {
-            work: look(project, task)?,
+            work,
             may_rewrite: Scope::new(exempt)?,
             may_add_files: false,
             excuses_known_failures: false,
@@ -216,7 +219,7 @@ impl<'a> Checker<'a> {
     fn execute(&mut self, command: &str) -> Result<Evidence> {
         let (project, timeout) = (self.project, self.setup.timeout);
         let blank = Evidence::new(command, project.now());
-        let log = self.task.map(|task| Log::create(project, &kept::log_folder(project, &task.id)));
+        let log = self.task.map(|task| Log::create(project, &task.id));
         let mut log = log.transpose()?.unwrap_or_default();
 
         let probe = Probe::create(project, false)?;

@@ -9,7 +9,6 @@ use super::Findings;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::record::Evidence;
-use crate::base::store::IGNORE_ALL;
 use crate::base::{digest, json, store};
 use crate::task::{Check, Work};
 
@@ -98,8 +97,6 @@ fn write(
     made_from: String,
     value: &impl Serialize,
 ) -> Result<()> {
-    let mut tx = project.transaction()?;
-    tx.create(&project.layout.logs().join(".gitignore"), IGNORE_ALL)?;
-    tx.write(&log_folder(project, task).join(name), json::compact(&Kept { made_from, value })?)?;
-    tx.commit()
+    let kept = json::compact(&Kept { made_from, value })?;
+    store::cache::write(&project.layout.logs(), &format!("{task}/{name}"), kept.as_bytes())
 }

@@ -4,18 +4,19 @@ use std::collections::VecDeque;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 
 use crate::base::digest::{self, Hasher};
 use crate::base::error::Hint;
-use crate::base::ids;
+use crate::base::ids::{self, TaskId};
 use crate::base::project::Project;
-use crate::base::store::IGNORE_ALL;
+use crate::base::store::cache;
 
 /// For the start, and again for the end.
 const KEPT_BYTES: usize = 16 << 20;
 /// As much of the start and of the end is searched for a runner's first and last words.
 const TAIL_BYTES: usize = 64 << 10;
+const WRITE_HINT: &str = "check the folder's permissions and free space";
 
 #[derive(Default)]
 pub(super) struct Log {
@@ -36,21 +37,17 @@ pub(super) struct Output {
 }
 
 impl Log {
-    /// A new file in `folder`, which only the user can read: tests print what they were given.
-    pub(super) fn create(project: &Project, folder: &Utf8Path) -> Result<Self> {
-        let mut tx = project.transaction()?;
-        tx.create(&project.layout.logs().join(".gitignore"), IGNORE_ALL)?;
-        tx.make_folder(folder)?;
-        tx.commit()?;
-
+    /// A new file among the task's logs, which only the user can read: tests print what they were given.
+    pub(super) fn create(project: &Project, task: &TaskId) -> Result<Self> {
         let now = project.now();
         let stamp: String = now.as_str().chars().filter(char::is_ascii_digit).take(14).collect();
-        let path = folder.join(format!("{stamp}-{}.log", ids::random_hex(6)));
+        let name = format!("{task}/{stamp}-{}.log", ids::random_hex(6));
+        let path = cache::place(&project.layout.logs(), &name).hint(WRITE_HINT)?;
         let mut options = fs_err::OpenOptions::new();
         #[cfg(unix)]
         fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.write(true).create_new(true).open(&path);
-        let file = file.hint("check the folder's permissions and free space")?;
+        let file = file.hint(WRITE_HINT)?;
         Ok(Self { file: Some((path, file)), ..Self::default() })
     }
 

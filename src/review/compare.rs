@@ -1,29 +1,15 @@
 //! One file's change, line by line.
 
-use std::time::Duration;
-
-use serde::Serialize;
-use similar::{DiffOp, TextDiff};
-
 use crate::base::git::Change;
-use crate::base::text;
+use crate::base::{diff, text};
 
-/// After this, `similar` settles for a diff that is right but not the shortest.
-const PATIENCE: Duration = Duration::from_millis(200);
+pub(crate) type Line = diff::Line<String>;
 
 /// A file before and after; empty where it did not exist.
 #[derive(Debug)]
 pub(crate) struct Texts {
     pub(crate) before: String,
     pub(crate) after: String,
-}
-
-/// A line with its numbers, from 1. An added line has no `old`, and a removed one no `new`.
-#[derive(Debug, Serialize)]
-pub(crate) struct Line {
-    pub(crate) old: Option<usize>,
-    pub(crate) new: Option<usize>,
-    pub(crate) text: String,
 }
 
 impl Texts {
@@ -39,72 +25,54 @@ impl Texts {
         })
     }
 
-    pub(crate) fn diff(&self) -> TextDiff<'_, '_, str> {
-        TextDiff::configure().timeout(PATIENCE).diff_lines(&self.before, &self.after)
+    pub(super) fn lines(&self) -> Vec<diff::Line<&str>> {
+        diff::lines(&self.before, &self.after)
     }
 
     /// How many lines were added, and how many removed.
     pub(crate) fn counts(&self) -> (usize, usize) {
-        let diff = self.diff();
-        let changed = diff.ops().iter().filter(|op| !matches!(op, DiffOp::Equal { .. }));
-        changed.fold((0, 0), |(added, removed), op| {
-            (added + op.new_range().len(), removed + op.old_range().len())
-        })
+        let lines = self.lines();
+        let count = |sign| lines.iter().filter(|line| line.sign() == sign).count();
+        (count('+'), count('-'))
     }
 
     /// The runs of lines that lie within `context` of a change, or of a `pinned` line of the new text.
     pub(crate) fn hunks(&self, context: usize, pinned: &[usize]) -> Vec<Vec<Line>> {
-        let diff = self.diff();
-        let all: Vec<_> = diff.iter_all_changes().collect();
-        let (mut hunks, mut end) = (Vec::<Vec<Line>>::new(), 0);
-        for (at, line) in all.iter().enumerate() {
-            let is_kept = line.old_index().and(line.new_index()).is_none()
-                || line.new_index().is_some_and(|index| pinned.contains(&(index + 1)));
-            if !is_kept {
-                continue;
-            }
-            let start = at.saturating_sub(context).max(end);
-            if start > end || hunks.is_empty() {
-                hunks.push(Vec::new());
-            }
-            end = at.saturating_add(context).saturating_add(1).min(all.len());
-            let lines = all[start..end].iter().map(|line| Line {
-                old: line.old_index().map(|index| index + 1),
-                new: line.new_index().map(|index| index + 1),
-                text: line.value().trim_end_matches('\n').to_owned(),
-            });
-            if let Some(hunk) = hunks.last_mut() {
-                hunk.extend(lines);
-            }
-        }
-        hunks
+        let is_shown = |line: &diff::Line<_>| {
+            line.is_changed() || line.new.is_some_and(|number| pinned.contains(&number))
+        };
+        let owned = |&diff::Line::<&str> { old, new, text }| Line {
+            old,
+            new,
+            text: text.trim_end_matches('\n').to_owned(),
+        };
+        let lines = self.lines();
+        let hunks = diff::hunks(&lines, context, is_shown).into_iter();
+        hunks.map(|hunk| hunk.iter().map(owned).collect()).collect()
     }
 
     /// Where a line of the old text is now, and whether it is as it was. A line that was replaced
     /// leads to its replacement, and one that was removed to the line before it.
     pub(crate) fn follow(&self, line: usize) -> Option<(usize, bool)> {
-        let (diff, index) = (self.diff(), line.checked_sub(1)?);
-        let op = diff.ops().iter().find(|op| op.old_range().contains(&index))?;
-        let (offset, new) = (index - op.old_range().start, op.new_range());
-        let now = (new.start + offset + 1).min(new.end).max(1);
-        (!self.after.is_empty()).then_some((now, matches!(op, DiffOp::Equal { .. })))
+        let [old, new] =
+            [&self.before, &self.after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+        if !(1..=old.len()).contains(&line) || new.is_empty() {
+            return None;
+        }
+        let changes = diff::replacements(&old, &new);
+        Some(match changes.iter().rfind(|change| change.old.start < line) {
+            None => (line, true),
+            Some(change) if line > change.old.end => (line - change.old.end + change.new.end, true),
+            Some(change) => {
+                ((line - change.old.start + change.new.start).min(change.new.end).max(1), false)
+            }
+        })
     }
 }
 
 /// Only LF ends a line, as for git and PHPUnit, whose line numbers must fit. A lone CR stays visible.
 fn decode(bytes: &[u8]) -> String {
     text::Encoding::decode(bytes).0.replace("\r\n", "\n").replace('\r', "\u{240D}")
-}
-
-impl Line {
-    /// `+`, `-` or a blank.
-    pub(crate) fn sign(&self) -> char {
-        match (self.old, self.new) {
-            (None, _) => '+',
-            (_, None) => '-',
-            _ => ' ',
-        }
-    }
 }
 
 #[cfg(test)]

@@ -1,11 +1,9 @@
 //! The task's changes as text.
 
-use similar::ChangeTag;
-
 use super::{Subject, Texts};
 use crate::base::git::Change;
-use crate::base::markdown;
 use crate::base::project::Project;
+use crate::base::{diff, markdown};
 
 const FILE_BYTES: usize = 20_000;
 const TOTAL_BYTES: usize = 200_000;
@@ -33,7 +31,7 @@ pub(super) fn of(project: &Project, subject: &Subject<'_>) -> String {
             None => "Left out: the diff is too long.\n".into(),
             Some(None) => "Not text, too large, or its old content is not at hand.\n".into(),
             Some(Some(texts)) => {
-                let unified = texts.diff().unified_diff().to_string();
+                let unified = diff::unified(&texts.before, &texts.after);
                 markdown::fenced("diff", &super::artifacts::excerpt(&unified, FILE_BYTES))
             }
         };
@@ -48,9 +46,12 @@ pub(super) fn changed_lines<'a>(
     subject: &Subject<'a>,
 ) -> impl Iterator<Item = (&'a str, String)> {
     let lines = |texts: Texts| {
-        let diff = texts.diff();
-        let changed = diff.iter_all_changes().filter(|line| line.tag() != ChangeTag::Equal);
-        changed.map(|line| line.to_string()).collect()
+        texts
+            .lines()
+            .iter()
+            .filter(|line| line.is_changed())
+            .flat_map(|line| [line.text.trim_end_matches('\n'), "\n"])
+            .collect()
     };
     subject.work.into_iter().flat_map(|work| &work.changes).map(move |change| {
         (change.path.as_str(), texts(project, subject, change).map(lines).unwrap_or_default())

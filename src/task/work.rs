@@ -17,7 +17,7 @@ use crate::base::step::{Ask, Step};
 use crate::base::text;
 use crate::task::contract::{Baseline, Contract, Fingerprints};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Work {
     /// The digest of [`Self::files`].
     pub(crate) snapshot: String,

@@ -14,7 +14,7 @@ use crate::judge::work_tree::Reader;
 use crate::judge::{self, Facts, Judged, Phase, gates};
 use crate::proof::{Checker, Progress, Setup};
 use crate::task::contract::ContractFiles;
-use crate::task::{Check, CheckState, Task};
+use crate::task::{Check, CheckState, Observer, Task, Work};
 
 pub(crate) struct Validation<'a> {
     /// Also run the commands that have passed on this code.
@@ -99,7 +99,9 @@ pub(super) fn run_checks(
     }
     let (id, checks) = (&facts.id, &facts.checks);
     let task = prepare::resume(project, id, options.by)?;
-    let mut checker = Checker::for_task(project, &task, options.setup, progress)?;
+    let observe = || Work::observe(&Observer::new(project), &task);
+    let work = facts.known_work().cloned().map_or_else(observe, Ok)?;
+    let mut checker = Checker::for_task(project, &task, work, options.setup, progress)?;
     let (settled, due): (Vec<_>, Vec<_>) = checks.iter().partition(|check| {
         let pass =
             check.record.as_ref().filter(|_| !options.force && check.state == CheckState::Observed);

@@ -1,4 +1,4 @@
-//! Imports point down. The layers are the numbered groups in `src/lib.rs`.
+//! Imports point down. The layers are the numbered groups in `src/main.rs`.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 #[test]
 fn imports_point_down_and_owners_of_files_do_not_know_each_other() {
     let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let layers = layers(&std::fs::read_to_string(src.join("lib.rs")).unwrap());
+    let layers = layers(&std::fs::read_to_string(src.join("main.rs")).unwrap());
     assert_eq!((layers["cli"], layers["board"], layers["base"]), (8, 1, 0));
     // A path after `crate::`, or a list of them with one level of nesting.
     let import = regex::Regex::new(r"crate::(\w+|\{(?:[^{}]|\{[^{}]*\})*\})").unwrap();

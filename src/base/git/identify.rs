@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::{Freshness, IndexEntry};
+use super::listing::{self, Listing, OnDisk, Selection};
 use super::snapshot::KnownIds;
-use super::walk::{self, Listing, OnDisk, Selection};
 use super::{Change, FileId, FileMode, Files, Git, ObjectId, Snapshot, library, on_disk};
 use crate::base::error::Hint;
 use crate::base::store::{self, cache};
@@ -123,7 +123,7 @@ impl<'a> Identified<'a> {
     /// A tracked file that the walk did not meet may lie in an ignored folder.
     fn look_up(&self, entry: &IndexEntry) -> Result<Option<OnDisk>> {
         let path = on_disk(self.root, &entry.path);
-        if entry.file.mode == FileMode::Repository && walk::is_repository(&path) {
+        if entry.file.mode == FileMode::Repository && listing::is_repository(&path) {
             return Ok(Some(OnDisk::repository()));
         }
         Ok(store::if_exists(fs_err::symlink_metadata(path))?.as_ref().and_then(OnDisk::of))

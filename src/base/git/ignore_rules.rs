@@ -1,7 +1,5 @@
 //! Git's ignore rules, as data that a plan can record and a later walk can be held to.
 
-pub(crate) mod walk;
-
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -10,7 +8,7 @@ use anyhow::Result;
 use camino::Utf8Path;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::Git;
+use super::{Git, folders};
 use crate::base::error::refuse;
 use crate::base::{env, text};
 
@@ -123,7 +121,7 @@ pub(crate) fn repository_sources(git: &Git, root: &Utf8Path) -> Vec<OuterSource>
     let mut sources = vec![OuterSource {
         name: INFO_EXCLUDE.into(),
         folder: git.top.clone().into(),
-        file: walk::common_folder(git.top.as_ref()).join("info/exclude"),
+        file: folders::common_folder(git.top.as_ref()).join("info/exclude"),
     }];
     let above: Vec<_> =
         root.ancestors().skip(1).take_while(|up| up.starts_with(&git.top)).collect();

@@ -1,4 +1,4 @@
-//! One command looks at the work tree several times, and mostly finds the index and commit it knows.
+//! One command looks at the work tree several times, and mostly finds the repository, index and commit it knows.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Result, bail};
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use git2::{AttrCheckFlags, ErrorCode, ObjectType, Oid, Repository, RepositoryOpenFlags, Tree};
 use rayon::prelude::*;
 
 use super::index::{Index, Stamp};
-use super::{FileId, FileMode, Last, ObjectId, Reader, index_file, names, program};
+use super::{FileId, FileMode, Last, ObjectId, Reader, folders, index_file, names, program};
 use crate::base::{env, store};
 
 /// These are hashed sooner than threads are started.
@@ -20,7 +20,7 @@ const FEW_FILES: usize = 16;
 const FEW_CONVERSIONS: usize = 8;
 
 pub(super) struct Library {
-    repository: Repository,
+    repository: Rc<Repository>,
     config: OnceCell<Option<git2::Config>>,
     /// libgit2 keeps only small trees, and would inflate a folder of a thousand tasks for each.
     folders: RefCell<HashMap<Oid, Folder>>,
@@ -31,13 +31,20 @@ type Folder = HashMap<Vec<u8>, (Oid, Option<ObjectType>)>;
 
 impl Library {
     pub(super) fn open(top: &Utf8Path) -> Option<Self> {
-        git2::opts::strict_hash_verification(false);
-        // The environment names git's config files, but inside a git hook also another index.
-        let mut flags = RepositoryOpenFlags::NO_SEARCH;
-        if program::REDIRECTS.iter().all(|name| env::var(name).is_none()) {
-            flags |= RepositoryOpenFlags::FROM_ENV;
-        }
-        let repository = Repository::open_ext(top, flags, [""; 0]).ok()?;
+        thread_local!(static OPEN: Last<(Utf8PathBuf, [Stamp; 2]), Repository> = Last::default());
+        let open = || {
+            git2::opts::strict_hash_verification(false);
+            // The environment names git's config files, but inside a git hook also another index.
+            let mut flags = RepositoryOpenFlags::NO_SEARCH;
+            if program::REDIRECTS.iter().all(|name| env::var(name).is_none()) {
+                flags |= RepositoryOpenFlags::FROM_ENV;
+            }
+            Ok(Repository::open_ext(top, flags, [""; 0])?.into())
+        };
+        // libgit2 reads settings, the index and `shallow` once. Git replaces each by a rename in these.
+        let stamps = [folders::own_folder(top.as_ref()), folders::common_folder(top.as_ref())]
+            .map(|folder| folder.metadata().as_ref().map(Stamp::of).unwrap_or_default());
+        let repository = OPEN.with(|last| last.get_or((top.to_owned(), stamps), open)).ok()?;
         Some(Self { repository, config: OnceCell::new(), folders: RefCell::default() })
     }
 

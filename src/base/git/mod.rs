@@ -3,18 +3,19 @@
 //! libgit2 answers where it can. What it cannot read (reftable, SHA-256, split and sparse indexes,
 //! clean filters) is asked of the `git` program; if that fails too, so does the caller.
 
+mod folders;
 mod identify;
 pub(crate) mod ignore_rules;
 mod index;
 mod index_file;
 mod last;
 mod library;
+mod listing;
 mod names;
 mod object;
 mod operation;
 mod program;
 mod snapshot;
-mod walk;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
@@ -23,17 +24,18 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
+pub(crate) use self::folders::is_linked_worktree;
 pub(crate) use self::ignore_rules::IgnoreRules;
 use self::index::Index;
 pub(crate) use self::index::Stamp;
 use self::last::Last;
 use self::library::Library;
+pub(crate) use self::listing::{Descent, Selection};
 pub(crate) use self::names::on_disk;
 pub(crate) use self::object::{Change, FileId, FileMode, Files, ObjectId};
 pub(crate) use self::operation::Operation;
 use self::program::Program;
 pub(crate) use self::snapshot::{KnownIds, Snapshot};
-pub(crate) use self::walk::{Descent, Selection};
 use crate::base::error::{Hint, refuse};
 
 /// Stored content is read whole, and nothing that is worth reading is larger.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
-use super::{Git, ObjectId};
+use super::{Git, ObjectId, folders};
 use crate::base::store;
 
 /// Each operation, and the file that names its other side while it lasts.
@@ -41,13 +41,8 @@ impl Git {
         Ok(unmerged.map(|entry| entry.path.clone()).collect())
     }
 
-    /// This worktree's git folder. In a linked worktree, `.git` is a file that names it.
+    /// This worktree's git folder.
     pub(crate) fn own_folder(&self) -> Result<Utf8PathBuf> {
-        let dot_git = self.top.join(".git");
-        if dot_git.is_dir() {
-            return Ok(dot_git);
-        }
-        let link = store::read_text(&dot_git)?.unwrap_or_default();
-        Ok(self.top.join(link.trim_start_matches("gitdir:").trim()))
+        Ok(folders::own_folder(self.top.as_ref()).try_into()?)
     }
 }

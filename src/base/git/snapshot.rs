@@ -7,10 +7,11 @@ use camino::Utf8Path;
 
 use super::identify::Identified;
 use super::ignore_rules::{self, IgnoreRules, Ignores};
-use super::walk::{Descent, Lister, Selection};
+use super::listing::{Descent, Lister, Selection};
 use super::{Files, Git, ObjectId};
 use crate::base::digest::{self, Hasher};
 use crate::base::store::cache::Memo;
+use crate::base::walk::Folder;
 
 /// The content ids of files that the index does not vouch for, such as a large untracked dump.
 pub(crate) type KnownIds = RefCell<Memo<ObjectId>>;
@@ -45,7 +46,7 @@ impl Snapshot {
             let patterns = lister.read_rules(&source.name, &source.file)?;
             ignores = Ignores::within(ignores, &source.folder, &patterns);
         }
-        let top = ignore_rules::walk::Folder::new(root.into(), String::new(), ignores);
+        let top = Folder::new(root.into(), String::new(), ignores);
         let (listings, index) = lister.list(top, || git.map(Git::index).transpose());
         let (mut listings, index) = (listings?, index?);
         while let Some((folder, descent)) = lister.next_postponed() {

@@ -1,4 +1,4 @@
-//! The cache folder: files that git ignores, and that any command may write without the lock.
+//! Caches and logs: files that git ignores, and that any command may write without the lock.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::Write;
@@ -14,15 +14,22 @@ use super::{IGNORE_ALL, read_bytes, refuse_links};
 /// Less work is done again sooner than it is saved, so a small project never gets a memo's file.
 const WORTH_SAVING: Duration = Duration::from_millis(2);
 
-/// Replaces the file `name` in the folder `cache`. Readers see the old file or the new one.
-pub(crate) fn write(cache: &Utf8Path, name: &str, bytes: &[u8]) -> Result<()> {
-    let file = cache.join(name);
+/// The place of the file `name` in the folder `cache`, which is made and hidden from git.
+pub(crate) fn place(cache: &Utf8Path, name: &str) -> Result<Utf8PathBuf> {
+    let (file, rules) = (cache.join(name), cache.join(".gitignore"));
     let above_state = cache.ancestors().nth(2).context("the cache has no parent folder")?;
     refuse_links(above_state, &file)?;
-    fs_err::create_dir_all(cache)?;
-    if let Ok(mut rules) = fs_err::File::create_new(cache.join(".gitignore")) {
-        rules.write_all(IGNORE_ALL.as_bytes())?;
+    fs_err::create_dir_all(file.parent().unwrap_or(cache))?;
+    // A power cut may leave it empty.
+    if rules.symlink_metadata().map_or(true, |found| found.is_file() && found.len() == 0) {
+        fs_err::write(rules, IGNORE_ALL)?;
     }
+    Ok(file)
+}
+
+/// Replaces the file `name` in the folder `cache`. Readers see the old file or the new one.
+pub(crate) fn write(cache: &Utf8Path, name: &str, bytes: &[u8]) -> Result<()> {
+    let file = place(cache, name)?;
     let create = |path: &std::path::Path| std::fs::File::create_new(path);
     let mut new = tempfile::Builder::new().make_in(cache, create)?;
     new.write_all(bytes)?;

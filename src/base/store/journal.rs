@@ -28,7 +28,6 @@ const WRITE_HINT: &str =
 #[derive(Clone, Debug)]
 pub(super) enum Change {
     Write { bytes: Vec<u8>, permissions: Option<Permissions> },
-    MakeFolder,
     Remove,
 }
 
@@ -115,10 +114,6 @@ impl Journal {
         for (path, change) in changes {
             let folder = path.parent().unwrap_or(&self.root);
             match change {
-                Change::MakeFolder => {
-                    make_folders(path, made_folders)?;
-                    continue;
-                }
                 Change::Remove if !path.exists() => continue,
                 Change::Remove => {}
                 Change::Write { bytes, permissions } => {

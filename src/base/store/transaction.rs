@@ -37,7 +37,7 @@ impl Transaction {
     pub(crate) fn read(&self, path: &Utf8Path) -> Result<Option<Vec<u8>>> {
         match self.changes.get(path) {
             Some(Change::Write { bytes, .. }) => Ok(Some(bytes.clone())),
-            Some(Change::Remove | Change::MakeFolder) => Ok(None),
+            Some(Change::Remove) => Ok(None),
             None => read_bytes(path),
         }
     }
@@ -99,10 +99,6 @@ impl Transaction {
             self.write(path, text)?;
         }
         Ok(!taken)
-    }
-
-    pub(crate) fn make_folder(&mut self, path: &Utf8Path) -> Result<()> {
-        self.stage(path, Change::MakeFolder)
     }
 
     /// Removes a file, or a folder with all in it, if it exists. Links inside are not followed.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::base::diff;
 use crate::base::ids::TaskId;
 use crate::base::project::Project;
 use crate::base::step::{Next, Role};
@@ -95,11 +96,10 @@ impl Render for NamedTest {
         page.heading(format_args!("{} ({}) {state}:", self.name, self.path));
         let ended = |text: &str| format!("{}\n", text.trim_end());
         let (old, new) = (ended(&self.old), self.new.as_deref().map(ended).unwrap_or_default());
-        let diff = similar::TextDiff::from_lines(&old, &new);
-        let hunks = diff.grouped_ops(3).concat();
-        let steps = if hunks.is_empty() { diff.ops() } else { &hunks };
-        for line in steps.iter().flat_map(|step| diff.iter_changes(step)).take(LINES_SHOWN) {
-            page.line(format_args!("  {} {}", line.tag(), line.value().trim_end()));
+        let lines = diff::lines(&old, &new);
+        let hunks = diff::hunks(&lines, diff::CONTEXT, diff::Line::is_changed).concat();
+        for line in if hunks.is_empty() { &lines } else { &hunks }.iter().take(LINES_SHOWN) {
+            page.line(format_args!("  {} {}", line.sign(), line.text.trim_end()));
         }
     }
 }

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use super::selection::{Filter, Selection};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Git;
-use crate::base::git::ignore_rules::walk::{self, Folder, IGNORE_FILE};
 use crate::base::git::ignore_rules::{self, Ignores};
+use crate::base::walk::{self, Folder, IGNORE_FILE};
 use crate::map::frameworks;
 use crate::map::problems;
 use crate::map::stamp::{Stamp, Stamper, Watched};
@@ -292,7 +292,7 @@ fn entries_of(folder: &Folder) -> Result<Vec<(OsString, FileType)>, String> {
     let mut entries: Vec<_> = typed.collect();
     entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     let has_git = !folder.prefix.is_empty() && entries.iter().any(|(name, _)| name == ".git");
-    if has_git && walk::is_linked_worktree(&folder.path) {
+    if has_git && crate::base::git::is_linked_worktree(&folder.path) {
         return Err("it is another git worktree".into());
     }
     Ok(entries)

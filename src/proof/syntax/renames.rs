@@ -1,12 +1,10 @@
 //! What a change renamed in the code, and an old test with nothing but that applied to it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{Duration, Instant};
-
-use similar::{Algorithm, DiffOp};
 
 use super::body::short_name;
 use super::{Contents, may_hold_tests};
+use crate::base::diff;
 use crate::base::git::Change;
 use crate::base::php::{self, NodeExt};
 
@@ -76,16 +74,10 @@ impl Renames {
             return old.to_owned();
         }
         let (mut words, new_words) = (words_of(old), words_of(new));
-        let deadline = Instant::now().checked_add(Duration::from_secs(2));
-        for step in
-            similar::capture_diff_slices_deadline(Algorithm::Myers, &words, &new_words, deadline)
-        {
-            if let DiffOp::Replace { old_index, old_len, new_index, new_len } = step {
-                let pairs = words.iter_mut().skip(old_index).take(old_len.min(new_len));
-                for (word, renamed) in pairs.zip(new_words.iter().skip(new_index)) {
-                    if names(&self.gone, word) && names(&self.came, renamed) {
-                        *word = renamed;
-                    }
+        for change in diff::replacements(&words, &new_words) {
+            for (word, renamed) in words[change.old].iter_mut().zip(&new_words[change.new]) {
+                if names(&self.gone, word) && names(&self.came, renamed) {
+                    *word = renamed;
                 }
             }
         }

@@ -10,7 +10,7 @@ use crate::runner::agent::{Flow, Halt};
 use crate::runner::excerpt::Excerpt;
 use crate::runner::tools::{Isolation, Ran, ToolError};
 use crate::runner::trace::{Event, Span};
-use crate::task::Task;
+use crate::task::{Observer, Task, Work};
 
 pub(super) const MAX_OUTPUT_BYTES: usize = 12_000;
 const MAX_NAMED_FILES: usize = 8;
@@ -53,7 +53,8 @@ impl Engine<'_> {
         let (project, mut output) = (self.agent.project, Excerpt::new(MAX_OUTPUT_BYTES));
         let run = |setup: Setup<'_>| {
             let task = Task::load(project, &self.folder.task)?;
-            Checker::for_task(project, &task, setup, &mut output)?.run(command)
+            let work = Work::observe(&Observer::new(project), &task)?;
+            Checker::for_task(project, &task, work, setup, &mut output)?.run(command)
         };
         let evidence = self.with_checks(span, command, run).await?;
         // A check also fails by rewriting the code, whatever its exit code.

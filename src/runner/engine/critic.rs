@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use similar::TextDiff;
 
 use super::{Engine, prompts};
 use crate::base::text;
@@ -74,10 +73,7 @@ impl Engine<'_> {
             let path = project.root.join(&change.path);
             let is_secret = self.agent.hidden.contains(&path) || is_for_credentials(&path);
             if !is_secret && !before.contains('\0') && !after.contains('\0') {
-                let mut differ = TextDiff::configure();
-                let lines =
-                    differ.timeout(std::time::Duration::from_secs(1)).diff_lines(&before, &after);
-                diff.push(lines.unified_diff().to_string().as_bytes());
+                diff.push(crate::base::diff::unified(&before, &after).as_bytes());
             }
         }
         Ok(Observed { snapshot: work.snapshot, diff: diff.into_text() })

@@ -10,8 +10,8 @@ use anyhow::{Context, Result};
 use super::ignore_rules::{self, IgnoreRules, Ignores};
 use super::index::Stamp;
 use super::{FileMode, names};
-use crate::base::git::ignore_rules::walk::{self, Folder, IGNORE_FILE};
 use crate::base::store;
+use crate::base::walk::{self, Folder, IGNORE_FILE};
 
 /// Which files a snapshot holds.
 #[derive(Clone, Copy)]

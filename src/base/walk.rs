@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::fs::DirEntry;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::Ignores;
+use crate::base::git::ignore_rules::Ignores;
 
 pub(crate) const IGNORE_FILE: &str = ".gitignore";
 /// This many folders are visited sooner than threads are started.
@@ -89,29 +89,4 @@ fn spawn<'w>(
     for folder in folders {
         pool.spawn(move |pool| spawn(pool, visit(folder), visit));
     }
-}
-
-/// Whether `git worktree add` made the folder.
-pub(crate) fn is_linked_worktree(folder: &Path) -> bool {
-    git_folder(folder).parent().is_some_and(|records| records.ends_with("worktrees"))
-        && folder.join(".git").is_file()
-}
-
-/// The folder that all worktrees of the repository at `top` share. Cheaper than opening it.
-pub(super) fn common_folder(top: &Path) -> PathBuf {
-    let own = git_folder(top);
-    first_line(&own.join("commondir")).map_or_else(|| own.clone(), |common| own.join(common))
-}
-
-/// `.git`, or the folder that a file of that name points to.
-fn git_folder(top: &Path) -> PathBuf {
-    let link = first_line(&top.join(".git"));
-    top.join(
-        link.as_deref().and_then(|link| link.strip_prefix("gitdir:")).map_or(".git", str::trim),
-    )
-}
-
-fn first_line(file: &Path) -> Option<String> {
-    let text = file.is_file().then(|| fs_err::read_to_string(file))?.ok()?;
-    text.lines().next().map(String::from)
 }
