@@ -266,9 +266,9 @@ fn stage(
         }
     }
     for (name, content) in files {
-        transaction.write(&request.folder.join(name), content)?;
+        transaction.write_derived(&request.folder.join(name), content)?;
     }
-    transaction.write(&request.folder.join(META_FILE), json::pretty(meta)?)
+    transaction.write_derived(&request.folder.join(META_FILE), json::pretty(meta)?)
 }
 
 fn new_id(task: &str, now: &Time) -> String {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 use super::{Subject, diff, reach};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Change;
@@ -176,10 +178,9 @@ fn security_terms(text: &str) -> impl Iterator<Item = &'static str> {
 
 /// Lower-case words, with `LoginForm`, `SQLQuery` and `user_role` taken apart.
 fn words(text: &str) -> BTreeSet<String> {
+    let runs = text.as_bytes().split(|byte| !byte.is_ascii_alphabetic());
     let mut words = BTreeSet::new();
-    for run in
-        text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).filter(|run| !run.is_empty())
-    {
+    for run in runs.filter(|run| !run.is_empty()).collect::<FxHashSet<_>>() {
         let starts_word = |at: usize| {
             run[at].is_ascii_uppercase()
                 && (run[at - 1].is_ascii_lowercase()

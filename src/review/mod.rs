@@ -135,8 +135,8 @@ pub(crate) fn blindspots(
     let report = Report::new(subject, findings::all(project, subject));
     let json = Report::path(&subject.folder, &subject.task.id);
     let (page, prompt) = (json.with_extension("md"), json.with_extension("prompt.md"));
-    tx.write_json(&json, &report)?;
-    tx.write(&page, report.markdown())?;
+    tx.write_derived(&json, crate::base::json::pretty(&report)? + "\n")?;
+    tx.write_derived(&page, report.markdown())?;
     let text = prompts::blindspots(&report, &artifacts::records(project, subject));
     let prompt = write_prompt(project, tx, prompt, &text)?;
     Ok(Reviewed { report, files: [project.relative(&json), project.relative(&page), prompt] })
@@ -154,7 +154,7 @@ fn write_prompt(
         tx.create(&project.layout.cache().join(".gitignore"), IGNORE_ALL)?;
     }
     tx.create(&path.with_file_name(".gitignore"), "/.gitignore\n*.prompt.md\n")?;
-    tx.write(&path, secrets::mask(prompt).into_owned())?;
+    tx.write_derived(&path, secrets::mask(prompt).into_owned())?;
     Ok(project.relative(&path))
 }
 

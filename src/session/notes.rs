@@ -156,7 +156,7 @@ impl Session {
         let sections =
             PLAN_SECTIONS.map(|(title, hint)| format!("\n## {title}\n\n{hint}\n")).concat();
         let plan = format!("# Plan: {}\n{sections}", text::one_line(&self.task_id));
-        tx.write(&self.folder.join("plan.md"), plan)?;
+        tx.write_derived(&self.folder.join("plan.md"), plan)?;
         for (file, title, hint) in [
             ("decisions.md", "Decisions", "Choices made, and why: `agent-loop session record`."),
             (
@@ -171,7 +171,7 @@ impl Session {
                 "Places to resume from: `agent-loop session checkpoint`.",
             ),
         ] {
-            tx.write(&self.folder.join(file), format!("# {title}\n\n*{hint}*\n"))?;
+            tx.write_derived(&self.folder.join(file), format!("# {title}\n\n*{hint}*\n"))?;
         }
         Ok(())
     }

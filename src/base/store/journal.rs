@@ -27,7 +27,7 @@ const WRITE_HINT: &str =
 
 #[derive(Clone, Debug)]
 pub(super) enum Change {
-    Write { bytes: Vec<u8>, permissions: Option<Permissions> },
+    Write { bytes: Vec<u8>, permissions: Option<Permissions>, is_synced: bool },
     Remove,
 }
 
@@ -116,13 +116,14 @@ impl Journal {
             match change {
                 Change::Remove if !path.exists() => continue,
                 Change::Remove => {}
-                Change::Write { bytes, permissions } => {
+                Change::Write { bytes, permissions, is_synced } => {
                     make_folders(folder, made_folders)?;
                     if unsynced.len() == SYNCS_AT_ONCE {
                         sync_together(&std::mem::take(&mut unsynced))?;
                     }
                     let file = write(&self.staged(steps.len()), bytes, permissions.as_ref());
-                    unsynced.push(file.with_context(|| format!("cannot write {path}"))?);
+                    let file = file.with_context(|| format!("cannot write {path}"))?;
+                    unsynced.extend((*is_synced && !bytes.is_empty()).then_some(file));
                 }
             }
             check_writable(folder).with_context(|| format!("cannot write {path}"))?;
@@ -139,7 +140,10 @@ impl Journal {
         }
         // The journal is flushed with the files, and counts only once it has its name.
         let draft = self.scratch.join(JOURNAL).with_extension("draft");
-        unsynced.push(write(&draft, json::compact(&steps)?.as_bytes(), None)?);
+        let journal = write(&draft, json::compact(&steps)?.as_bytes(), None)?;
+        let must_last =
+            |change: &&Change| !matches!(change, Change::Write { is_synced: false, .. });
+        unsynced.extend((changes.values().filter(must_last).count() > 1).then_some(journal));
         sync_together(&unsynced)?;
         fs_err::rename(draft, self.scratch.join(JOURNAL))?;
         Ok(steps)
@@ -258,7 +262,7 @@ mod tests {
     fn killed_after(done: usize) -> (tempfile::TempDir, Journal) {
         let folder = tempfile::tempdir().unwrap();
         let root = Utf8PathBuf::try_from(folder.path().canonicalize().unwrap()).unwrap();
-        let write = || Change::Write { bytes: b"new".into(), permissions: None };
+        let write = || Change::Write { bytes: b"new".into(), permissions: None, is_synced: true };
         let changes = [("a", write()), ("b", write()), ("c", Change::Remove)];
         let changes: IndexMap<_, _> =
             changes.map(|(name, change)| (root.join(name), change)).into();
@@ -300,7 +304,7 @@ mod tests {
     fn a_change_that_never_began_leaves_no_empty_folder() {
         let (_folder, journal) = killed_after(3);
         journal.recover().unwrap();
-        let write = Change::Write { bytes: b"new".into(), permissions: None };
+        let write = Change::Write { bytes: b"new".into(), permissions: None, is_synced: true };
         let changes = IndexMap::from([(journal.root.join("new/deep/file"), write)]);
         journal.prepare(&changes, &mut Vec::new()).unwrap();
         assert!(journal.root.join("new/deep").exists());

@@ -1,5 +1,7 @@
 //! A set of file changes that happens whole or not at all.
 
+use std::fs::Permissions;
+
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexMap;
@@ -54,8 +56,18 @@ impl Transaction {
         bytes: impl Into<Vec<u8>>,
         model: &Utf8Path,
     ) -> Result<()> {
-        let permissions = if_exists(fs_err::metadata(model))?.map(|found| found.permissions());
-        self.stage(path, Change::Write { bytes: bytes.into(), permissions })
+        let (bytes, permissions) = (bytes.into(), mode_of(model)?);
+        self.stage(path, Change::Write { bytes, permissions, is_synced: true })
+    }
+
+    /// Like [`Self::write`], for what a command can make again. The commit does not wait for the disk to have it.
+    pub(crate) fn write_derived(
+        &mut self,
+        path: &Utf8Path,
+        text: impl Into<Vec<u8>>,
+    ) -> Result<()> {
+        let (bytes, permissions) = (text.into(), mode_of(path)?);
+        self.stage(path, Change::Write { bytes, permissions, is_synced: false })
     }
 
     /// Replaces the file with `text` (LF), in the encoding and line ends that it had.
@@ -132,6 +144,10 @@ impl Transaction {
         self.changes.insert(path.to_owned(), change);
         Ok(())
     }
+}
+
+fn mode_of(path: &Utf8Path) -> Result<Option<Permissions>> {
+    Ok(if_exists(fs_err::metadata(path))?.map(|found| found.permissions()))
 }
 
 /// A repository can hold a link to anywhere, so none is followed below the root.
