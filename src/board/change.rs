@@ -9,6 +9,7 @@ use super::worktrees::Worktrees;
 use super::{Board, Card, CardId, ClaimRequest, Fault, Field, Lane, listed, verify};
 use crate::base::error::ErrorKind;
 use crate::base::ids::Actor;
+use crate::base::secrets;
 use crate::base::store::Transaction;
 
 #[derive(Debug)]
@@ -138,6 +139,7 @@ impl Change {
 impl Draft<'_> {
     pub(super) fn update(&mut self, fields: &[(Field, String)]) -> Result<()> {
         for (field, value) in fields {
+            secrets::refuse_in(&format!("the card's {}", field.label()), value)?;
             self.set(*field, value)?;
         }
         self.touch()

@@ -115,7 +115,8 @@ fn credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
             }
             let found = (private_key(word, rest).or_else(|| url_password(rest)))
                 .or_else(|| authorization(word, rest))
-                .or_else(|| assigned_value(word, rest));
+                .or_else(|| assigned_value(word, rest))
+                .or_else(|| short_option(&text[..start], word, &text[start..]));
             if let Some((from, value)) = found {
                 let start = text.len() - from.len();
                 at = start + value.len();
@@ -171,6 +172,25 @@ fn authorization<'a>(word: &str, rest: &'a str) -> Found<'a> {
         is_random(token) && token.len().is_multiple_of(4) && (has_digit || token.ends_with('='))
     };
     (is_token && is_literal(token)).then_some((from, token))
+}
+
+/// `mysql -pPASSWORD`, `sshpass -p PASSWORD`, `redis-cli -a PASSWORD` or `curl -u USER:PASSWORD`.
+fn short_option<'a>(before: &str, word: &str, from_word: &'a str) -> Found<'a> {
+    const LONGEST_COMMAND: usize = 300;
+    let (programs, value): (&[&str], _) = match (word, from_word[word.len()..].strip_prefix(' ')) {
+        ("-a", Some(value)) => (&["redis-cli", "valkey-cli"], value),
+        ("-u" | "--user", Some(login)) => {
+            (&["curl"], login.trim_start_matches(|c| c != ':' && c != ' ').strip_prefix(':')?)
+        }
+        ("-p", Some(value)) => (&["sshpass"], value),
+        _ => (&["mysql", "mariadb"], from_word.strip_prefix("-p")?),
+    };
+    let line = &before[before.floor_char_boundary(before.len().saturating_sub(LONGEST_COMMAND))..];
+    let mut words = line.rsplit(['\n', ';', '|', '&']).next()?.split([' ', '/', '`', '"', '\'']);
+    words.find(|word| programs.iter().any(|program| word.starts_with(program)))?;
+    let from = value.trim_start_matches(['"', '\'']);
+    let password = leading(from, |c| !c.is_whitespace() && !"\"'`".contains(c));
+    is_literal(password).then_some((from, password))
 }
 
 /// The value in `NAME=value`, `name: value`, `'name' => 'value'`, `--name value` or

@@ -14,6 +14,10 @@ fn a_credential_is_masked_and_the_rest_stays() {
         ("PAY_KEY=#", "made-up-4711"),
         ("mysql --password=# shop", "p&ss"),
         ("mysql --password # shop", "hunter2"),
+        ("mysql -uroot -p# -e 'select 1'", "hunter2"),
+        ("/usr/bin/mariadb-dump -p'#' shop", "hunter2"),
+        ("curl -s -u bob:# x", "hunter2"),
+        ("sshpass -p # ssh x", "hunter2"),
         ("It needs password: #", "example-only"),
         ("db:\n  password: #\n  port: 1", "swordfish"),
         ("token: # was sent", "abc123def"),
@@ -60,6 +64,7 @@ fn prose_code_and_commands_pass() {
         "mysql://app:${DB_PASSWORD}@db and ssh://git@host:22/a and http://host:80/a@b",
         "The file starts with -----BEGIN PRIVATE KEY----- and must not be committed",
         "git switch sk-1234-fix-the-rounding-of-cart-totals",
+        "mysql -uroot -p$DB_PASSWORD; mkdir -pv a; mysql -p shop; docker run -u 1000:1000 php",
         "Das Passwort: größer als nötig",
     ] {
         assert_eq!(mask(text), text);

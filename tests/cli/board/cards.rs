@@ -250,3 +250,9 @@ fn an_error_has_its_kind() {
         assert_eq!(error["kind"], kind, "{command}");
     }
 }
+
+#[test]
+fn a_card_takes_no_credential() {
+    let run = library().run("board card create --title APP_SECRET=9f8e7d6c5b4a");
+    run.exits(1).has("looks like a credential").lacks("9f8e7d6c5b4a");
+}
