@@ -29,6 +29,8 @@ pub(super) struct OldTests {
     pub(super) are_only_renamed: bool,
     /// Tests that pass in the work tree and fail in any copy of it.
     pub(super) unjudged: Vec<String>,
+    /// Tests that failed on the base, and pass only as the task rewrote them, each with its file.
+    pub(super) turned_green: BTreeMap<String, String>,
 }
 
 impl OldTests {
@@ -185,8 +187,13 @@ impl OldTests {
         if passing.is_empty() && confirmed.is_empty() && !doubtful.is_empty() {
             return Err(NotReplayable::as_nothing_passes(&control).into());
         }
-        let unjudged = doubtful.iter().filter(|case| !confirmed.contains(&case.id()));
-        self.unjudged = text::tidy_list(unjudged.map(|case| case.test_title()));
+        let was_failing: BTreeSet<_> = self.on_base.with(Outcome::Failed).map(Case::id).collect();
+        let (mut mended, unjudged): (Vec<&Case>, Vec<_>) =
+            doubtful.into_iter().partition(|case| confirmed.contains(&case.id()));
+        mended.retain(|case| was_failing.contains(&case.id()));
+        self.unjudged = text::tidy_list(unjudged.iter().map(|case| case.test_title()));
+        self.turned_green =
+            mended.iter().map(|case| (case.test_title(), case.file.clone())).collect();
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! From the checks' reports to a proof: which replays a change calls for, and what they show.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -37,6 +37,8 @@ pub(crate) struct Findings {
     pub(crate) not_replayed: Option<String>,
     /// Old tests that cannot be replayed, although others can.
     pub(crate) unjudged: Vec<String>,
+    /// Old tests that failed on the base, and pass only as the task rewrote them, each with its file.
+    pub(crate) turned_green: BTreeMap<String, String>,
     pub(crate) tampering: Vec<Diagnostic>,
     /// The files outside the project that the tests loaded.
     pub(crate) loaded_siblings: Vec<String>,
@@ -138,8 +140,8 @@ fn replay(
     }
     let mut old = OldTests::replay(replayer, syntax)?;
     findings.proof.changed_tests = old.changed_tests(changes, syntax, now);
-
     findings.unjudged.clone_from(&old.unjudged);
+    findings.turned_green.clone_from(&old.turned_green);
 
     // A new data set is a new test too, and so is any test of a runner whose syntax is not read.
     let changed_cases =

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use regex::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 
 use super::changeset::{self, Changeset};
 use super::environment;
@@ -153,7 +153,7 @@ fn test_awareness(changes: &Changeset) -> Vec<Diagnostic> {
             r#"['"]test(ing)?['"]\s*[!=]==?[^;{]*(?i:env)"#,
             r"(debug_backtrace|get_declared_classes|get_included_files)\([^;]*Test",
         ];
-        Regex::new(&signs.join("|")).ok()
+        RegexBuilder::new(&signs.join("|")).unicode(false).build().ok()
     });
     // Settings choose by environment, and a package's helpers for its users' tests speak of PHPUnit.
     let may_ask = |path: &str| path.starts_with("config/") || path.contains("/Testing/");
@@ -165,10 +165,12 @@ fn test_awareness(changes: &Changeset) -> Vec<Diagnostic> {
     let moved: BTreeSet<_> =
         sources.iter().flat_map(|(_, [removed, _])| removed.values()).collect();
     let mut found = Vec::new();
-    for (path, [removed, added]) in sources.iter().filter(|(path, _)| !may_ask(path)) {
+    for (path, [removed, added]) in
+        sources.iter().filter(|(path, [_, added])| !may_ask(path) && !added.is_empty())
+    {
         let asks = |line: &String| {
             !line.starts_with(['*', '/', '#'])
-                && QUESTION.as_ref().is_some_and(|question| question.is_match(line))
+                && QUESTION.as_ref().is_some_and(|question| question.is_match(line.as_bytes()))
         };
         // As many as were taken out here were merely reworded.
         let reworded = removed.values().filter(|line| asks(line)).count();

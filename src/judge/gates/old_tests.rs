@@ -24,6 +24,9 @@ fn judge(facts: &Facts) -> Verdict {
         return Verdict::fail(detail, remedy).then(ask).with(findings);
     }
     let remedy = "a person has to read the changes to the tests";
+    let unasked =
+        found.turned_green.iter().filter(|(test, path)| !facts.may_change_test(path, test));
+    let turned_green: Vec<_> = unasked.map(|(test, _)| test).collect();
     match (found.proof.level, &found.not_replayed) {
         (Level::ExitCode, _) => Verdict::skip("not judged: no check reports its tests"),
         (_, Some(why)) => Verdict::warn(format_args!("not judged: {why}"), remedy),
@@ -34,6 +37,13 @@ fn judge(facts: &Facts) -> Verdict {
                 remedy,
             )
             .with(findings)
+        }
+        _ if !turned_green.is_empty() => {
+            let tests = some_of(&turned_green, 5);
+            let detail = format!(
+                "{tests} failed on the base; the test was changed, and the old one still fails"
+            );
+            Verdict::warn(detail, remedy).with(findings)
         }
         _ if changed.is_empty() => Verdict::pass("all that passed on the base still passes"),
         _ => {

@@ -162,3 +162,18 @@ fn a_line_that_one_test_runs_often_is_still_traced_to_the_next() {
     add_witness(&repo);
     finish(&repo).exits(0).has("notice 3 of 3 mutants");
 }
+
+#[test]
+#[ignore = "needs PHPUnit"]
+fn a_red_test_that_passes_only_as_rewritten_is_pointed_out() {
+    let repo = till();
+    repo.replace(TEST, "'tax 7'", "'VAT 7'");
+    start(&repo, "phpunit", "");
+    repo.replace(TEST, "'VAT 7'", "'tax 7'");
+    finish(&repo).exits(0).has("[WARN] old_tests: TaxTest::testLabel failed on the base");
+
+    repo.sh("git checkout -q tests");
+    repo.replace(TAX, "tax $cents", "VAT $cents");
+    repo.append(TEST, "// mended in the code\n");
+    finish(&repo).exits(0).lacks("[WARN] old_tests");
+}
