@@ -306,11 +306,11 @@ impl Janitor {
     pub(crate) fn of(folder: &Utf8Path) -> Result<Self> {
         let (input, orders) = std::io::pipe()?;
         let script = ["-c", Self::SCRIPT, "sh", folder.as_str()];
-        let mut command = Job::new("sh", "/".into()).args(script).env("group", None).command;
+        let mut command = Job::new("/bin/sh", "/".into()).args(script).env("group", None).command;
         #[cfg(unix)]
         set_apart(&mut command, false);
         let child = command.stdin(input).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        let child = child.context("cannot run `sh`").hint("check that it is on PATH")?;
+        let child = child.context("cannot run /bin/sh")?;
         Ok(Self { folder: folder.to_owned(), orders: Some(orders), child })
     }
 }

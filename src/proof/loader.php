@@ -9,10 +9,13 @@ declare(strict_types=1);
     if (PHP_SAPI !== 'cli' || class_exists('AgentLoopProbe', false)) {
         return;
     }
-    // This file lies in .agent-loop/, or in agent-loop's Composer package.
-    $root = dirname(__DIR__, basename(__DIR__) === '.agent-loop' ? 1 : 3);
+    // This file lies in .agent-loop/, or in a Composer package at any depth below the project.
+    $root = dirname(__DIR__);
+    while (!@is_dir("$root/.agent-loop") && dirname($root) !== $root) {
+        $root = dirname($root);
+    }
     $probe = "$root/.agent-loop/cache/run/probe.php";
-    if (is_file($probe)) {
+    if (@is_file($probe)) {
         define('AGENT_LOOP_LOADER', true);
         require $probe;
     }

@@ -12,7 +12,7 @@ use crate::base::composer::Manifest;
 use crate::base::error::{Hint, refuse};
 use crate::base::process::{End, Janitor, Job};
 use crate::base::project::Project;
-use crate::base::store::{self, IGNORE_ALL};
+use crate::base::store::{self, cache};
 use crate::base::{env, ids, json, text};
 
 const PROBE: &str = include_str!("probe.php");
@@ -37,7 +37,7 @@ pub(super) enum Mode {
 pub(super) struct Probe {
     pub(super) folder: Utf8PathBuf,
     janitor: Janitor,
-    _turn: Option<File>,
+    _locks: [Option<File>; 2],
 }
 
 impl Probe {
@@ -45,13 +45,13 @@ impl Probe {
     pub(super) fn create(project: &Project, is_replay: bool) -> Result<Self> {
         let is_nested = env::var(env::IN_CHECK).is_some();
         let is_shared = has_loader(project) && !is_nested;
-        let turn = (!is_nested).then(|| wait_for_turn(project, is_replay || is_shared)).flatten();
-        let folder = if is_shared {
-            let folder = project.root.join(SHARED_FOLDER);
-            let mut tx = project.transaction()?;
-            tx.create(&folder.with_file_name(".gitignore"), IGNORE_ALL)?;
-            tx.remove(&folder)?;
-            tx.commit()?;
+        // The loader knows one folder, so the checks of one worktree take turns in it.
+        let cache = project.root.join(".agent-loop/cache");
+        let shared = is_shared.then(|| cache::place(&cache, "run")).transpose()?;
+        let folder_lock = is_shared.then(|| lock(&cache, true)).flatten();
+        let turn = (!is_nested).then(|| wait_for_turn(project, is_replay)).flatten();
+        let folder = if let Some(folder) = shared {
+            store::if_exists(fs_err::remove_dir_all(&folder))?;
             folder
         } else {
             let temporary = Utf8PathBuf::try_from(fs_err::canonicalize(std::env::temp_dir())?)?;
@@ -68,7 +68,7 @@ impl Probe {
             "agent_loop.prepend=${{auto_prepend_file}}\nauto_prepend_file=\"{quoted}/probe.php\"\n"
         );
         fs_err::write(folder.join("probe.ini"), ini)?;
-        Ok(Self { folder, janitor, _turn: turn })
+        Ok(Self { folder, janitor, _locks: [turn, folder_lock] })
     }
 
     /// Forgets the last run, and makes `job` report here. `tree` is the project's root in a replay.
@@ -196,7 +196,11 @@ pub(crate) fn has_loader(project: &Project) -> bool {
 
 /// Runs of one suite share a database, also across worktrees. `None` where nothing can be locked.
 fn wait_for_turn(project: &Project, is_exclusive: bool) -> Option<File> {
-    let folder = File::open(project.git()?.common_folder().ok()?.join("objects")).ok()?;
+    lock(&project.git()?.common_folder().ok()?.join("objects"), is_exclusive)
+}
+
+fn lock(folder: &Utf8Path, is_exclusive: bool) -> Option<File> {
+    let folder = File::open(folder).ok()?;
     if is_exclusive { folder.lock() } else { folder.lock_shared() }.ok()?;
     Some(folder)
 }
