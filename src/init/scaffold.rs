@@ -72,6 +72,7 @@ pub(crate) enum Action {
 
 /// Overwrites nothing. It adds to `.gitattributes`, and with `enforce` or `checks` to the settings.
 pub(crate) fn scaffold(project: &Project, request: &Scaffold<'_>) -> Result<Scaffolded> {
+    let project = &clear_of_own_files(project)?;
     let mut writer = Scaffolding { project, tx: project.transaction()?, files: Vec::new() };
     let layout = &project.layout;
     request.checks.iter().try_for_each(|check| secrets::refuse_in("the check", check))?;
@@ -105,6 +106,22 @@ pub(crate) fn scaffold(project: &Project, request: &Scaffold<'_>) -> Result<Scaf
         test_command: test_command::find(&project.root).filter(|_| checks.is_empty()),
         checks,
     })
+}
+
+/// Where the project has a `todo` file or pages of its own in `tasks/`, ours go into the state folder.
+fn clear_of_own_files(project: &Project) -> Result<Project> {
+    let (mut project, layout) = (project.clone(), &project.layout);
+    let is_own_page = |page: &Utf8PathBuf| {
+        !page.file_stem().is_some_and(|name| name.ends_with(|c: char| c.is_ascii_digit()))
+    };
+    let clashes = layout.board.join("todo").is_file()
+        || layout.tasks.is_file()
+        || store::files_in(&layout.tasks, "md")?.iter().any(is_own_page);
+    if clashes && !layout.state.exists() && Board::find(&project)?.is_none() {
+        project.layout.board.clone_from(&layout.state);
+        project.layout.tasks = layout.state.join("tasks");
+    }
+    Ok(project)
 }
 
 struct Scaffolding<'a> {

@@ -12,6 +12,10 @@ use crate::base::store::Transaction;
 use crate::board::{self, Board, Followed};
 use crate::task::contract::Contract;
 
+/// Outside quotes, a command hardly ever has one of these.
+const PROSE_WORDS: [&str; 12] =
+    ["the", "an", "that", "sure", "and", "or", "by", "with", "is", "are", "it", "manually"];
+
 /// What a transition has to say beside its result.
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Remarks {
@@ -37,12 +41,23 @@ pub(super) fn checks_on_card(project: &Project, task: &TaskId) -> Result<Vec<Str
     let text = card.map(|card| card.validation).unwrap_or_default();
     let is_command = |text: &&str| {
         let program = text.split_whitespace().find(|word| !word.contains('=')).unwrap_or_default();
-        // A package's program may not be installed yet.
+        // A package's program may not be installed yet, nor a script written.
         program.contains("bin/")
+            || program.starts_with("./")
             || which::which_in(program, env::var("PATH"), &project.root).is_ok()
     };
-    let candidates: Vec<_> =
-        if text.contains('`') { text.split('`').skip(1).step_by(2).collect() } else { vec![&text] };
+    // `make sure totals round` and `test the checkout` start with the names of programs.
+    let is_prose = text
+        .split(['"', '\''])
+        .next()
+        .into_iter()
+        .flat_map(str::split_whitespace)
+        .any(|word| PROSE_WORDS.contains(&word));
+    let candidates: Vec<_> = if text.contains('`') {
+        text.split('`').skip(1).step_by(2).collect()
+    } else {
+        Vec::from_iter((!is_prose).then_some(text.as_str()))
+    };
     Ok(candidates.into_iter().filter(is_command).map(String::from).collect())
 }
 

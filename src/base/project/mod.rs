@@ -39,6 +39,12 @@ impl Project {
         Self::at(root, cwd)
     }
 
+    /// Like [`Self::open`], for a PHP project that may lie in a subfolder and have no state yet.
+    pub(crate) fn open_to_set_up(directory: Option<&Utf8Path>) -> Result<Self> {
+        let cwd = root::resolve(directory)?;
+        Self::at(root::find_to_set_up(&cwd, directory.is_some()), cwd)
+    }
+
     /// Like [`Self::open`], but unreadable settings give way to the defaults, and their error comes along.
     pub(crate) fn open_leniently(
         directory: Option<&Utf8Path>,

@@ -12,6 +12,7 @@ mod trust;
 use anyhow::Result;
 
 use super::{Exit, Output, Start};
+use crate::base::project::Project;
 use crate::init::{Kind, Report};
 use crate::ui::Ui;
 
@@ -65,7 +66,11 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &InitArgs) -> Result<Exit> {
     ui.label_errors("[FAIL]");
     let project = |ui: &mut Ui| start.project(ui);
     match &args.command {
-        Command::Project(args) => project(ui).and_then(|it| project::run(ui, &it, args)),
+        Command::Project(args) => {
+            let project = Project::open_to_set_up(start.directory.as_deref())?;
+            ui.shorten_paths(&project.root);
+            project::run(ui, &project, args)
+        }
         Command::Scaffold(args) => project(ui).and_then(|it| scaffold::run(ui, &it, args)),
         Command::Setup(args) => project(ui).and_then(|it| setup::run(ui, &it, args)),
         Command::Trust(command) => project(ui).and_then(|it| trust::run(ui, &it, command)),

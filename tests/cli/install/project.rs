@@ -88,11 +88,38 @@ fn a_plan_takes_its_check_from_the_card_if_that_names_a_command() {
     for (on_card, expected) in [
         ("sh tests/run.sh --all", &["sh tests/run.sh --all"][..]),
         ("`sh a.sh` and then `sh b.sh`, as `Cart` changes", &["sh a.sh", "sh b.sh"]),
+        ("test the checkout by hand", &["true"]),
+        ("./lint.sh", &["./lint.sh"]),
         ("Ask the shop's owner to look", &["true"]),
     ] {
         let repo = project("--check true");
         repo.ok(&format!("board card create T-1 --title Tidy --validation \"{on_card}\""));
         let planned = repo.ok("workflow plan T-1 --by ann --file src --format json").json();
         assert_eq!(planned["brief"]["validation"], json!(expected));
+    }
+}
+
+#[test]
+fn an_application_in_a_subfolder_is_set_up_there() {
+    let repo = TestRepo::new();
+    repo.write("backend/composer.json", "{}");
+    repo.write("backend/app/Cart.php", "<?php\n");
+    repo.write("backend/artisan", "");
+    repo.run_in("backend/app", "init project --agent none").exits(0).has("php artisan test");
+    assert!(repo.exists("backend/.agent-loop/init.json") && !repo.exists(".agent-loop"));
+}
+
+#[test]
+fn a_projects_own_tasks_and_todo_are_left_alone() {
+    for own in ["tasks/README.md", "todo"] {
+        let repo = TestRepo::new();
+        repo.write(own, "Ours.\n");
+        set_up(&repo, "--prefix T --check true").exits(0);
+        repo.ok("workflow plan --by ann --goal g --file src");
+        repo.ok("verify --strict");
+        assert!(
+            repo.exists(".agent-loop/tasks/T-1.md") && repo.exists(".agent-loop/todo/cards/T-1.md")
+        );
+        assert_eq!(repo.read(own), "Ours.\n");
     }
 }
