@@ -1,11 +1,13 @@
 //! What a lead sees: all that waits for a person, and one task as a reviewer reads it. Nothing here writes.
 
 mod board;
+mod checked;
 mod files;
 mod inbox;
 mod show;
 
 pub(crate) use self::board::{CardElsewhere, board, cards_elsewhere};
+pub(crate) use self::checked::show_checked;
 pub(crate) use self::files::{Anchored, File, Window};
 pub(crate) use self::inbox::{Inbox, Item, Kind, inbox};
 pub(crate) use self::show::{Shown, ShownWork, State, show};

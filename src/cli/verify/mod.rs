@@ -5,7 +5,6 @@ mod job;
 mod summary;
 mod text;
 
-use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::Result;
@@ -19,9 +18,8 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{ErrorKind, Hint, refusal, refuse};
 use crate::base::project::Project;
 use crate::base::store;
-use crate::desk::{self, Window};
+use crate::desk;
 use crate::page;
-use crate::task::places::{Place, Records};
 use crate::ui::{self, Ui};
 use crate::verify::{self, Options};
 use crate::workflow::pull_request::{self, Report, Request};
@@ -148,11 +146,7 @@ pub(super) fn run(ui: &mut Ui, start: &Start, args: &VerifyArgs) -> Result<Exit>
 }
 
 fn write_html(project: &Project, path: &Utf8Path, report: &Report) -> Result<()> {
-    let (here, mut shown) = (Place::Worktree(project.clone().into()), Vec::new());
-    for id in report.tasks.iter().map(|task| &task.task_id).collect::<BTreeSet<_>>() {
-        let records = Records::read(project, None, &here, id)?;
-        shown.extend(records.map(|it| desk::show(project, &it, &Window::default())).transpose()?);
-    }
+    let shown = desk::show_checked(project, report)?;
     let mut tx = project.transaction()?;
     store::refuse_foreign(path, &["<title>Review of "])?;
     tx.write(path, page::document(&shown))?;

@@ -63,6 +63,14 @@ fn judge_proposal(
         }
     }
     let text = proposal.gist();
+    let at_head = |folder| {
+        let root = branch.project.relative(&branch.project.layout.learning);
+        branch.at_head.contains_key(&format!("{root}/{folder}{id}.json"))
+    };
+    if change.after.is_none() && !IN_FORCE.into_iter().any(at_head) {
+        let message = format!("once merged, {id} no longer holds: {text}");
+        findings.push(Diagnostic::warn(RULE, message).at(&change.path));
+    }
     Ok(Some(format!(
         "{text} (approved by {})",
         proposal.approved_by.as_deref().unwrap_or("nobody")

@@ -5,7 +5,7 @@ mod report;
 
 use anyhow::Result;
 
-pub(crate) use self::report::{CheckResult, File, Report, TaskSummary};
+pub(crate) use self::report::{CheckResult, Evidence, File, Report, TaskSummary};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Change;
 use crate::base::php;

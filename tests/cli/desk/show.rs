@@ -93,3 +93,16 @@ fn the_pull_request_check_writes_the_page_over_no_other_file() {
     repo.refused(1, "verify --base main --trust-receipts --html src/Cart.php")
         .has("no earlier output");
 }
+
+#[test]
+fn the_pull_request_page_shows_what_ci_saw_and_not_what_the_receipt_says() {
+    let repo = crate::workflow::project("");
+    repo.sh("git checkout -qb work");
+    crate::workflow::approve(&repo, "test ! -e ../broken");
+    crate::workflow::work(&repo);
+    repo.ok(crate::workflow::FINISH);
+    repo.commit();
+    repo.write("../broken", "");
+    repo.run("verify --base main --html ../review.html").exits(1);
+    assert!(repo.read("../review.html").contains("failed with exit code 1"));
+}
