@@ -13,7 +13,7 @@ use super::proposal::{ProposalStatus, Proposals};
 use super::record::{Stored, wording};
 use super::{Proposal, Root, Tier, transitions};
 use crate::base::error::refuse;
-use crate::base::ids::Actor;
+use crate::base::ids::{self, Actor};
 use crate::base::project::Project;
 use crate::base::signature::{Approver, Statement};
 use crate::base::step::Step;
@@ -80,6 +80,18 @@ pub(crate) fn add_rule(
     // Sharing a target with a rejected or retired proposal would block briefings.
     let label = create::label_of(&new.text);
     let is_taken = proposals.iter().any(|old| old.target() == Some(&label));
+    // Two wordings can have one slug, above all in other scripts than Latin.
+    let is_in_use = |slug: &String| {
+        let mut in_force = proposals.iter().filter(|old| old.is_active());
+        in_force.any(|old| old.constraint.as_ref().is_some_and(|it| it.rule_id == *slug))
+    };
+    let own_id =
+        ids::slug(&new.text).filter(is_in_use).map(|slug| format!("{slug}-{}", ids::random_hex(4)));
+    let enforcement = new.enforcement.map(|it| Enforcement {
+        critical_incident: Some(reason),
+        rule_id: it.rule_id.clone().or(own_id),
+        ..it
+    });
     let proposal = NewProposal {
         target: Some(if is_taken { format!("{label} ({finding})") } else { label }),
         findings: vec![finding],
@@ -91,9 +103,7 @@ pub(crate) fn add_rule(
         reason: None,
         boundary: None,
         validation: Vec::new(),
-        enforcement: new
-            .enforcement
-            .map(|it| Enforcement { critical_incident: Some(reason), ..it }),
+        enforcement,
     };
     let id = create::add_proposal(&mut editor, &proposal)?.id;
     let (proposals, mut warnings) = (editor.ledger().proposals, Vec::new());

@@ -8,7 +8,8 @@ use crate::base::digest;
 use crate::base::error::refuse;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
-use crate::learn::{self, Lineage, Root, Transition};
+use crate::base::step::Step;
+use crate::learn::{self, Activation, Lineage, Root, Transition};
 use crate::map::{self, Index, NO_PROGRESS, Selection};
 use crate::runner::chat::{Need, Waiting};
 use crate::task::places::Place;
@@ -141,7 +142,7 @@ fn decide(
                     refuse!(Invalid, "the answer is blank"; "type it in")
                 }
                 Need::Answer(_) => waiting.answer(project, text.trim(), Some(by))?,
-                Need::Approval(_) => waiting.approve(project, by)?,
+                Need::Approval(_) => waiting.approve(project, by, key)?,
             }
             format!("The run of {task} takes that up when it is started again.")
         }
@@ -174,7 +175,14 @@ fn move_proposal(
     if digest_of(&proposal)? != read {
         refuse!(Conflict, "{id} has changed since you read it"; "reload the page");
     }
-    let moved = learn::move_proposal(project, &root, &proposal.entry.id, step, by)?;
+    let mut moved = learn::move_proposal(project, &root, &proposal.entry.id, step, by)?;
+    if let Some(Step::ActivateConstraint { id }) = &moved.next {
+        let activation = Activation { manifest: None, overwrite: false };
+        match learn::activate_constraint(project, &root, id, &activation) {
+            Ok(_) => moved.next = None,
+            Err(error) => moved.warnings.push(project.describe(&error)),
+        }
+    }
     let next = moved.next.map(|step| format!(" It takes effect after `{step}`."));
     Ok(with_warnings(
         format!("The rule is {}.{}", moved.to, next.unwrap_or_default()),

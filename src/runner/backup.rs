@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
+use walkdir::{DirEntry, WalkDir};
 
 use super::secrets::{HiddenFiles, files_in, is_generated};
 use crate::base::error::Hint;
@@ -14,6 +15,8 @@ use crate::base::{json, store};
 
 /// A larger git-ignored file is a build product or a dump, not something that a person typed.
 const MAX_IGNORED_BYTES: u64 = 1 << 20;
+/// So is a git-ignored folder with more entries.
+const MAX_IGNORED_FILES: usize = 1000;
 
 /// Each file by its path, with its id unless git ignores it.
 type Unsaved = Vec<(String, Option<FileId>)>;
@@ -78,23 +81,38 @@ fn uncommitted(
     Ok(found)
 }
 
-/// The small git-ignored files that lie among `files`, such as a person's notes.
+/// The small git-ignored files that lie among `files` or in small folders there, such as a person's notes.
 fn ignored_beside(root: &Utf8Path, files: &Files) -> Unsaved {
-    let folders = files.keys().map(|path| path.rsplit_once('/').map_or("", |(folder, _)| folder));
+    let folders = files.keys().flat_map(|path| Utf8Path::new(path).ancestors().skip(1));
     let folders: BTreeSet<_> = folders.collect();
     let mut found = Vec::new();
-    for folder in folders.into_iter().filter(|folder| !is_generated(folder)) {
+    for folder in folders.iter().filter(|folder| !is_generated(folder.as_str())) {
         for entry in root.join(folder).read_dir_utf8().into_iter().flatten().flatten() {
-            let path = Utf8Path::new(folder).join(entry.file_name()).into_string();
-            let is_small =
-                |file: std::fs::Metadata| file.is_file() && file.len() <= MAX_IGNORED_BYTES;
-            if !files.contains_key(&path) && path != ".git" && entry.metadata().is_ok_and(is_small)
-            {
-                found.push((path, None));
+            let path = folder.join(entry.file_name());
+            if !files.contains_key(path.as_str()) && !folders.contains(path.as_path()) {
+                found.extend(small_files(root, &path).into_iter().map(|path| (path, None)));
             }
         }
     }
     found
+}
+
+/// The small files at or beneath `path`. None of a folder that a tool fills.
+fn small_files(root: &Utf8Path, path: &Utf8Path) -> Vec<String> {
+    let is_filled_by_a_tool = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_for_tools = || is_generated(&name) || ["vendor", "node_modules"].contains(&&*name);
+        name == ".git" || (entry.file_type().is_dir() && is_for_tools())
+    };
+    let walk = WalkDir::new(root.join(path)).follow_root_links(false).into_iter();
+    let entries = walk.filter_entry(|entry| !is_filled_by_a_tool(entry)).flatten();
+    let entries: Vec<_> = entries.take(MAX_IGNORED_FILES + 1).collect();
+    let is_small = |entry: &&DirEntry| {
+        entries.len() <= MAX_IGNORED_FILES
+            && entry.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_IGNORED_BYTES)
+    };
+    let name = |entry: &DirEntry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned());
+    entries.iter().filter(is_small).filter_map(name).collect()
 }
 
 fn copy(from: &std::path::Path, to: &std::path::Path) -> std::io::Result<()> {

@@ -119,6 +119,7 @@ pub(crate) fn answer(
     by: Option<&Actor>,
 ) -> Result<Report> {
     let folder = RunFolder::latest_of(project, id)?;
+    Task::load(project, id)?.policy(project)?.approvals.admit("answer a run")?;
     let _lock = lock(project, id)?;
     let mut state = folder.state()?;
     let Some(Question { span, .. }) = state.question.take() else {

@@ -16,6 +16,8 @@ use crate::base::ids::{Actor, TaskId};
 use crate::base::project::{Approvals, Project, shorten_paths};
 use crate::base::record::Learning;
 use crate::base::scope::Scope;
+use crate::base::step::Step;
+use crate::base::text;
 use crate::task::Task;
 use crate::task::contract::Contract;
 use crate::workflow::{self, Opening};
@@ -56,6 +58,7 @@ pub(crate) fn run(
     let folder = choose(project, &task, options, asked_for)?;
     let mut state = folder.state()?;
     if state.status == Status::Done {
+        ensure_still_done(project, id)?;
         return Report::of(project, state);
     }
     if task.receipt.is_none() {
@@ -94,6 +97,21 @@ pub(crate) fn run(
     }
     folder.save(project, &mut state)?;
     Report::of(project, state)
+}
+
+/// A run's own record does not know what has happened to the task since.
+fn ensure_still_done(project: &Project, id: &TaskId) -> Result<()> {
+    let assessment = workflow::status(project, id)?.assessment;
+    if assessment.next.is_some() {
+        let gates: Vec<_> = assessment.failed().map(|gate| &gate.id).collect();
+        refuse!(
+            GateFailed,
+            "{id} is open again since its run finished it: {}", text::some_of(&gates, 5);
+            "see `{}`, or have it worked on again with `{}`",
+            Step::Status(Some(id.clone())), Step::RestartRun(Some(id.clone()))
+        );
+    }
+    Ok(())
 }
 
 fn usable(project: &Project, name: &SolverName, contract: &Contract) -> Result<Solver> {

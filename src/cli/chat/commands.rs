@@ -61,7 +61,7 @@ fn settle(chat: &Chat<'_>, speaker: &Speaker<'_>, approves: bool, rest: &str) ->
         refuse!(NotFound, "no run of `{task}` has asked for that here"; "wait for its notice, and name the task first");
     };
     match (approves, speaker.name.clone().or_else(|| text.parse().ok())) {
-        (true, Some(by)) => run.approve(chat.project, &by)?,
+        (true, Some(by)) => run.approve(chat.project, &by, None)?,
         (true, None) => refuse!(Invalid, "an approval needs a name"; "type /approve {task} NAME"),
         _ if text.is_empty() => {
             refuse!(Invalid, "the answer is missing"; "type /answer {task} TEXT")

@@ -182,7 +182,7 @@ impl Desk<'_> {
             self.line.bot.confirm(press, STALE);
             return Ok(());
         };
-        let outcome = run.approve(project, &actor(user)?).map(|()| commands::recorded(&run));
+        let outcome = run.approve(project, &actor(user)?, None).map(|()| commands::recorded(&run));
         self.line.bot.confirm(press, "");
         let text = outcome.unwrap_or_else(|error| format!("Error: {}", self.chat.describe(&error)));
         self.post(user, &text, Vec::new())

@@ -1,6 +1,7 @@
 //! Parked runs, as a chat puts them before its person.
 
 use anyhow::Result;
+use camino::Utf8Path;
 
 use crate::base::clock::Time;
 use crate::base::digest;
@@ -10,6 +11,8 @@ use crate::base::project::Project;
 use crate::runner::folder::{self, RunFolder, Status};
 use crate::runner::solver::{self, Consent};
 use crate::runner::{Proposal, Question};
+use crate::task::Task;
+use crate::workflow;
 
 pub(crate) struct Waiting {
     pub(crate) task: TaskId,
@@ -44,6 +47,14 @@ impl Waiting {
             }
             _ => return None,
         };
+        // Someone may have finished or dropped the task by hand.
+        let task = Task::load(project, &folder.task).ok()?;
+        let finished_at = task.receipt.as_ref().and_then(|receipt| receipt.closed_at.instant());
+        let is_overtaken = finished_at >= state.updated_at.instant()
+            && workflow::status(project, &task.id).is_ok_and(|it| it.assessment.next.is_none());
+        if is_overtaken || task.closure().is_some() {
+            return None;
+        }
         let token =
             format!("{:.24}", digest::sha256(format!("{} {} {subject}", folder.task, folder.id)));
         Some(Self { task: folder.task.clone(), token, need, since: state.updated_at, folder })
@@ -55,7 +66,12 @@ impl Waiting {
     }
 
     /// Approves the solver that was shown, as `workflow solver approve` does.
-    pub(crate) fn approve(&self, project: &Project, by: &Actor) -> Result<()> {
+    pub(crate) fn approve(
+        &self,
+        project: &Project,
+        by: &Actor,
+        key: Option<&Utf8Path>,
+    ) -> Result<()> {
         let task = &self.task;
         let Need::Approval(proposal) = &self.need else {
             refuse!(Conflict, "the run of {task} waits for an answer"; "reply with /answer {task} TEXT");
@@ -64,7 +80,7 @@ impl Waiting {
             project,
             &self.folder,
             &proposal.solver,
-            Consent { by, key: None, automatic: false },
+            Consent { by, key, automatic: false },
         )
     }
 }

@@ -77,7 +77,9 @@ impl Engine<'_> {
         let commands = self.contract.required_commands().join("\n");
         let Closing { assessment, receipt, .. } =
             self.with_checks(&asked_at, &commands, |setup| self.finish(setup, &mut output)).await?;
-        if let Some(gate) = assessment.failed().find(|gate| gate.id == gates::WORK_BRIEF) {
+        // The worker has no tool for these, so the run pauses until someone has seen to them.
+        let needs_someone = [gates::WORK_BRIEF, gates::COMMENTS];
+        if let Some(gate) = assessment.failed().find(|gate| needs_someone.contains(&&*gate.id)) {
             return Err(refusal(
                 ErrorKind::GateFailed,
                 &gate.verdict.detail,

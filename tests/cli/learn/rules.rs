@@ -83,3 +83,44 @@ fn only_a_person_adds_or_drops_a_rule_and_signs_where_that_is_the_policy() {
         repo.refused(1, command).has("--sign KEY");
     }
 }
+
+#[test]
+fn a_pull_request_that_takes_a_rule_out_of_force_says_so() {
+    let repo = TestRepo::new();
+    repo.ok(ADD);
+    repo.commit();
+    repo.sh("git checkout -qb work");
+    repo.ok("learn rule-drop cents --by lead");
+    repo.commit();
+    repo.ok("verify --base main").has("[WARN] guidance").has("no longer holds");
+}
+
+#[test]
+fn checked_rules_whose_wordings_share_a_slug_both_hold() {
+    let repo = TestRepo::new();
+    repo.write("rule.sh", "");
+    for (rule, check) in [("PHP 8 では型を書く", "a.sh"), ("PHP 8 では浮動小数を使わない", "b.sh")]
+    {
+        repo.ok(&format!(
+            "learn rule-add '{rule}' --by lead --check 'sh {check}' --rule-file rule.sh"
+        ));
+    }
+    with_task(&repo);
+    repo.ok("workflow context SHOP-1").has("sh a.sh").has("sh b.sh");
+}
+
+#[test]
+fn a_hard_constraint_that_is_approved_on_the_page_binds_the_next_task() {
+    let repo = TestRepo::with_finding();
+    repo.write("cents.sh", "");
+    let created = repo.ok(&format!(
+        "learn proposal-create --by agent --finding {} --rule 'Use cents' --scope src --check 'sh cents.sh' \
+         --reason 'All prices' --engine ci --rule-file cents.sh --critical-incident 'A cent was lost' --format json",
+        super::finding_id(1)
+    ));
+    let view = format!("proposal?id={}", created.json()["id"].as_str().unwrap());
+    let [_, approved] = crate::desk::server::Page::serve(&repo, "", &[]).fill_in(&view, "");
+    assert!(approved.contains("approved.\""), "{approved}");
+    with_task(&repo);
+    repo.ok("workflow context SHOP-1").has("checked by `sh cents.sh`");
+}

@@ -118,7 +118,8 @@ fn uncommitted_work_is_saved_before_each_start_and_the_records_are_private() {
     let bench = Bench::new([write("src/Draft.php", "<?php\n")]);
     bench.repo.write("src/Draft.php", "<?php // an afternoon\n");
     bench.repo.append("src/Price.php", "// edited\n");
-    bench.repo.write("src/.gitignore", "notes.md\n");
+    bench.repo.write("src/.gitignore", "notes.md\nlocal/\n");
+    bench.repo.write("src/local/deep/idea.md", "Cents.\n");
     bench.repo.write("src/notes.md", "Ask about rounding.\n");
     let run = bench.run(DIRECT);
     let saved = bench.run_file("saved");
@@ -126,6 +127,7 @@ fn uncommitted_work_is_saved_before_each_start_and_the_records_are_private() {
     assert_eq!(bench.repo.read(&format!("{saved}/1/src/Draft.php")), "<?php // an afternoon\n");
     assert!(bench.repo.read(&format!("{saved}/1/src/Price.php")).ends_with("// edited\n"));
     assert!(bench.repo.exists(&format!("{saved}/1/src/notes.md")));
+    assert!(bench.repo.exists(&format!("{saved}/1/src/local/deep/idea.md")));
 
     bench.repo.write("src/Draft.php", "<?php // an evening\n");
     bench.model.then([fix(), done()]);

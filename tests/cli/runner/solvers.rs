@@ -204,6 +204,10 @@ fn under_signed_a_solver_needs_the_key_and_an_unsigned_approval_is_worthless() {
     bench.run(AUTO).exits(1).has("it takes a signature");
     bench.run(RUN).exits(1).has("solver approve T-1 --by NAME --sign KEY");
     bench.repo.refused(1, APPROVE).has("it takes a signature");
+    let page = crate::desk::server::Page::serve(&bench.repo, "--by lead --sign ../lead", &[]);
+    let [_, approved] = page.fill_in("question?id=T-1", "");
+    assert!(approved.contains("\"ok\":true"), "{approved}");
+    bench.repo.ok("workflow solver show T-1").lacks("it is not approved");
     bench.repo.ok(&format!("{APPROVE} --sign ../lead"));
     bench.run(RUN).exits(0);
 }

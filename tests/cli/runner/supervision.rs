@@ -84,6 +84,8 @@ fn an_escalated_question_parks_until_it_is_answered() {
         );
         assert!(parked["question"]["text"].as_str().unwrap().contains("Round up or to even?"));
     }
+    let as_agent = bench.run_with("workflow answer T-1 accept --by lead", &[("CLAUDECODE", "1")]);
+    as_agent.exits(1).has("only a person may answer a run");
     bench.repo.ok("workflow answer T-1 'Half up.' --by lead");
     bench.repo.refused(1, "workflow answer T-1 twice").has("waits for no answer");
     bench.run(DIRECT).exits(0);
@@ -159,4 +161,26 @@ fn a_reproduction_that_does_not_fail_is_caught() {
     let bench = Bench::new(drafted(&[ai("reproduce"), red], [done(), text("STOP")]));
     bench.run(AUTO).exits(1).has("check failed");
     assert!(bench.model.seen()[4].last().contains("had to fail, and did not"));
+}
+
+#[test]
+fn a_finished_run_is_not_done_once_its_task_is_open_again() {
+    let bench = Bench::new([fix(), done()]);
+    bench.run(DIRECT).exits(0);
+    bench.run(DIRECT).exits(0);
+    bench.repo.ok("review comment T-1 --by lead Why?");
+    bench.run(DIRECT).exits(1).has("is open again").has("comments");
+
+    // The worker cannot reply, so the run stops at once.
+    bench.model.then([done()]);
+    bench.run(&format!("{DIRECT} --restart")).exits(1).has("review reply T-1 1");
+}
+
+#[test]
+fn a_question_leaves_the_inbox_when_the_task_is_finished_by_hand() {
+    let bench = Bench::new([text("Up or to even? [question]"), text("ESCALATE")]);
+    bench.run(DIRECT).exits(1);
+    bench.repo.append("src/Price.php", "// round(\n");
+    bench.repo.ok(crate::workflow::FINISH);
+    bench.repo.ok("workflow inbox").has("finished T-1").lacks("question");
 }
