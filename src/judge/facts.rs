@@ -1,5 +1,7 @@
 //! Everything that the gates depend on, whether it was read from a work tree or from commits.
 
+use std::collections::BTreeSet;
+
 use super::briefing::Briefing;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::ids::TaskId;
@@ -45,6 +47,8 @@ pub(crate) struct Facts {
     pub(crate) block: Option<Message>,
     /// The standing approval that covers the changes outside the scope.
     pub(crate) standing_approval: Option<String>,
+    /// The files that a later task has changed since this one finished.
+    pub(super) taken_over: BTreeSet<String>,
     pub(crate) local: Local,
 }
 
@@ -122,6 +126,7 @@ impl Facts {
             open_comments: Vec::new(),
             block: None,
             standing_approval: None,
+            taken_over: BTreeSet::new(),
             local: Local::default(),
         }
     }
@@ -167,19 +172,24 @@ impl Facts {
         (!self.has_new_work() && !has_failed_since && !is_held).then_some(receipt)
     }
 
-    /// Whether a finished task's scope holds other content than its receipt records.
+    /// Whether a finished task has been worked on since its receipt.
     pub(crate) fn has_new_work(&self) -> bool {
+        self.changed_since_receipt().iter().any(|path| !self.taken_over.contains(*path))
+    }
+
+    /// The files in a finished task's scope that hold other content than its receipt records.
+    pub(super) fn changed_since_receipt(&self) -> Vec<&String> {
         let (Some(contract), Some(receipt), Some(work), None) =
             (&self.contract, &self.receipt, self.known_work(), &self.spent_on)
         else {
-            return false;
+            return Vec::new();
         };
         let scope = Scope::new(&contract.brief.scope).unwrap_or_default();
-        let recorded = receipt.changes.iter().filter(|(path, _)| scope.contains(path));
-        recorded.into_iter().any(|(path, file)| work.files().get(path) != file.as_ref())
-            || work.changes.iter().any(|change| {
-                scope.contains(&change.path) && !receipt.changes.contains_key(&change.path)
-            })
+        let recorded = receipt.changes.iter();
+        let altered = recorded.filter(|(path, file)| work.files().get(*path) != file.as_ref());
+        let changed = work.changes.iter().map(|change| &change.path);
+        let added = changed.filter(|path| !receipt.changes.contains_key(*path));
+        altered.map(|(path, _)| path).chain(added).filter(|path| scope.contains(path)).collect()
     }
 
     /// A path from the root as it must be typed in the working directory.

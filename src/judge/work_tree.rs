@@ -1,6 +1,7 @@
 //! Reading a task's facts from the checkout.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 
@@ -42,6 +43,7 @@ impl<'a> Reader<'a> {
     /// For showing. A finished task's checks are those of its receipt, while that stands.
     pub(crate) fn facts(&self, task: &Task) -> Result<Facts> {
         let mut facts = self.read(task)?;
+        facts.taken_over = self.taken_over(&facts)?;
         match facts.standing_receipt() {
             Some(receipt) => {
                 facts.checks = task.checks(&facts.policy, receipt.snapshot.as_deref())?
@@ -56,6 +58,22 @@ impl<'a> Reader<'a> {
         let mut facts = self.read(task)?;
         self.weigh_passes(&mut facts);
         Ok(facts)
+    }
+
+    /// An open task accounts for a change too, unless a comment may have sent the agent back to this one.
+    fn taken_over(&self, facts: &Facts) -> Result<BTreeSet<String>> {
+        let mut paths = facts.changed_since_receipt();
+        if let Some((receipt, work)) =
+            facts.receipt.as_ref().zip(facts.known_work()).filter(|_| !paths.is_empty())
+        {
+            let was_discussed = !Notes::of(self.observer.project, &facts.id)?.threads().is_empty();
+            paths.retain(|path| {
+                let (file, since) = (work.files().get(*path).copied(), &receipt.closed_at);
+                self.observer.was_finished_by_another(&facts.id, since, path, file)
+                    || (!was_discussed && self.observer.is_in_an_open_scope(path))
+            });
+        }
+        Ok(paths.into_iter().cloned().collect())
     }
 
     /// Takes back the passes of another environment. If all stand, so does what their tests showed.

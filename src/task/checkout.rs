@@ -103,6 +103,12 @@ impl Task {
         tx.create(&marker(project, &self.id), "").map(drop)
     }
 
+    /// Like [`Self::take_up`], and [`Self::taken_up_at`] becomes now.
+    pub(crate) fn take_up_anew(&self, project: &Project, tx: &mut Transaction) -> Result<()> {
+        self.take_up(project, tx)?;
+        tx.write(&marker(project, &self.id), "")
+    }
+
     /// When this checkout planned the task or took it up, by the file system's clock.
     pub(crate) fn taken_up_at(&self, project: &Project) -> Option<std::time::SystemTime> {
         marker(project, &self.id).metadata().ok()?.modified().ok()

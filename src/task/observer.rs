@@ -1,6 +1,6 @@
 //! One look at the work tree, which any number of tasks can be measured against.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell, RefMut};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use super::{Current, Stage, Task};
+use crate::base::clock::Time;
 use crate::base::git::{
     Change, Descent, FileId, Files, Git, IgnoreRules, KnownIds, ObjectId, Selection, Snapshot,
     ignore_rules,
@@ -136,19 +137,38 @@ impl<'a> Observer<'a> {
 
     /// Whether a change outside the contract's scope is another task's work.
     pub(super) fn is_other_work(&self, contract: &Contract, change: &Change) -> bool {
-        let mut neighbours = self.neighbours.borrow_mut();
-        let neighbours =
-            neighbours.get_or_insert_with(|| Neighbours::load(self.project).unwrap_or_default());
-        if neighbours.open_scopes.contains(&change.path) {
-            return true;
-        }
-        let planned_at =
-            contract.baseline.as_ref().map_or(&contract.created_at, |b| &b.taken_at).instant();
-        neighbours.read_finished_since(self.project, planned_at);
-        neighbours.finished.get(&change.path).into_iter().flatten().any(|done| {
-            done.task != contract.task_id
-                && done.closed_at >= planned_at
-                && done.file == change.after
+        let planned_at = contract.baseline.as_ref().map_or(&contract.created_at, |b| &b.taken_at);
+        self.is_in_an_open_scope(&change.path)
+            || self.was_finished_by_another(
+                &contract.task_id,
+                planned_at,
+                &change.path,
+                change.after,
+            )
+    }
+
+    /// Whether one of this checkout's open, approved tasks may change the file.
+    pub(crate) fn is_in_an_open_scope(&self, path: &str) -> bool {
+        self.neighbours().open_scopes.contains(path)
+    }
+
+    /// Whether a task other than `task` has finished with exactly this `file`, at `since` or later.
+    pub(crate) fn was_finished_by_another(
+        &self,
+        task: &TaskId,
+        since: &Time,
+        path: &str,
+        file: Option<FileId>,
+    ) -> bool {
+        let (mut neighbours, since) = (self.neighbours(), since.instant());
+        neighbours.read_finished_since(self.project, since);
+        let mut finished = neighbours.finished.get(path).into_iter().flatten();
+        finished.any(|done| done.task != *task && done.closed_at >= since && done.file == file)
+    }
+
+    fn neighbours(&self) -> RefMut<'_, Neighbours> {
+        RefMut::map(self.neighbours.borrow_mut(), |known| {
+            known.get_or_insert_with(|| Neighbours::load(self.project).unwrap_or_default())
         })
     }
 }

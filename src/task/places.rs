@@ -10,7 +10,7 @@ use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
-use super::contract::{Contract, HANDOFF_FILE, Receipt, Status, VERSIONS};
+use super::contract::{Contract, ContractFiles, HANDOFF_FILE, Receipt, Status, VERSIONS};
 use super::notes::{self, Notes};
 use super::{Current, Task, baseline};
 use crate::base::error::refuse;
@@ -131,6 +131,16 @@ pub(crate) fn other_worktree(project: &Project, id: &TaskId) -> Result<Option<Pr
     let found = leading(project, id, &worktrees)?;
     let other = found.as_ref().and_then(|records| records.place.project());
     Ok(other.filter(|other| other.root != project.root).cloned())
+}
+
+/// Refuses work on a task that only another worktree has.
+pub(crate) fn ensure_here(project: &Project, id: &TaskId) -> Result<()> {
+    if !ContractFiles::of(project, id).contract_path().exists()
+        && let Some(Project { root, .. }) = other_worktree(project, id)?
+    {
+        refuse!(NotFound, "{id} is in the worktree {root}"; "run this there, or add -C {}", shell_word(root.as_str()));
+    }
+    Ok(())
 }
 
 /// The project in which a person's decision on the task is to be written.

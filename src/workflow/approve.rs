@@ -9,8 +9,9 @@ use super::{briefing, discuss, prepare, reject};
 use crate::base::error::refuse;
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::{Approvals, Policy, Project};
+use crate::base::record::Learning;
 use crate::base::signature::Approver;
-use crate::base::step::Step;
+use crate::base::step::{Answers, Next, Step};
 use crate::base::store::Transaction;
 use crate::judge::briefing::{self as on_disk, needs_compiling};
 use crate::proof::NamedTest;
@@ -51,6 +52,8 @@ pub(crate) struct Approved {
     pub(crate) excused: Excused,
     /// The folder of the briefing.
     pub(crate) briefing: Option<String>,
+    /// `None` if the task is finished under this approval.
+    pub(crate) next: Option<Next>,
     #[serde(flatten)]
     pub(crate) remarks: Remarks,
 }
@@ -132,9 +135,11 @@ pub(crate) fn approve(
         briefing::compile(project, &mut tx, &contract, &source)?;
     }
     let last = task.files.last_approved()?.filter(|_| !already_approved);
+    let next = next_step(&task, &contract, &mut remarks);
     tx.commit()?;
 
     Ok(Approved {
+        next,
         task_id: id.clone(),
         revision: contract.revision,
         approved_by: contract.approved_by.clone().unwrap_or_default(),
@@ -147,6 +152,21 @@ pub(crate) fn approve(
         briefing: (briefs == Briefs::Yes).then(|| project.relative(&on_disk::folder(project, id))),
         remarks,
     })
+}
+
+/// `task` is as it was before `contract` was approved.
+fn next_step(task: &Task, contract: &Contract, remarks: &mut Remarks) -> Option<Next> {
+    let answers = Answers { learning: Some(Learning::Nothing), ..Answers::default() };
+    let finish = Next::agent(Step::Finish(task.id.clone(), answers));
+    match &task.receipt {
+        None => Some(finish.after("do the work")),
+        Some(receipt) if receipt.is_for(contract) => None,
+        Some(_) => {
+            let warning = "its receipt is for the earlier approval, so it has to be finished again";
+            remarks.warnings.push(warning.into());
+            Some(finish)
+        }
+    }
 }
 
 /// The contract as it will be sealed: with a baseline, and as a new revision if it was tampered with.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::follow::{self, Event, Remarks};
 use super::risk;
 use super::validate::{self, Validation};
-use crate::base::error::refuse;
+use crate::base::error::{ErrorKind, refusal, refuse};
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
 use crate::base::record::{Source, version_one};
@@ -20,7 +20,7 @@ use crate::proof::{Progress, Setup};
 use crate::review;
 use crate::session::{self, Session, Status};
 use crate::task::contract::{Closure, ContractFiles, GateResult, Mode, Proof, Receipt, Waiver};
-use crate::task::{Check, Task};
+use crate::task::{Check, Observer, Task, Work, places};
 
 #[derive(Default)]
 pub(crate) struct Close<'a> {
@@ -104,6 +104,13 @@ pub(crate) fn close_session(
     request: &Close<'_>,
     progress: &mut dyn Progress,
 ) -> Result<(Session, Option<Closing>)> {
+    let session = session::resolve(project, name).or_else(|error| {
+        name.parse().iter().try_for_each(|id| places::ensure_here(project, id))?;
+        Err(error)
+    })?;
+    if closure == Closure::Dropped {
+        admit_dropping(project, &session)?;
+    }
     let mut tx = project.transaction()?;
     let mut session = session::resolve(project, name)?;
     let task = match Task::load(project, &session.task()) {
@@ -133,6 +140,26 @@ pub(crate) fn close_session(
     session.close(&mut tx, status, request.reason, project.now())?;
     tx.commit()?;
     Ok((session, None))
+}
+
+/// Dropping ends the gates' hold on a task's changes, so an agent may drop only one that has none.
+fn admit_dropping(project: &Project, session: &Session) -> Result<()> {
+    let Ok(task) = Task::load(project, &session.task()) else { return Ok(()) };
+    let ends_task =
+        session.is_open() && task.sessions.open().count() == 1 && task.receipt.is_none();
+    let has_changes = || {
+        let work = Work::observe(&Observer::new(project), &task);
+        work.is_ok_and(|work| work.changes.len() > work.stray.len())
+    };
+    if ends_task && has_changes() {
+        let admitted = task.policy(project)?.approvals.admit("drop a task that has changes");
+        let hint = format!(
+            "undo the changes first, or say why it cannot be done with `{}`",
+            Step::Block(task.id)
+        );
+        admitted.map_err(|error| refusal(ErrorKind::of(&error), error.to_string(), hint))?;
+    }
+    Ok(())
 }
 
 fn close_task(

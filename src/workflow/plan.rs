@@ -238,6 +238,12 @@ fn revise(
     by: Option<&str>,
 ) -> Result<Contract> {
     let old = task.contract.as_ref();
+    if old
+        .and_then(|old| old.baseline.as_ref())
+        .is_some_and(|old| old.taken_at != baseline.taken_at)
+    {
+        task.take_up_anew(project, tx)?;
+    }
     let mut contract =
         Contract::candidate(&task.id, brief, baseline, old, by.map(String::from), project.now());
     old.map(|old| task.files.supersede(tx, old, &mut contract)).transpose()?;

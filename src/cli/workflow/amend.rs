@@ -7,6 +7,7 @@ use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
 use crate::cli::{Exit, non_blank};
 use crate::task::contract::Allowance;
+use crate::task::places;
 use crate::ui::Ui;
 use crate::workflow::{self, Amendment};
 
@@ -48,6 +49,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
+    places::ensure_here(project, &args.task)?;
     let amendment = Amendment {
         goal: args.goal.as_deref(),
         scope: project.typed_scope(&args.add_scope)?,

@@ -78,11 +78,6 @@ impl Render for Approved {
         if let Some(folder) = &self.briefing {
             page.tagged(Tag::Ok, format_args!("the agent's briefing is {folder}/system.md"));
         }
-        page.heading("Next:");
-        page.line("  # first do the work");
-        page.line(format_args!(
-            "  {} workflow finish {task} --learning none",
-            crate::ui::program()
-        ));
+        self.next.iter().for_each(|next| next.render(page));
     }
 }

@@ -3,11 +3,12 @@
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
-use super::shown::Timeout;
+use super::shown::{Timeout, decision_place};
 use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
 use crate::cli::relay::Relay;
 use crate::cli::{Exit, non_blank};
+use crate::task::places;
 use crate::ui::Ui;
 use crate::workflow::{self, Close, Risk};
 
@@ -37,7 +38,14 @@ pub(super) struct Args {
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
     let risk = args.accept_risk.as_deref().zip(args.accept_risk_by.as_ref());
-    let risk = risk.map(|(reason, by)| Risk { reason, by, key: args.sign.as_deref() });
+    let key = args.sign.as_ref().map(|key| project.typed_path(key));
+    let risk = risk.map(|(reason, by)| Risk { reason, by, key: key.as_deref() });
+    let project = &if risk.is_some() {
+        decision_place(ui, project, &args.task)?
+    } else {
+        places::ensure_here(project, &args.task)?;
+        project.clone()
+    };
     let request = Close { risk, reason: None, setup: args.timeout.setup() };
     let mut relay = Relay::for_task(ui);
     let closing = workflow::close(project, &args.task, &request, &mut relay)?;

@@ -9,6 +9,7 @@ use crate::base::record::Learning;
 use crate::cli::relay::Relay;
 use crate::cli::{Exit, non_blank};
 use crate::recall::RuleOutcome;
+use crate::task::places;
 use crate::ui::Ui;
 use crate::workflow::{self, Finish, Validation};
 
@@ -38,6 +39,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
+    places::ensure_here(project, &args.task)?;
     let request = Finish {
         checks: Validation { force: args.force, setup: args.timeout.setup(), by: args.by.as_ref() },
         learning: args.learning,

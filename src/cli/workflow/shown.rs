@@ -143,7 +143,9 @@ impl Render for Judged {
             .filter(|finding| !finding.details.is_empty())
             .take(FINDINGS_SHOWN)
         {
-            page.line(format_args!("  {finding}"));
+            if finding.to_string() != verdict.detail {
+                page.line(format_args!("  {finding}"));
+            }
             finding.details.iter().for_each(|detail| page.line(format_args!("    {detail}")));
         }
         if let Some(remedy) = &verdict.remedy {

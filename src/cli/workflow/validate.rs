@@ -7,6 +7,7 @@ use crate::base::ids::{Actor, TaskId};
 use crate::base::project::Project;
 use crate::cli::Exit;
 use crate::cli::relay::Relay;
+use crate::task::places;
 use crate::ui::Ui;
 use crate::workflow::{self, Validation};
 
@@ -27,6 +28,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(ui: &Ui, project: &Project, args: &Args) -> Result<Exit> {
+    places::ensure_here(project, &args.task)?;
     let options =
         Validation { force: args.force, setup: args.timeout.setup(), by: args.by.as_ref() };
     let mut relay = Relay::for_task(ui);

@@ -101,3 +101,44 @@ fn an_agents_shell_gets_only_the_failing_gates_and_the_end_of_a_failing_check() 
     repo.write("../green", "");
     repo.run_with(FINISH, &AGENT).exits(0).has("T-1 is done").lacks("99999").lacks("[OK] scope");
 }
+
+#[test]
+fn a_task_in_another_worktree_is_waived_from_here_and_worked_on_only_there() {
+    let repo = super::planned_elsewhere();
+    repo.ok("workflow approve T-1 --by lead");
+    for work in [FINISH, "workflow validate T-1", "session close T-1 --status dropped"] {
+        repo.refused(1, work).has("T-1 is in the worktree").has("-C");
+    }
+    repo.ok("workflow close T-1 --status done --accept-risk Late --accept-risk-by lead");
+    assert!(repo.exists("../other/.agent-loop/contracts/T-1/receipt.json"));
+}
+
+#[test]
+fn approving_finished_work_again_asks_for_no_more_work() {
+    super::finished().ok("workflow approve T-1 --by lead").has("was already").lacks("Next:");
+}
+
+#[test]
+fn an_agent_drops_a_task_only_while_it_has_no_changes() {
+    let (repo, drop) = (at_work(), "session close T-1 --status dropped");
+    repo.run_with(drop, &AGENT).exits(1).has("only a person").has("workflow block T-1");
+    repo.sh("git checkout -q src");
+    repo.run_with(drop, &AGENT).exits(0);
+    at_work().ok(drop);
+}
+
+#[test]
+fn finished_work_waits_for_its_review_while_the_next_task_changes_the_same_file() {
+    let repo = super::finished();
+    repo.commit();
+    repo.ok(&PLAN.replace("T-1", "T-2"));
+    repo.ok("workflow approve T-2 --by lead");
+    repo.append("src/Cart.php", "// later\n");
+    assert_eq!(waiting(&repo), ["finished T-1"]);
+    repo.ok(&FINISH.replace("T-1", "T-2"));
+    assert_eq!(waiting(&repo), ["finished T-1", "finished T-2"]);
+    repo.ok("review show T-1").has("// tidied").lacks("// later");
+
+    repo.append("src/Cart.php", "// by no task\n");
+    assert_eq!(waiting(&repo), NOTHING);
+}

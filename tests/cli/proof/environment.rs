@@ -59,3 +59,16 @@ fn a_siblings_changed_file_that_the_check_loads_must_be_in_the_scope() {
     repo.sh("echo // | tee -a lib/Money.php >> shop/src/Tax.php");
     shop(crate::workflow::FINISH).exits(1).has("amend T-1 --add-scope ../lib/Money.php");
 }
+
+#[test]
+#[ignore = "needs PHPUnit"]
+fn a_new_baseline_starts_from_the_packages_as_they_are() {
+    let repo = at_work("phpunit", "");
+    repo.append("vendor/acme/money/Cents.php", "// mine\n");
+    fix(&repo);
+    finish(&repo).exits(1).has("edited by hand");
+    let later = [("AGENT_LOOP_NOW", "2030-01-01T00:00:00Z")];
+    repo.run_with("workflow amend T-1 --rebase", &later).exits(0);
+    repo.ok("workflow approve T-1 --by lead");
+    finish(&repo).exits(0);
+}
