@@ -13,7 +13,7 @@ use super::{Board, Card, CardId, Claim, Fault};
 use crate::base::error::{ErrorKind, refusal};
 use crate::base::ids::TaskId;
 use crate::base::json;
-use crate::base::store::{self, Transaction};
+use crate::base::store::{self, Lock, Transaction, cache};
 
 const VERSION: &str = "1.0";
 const MAIN_WORKTREE: &str = ".";
@@ -28,8 +28,14 @@ pub(super) struct Worktrees<'a> {
     here: String,
     /// The project's root in every other worktree that still exists, by name.
     others: BTreeMap<String, Utf8PathBuf>,
-    /// The record's file and the lock on it, or why it cannot be written.
-    writer: Option<Result<(Utf8PathBuf, Transaction)>>,
+    /// `None` for a reader. The error says why the record cannot be written.
+    writer: Option<Result<Writer>>,
+}
+
+struct Writer {
+    folder: Utf8PathBuf,
+    name: String,
+    _lock: Lock,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -41,6 +47,17 @@ struct Record {
     claims: BTreeMap<CardId, Recorded>,
     #[serde(flatten)]
     unknown: json::Unknown,
+}
+
+impl Record {
+    /// A power cut may leave the file empty.
+    fn read(file: &Utf8Path) -> Result<Self> {
+        let text = store::read_text(file)?.filter(|text| !text.is_empty());
+        text.map_or_else(
+            || Ok(Self::default()),
+            |text| json::parse_versioned(&text, file.as_str(), &[VERSION]),
+        )
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,10 +121,11 @@ impl<'a> Worktrees<'a> {
         };
         let folder = common.join("agent-loop");
         let name = TaskId::for_label(&format!("{}{}", git.prefix(), board.prefix()));
-        let file = folder.join(format!("board-{name}.json"));
-        let writer = project_lock
-            .map(|_| Ok((file.clone(), Transaction::begin(&common, &folder.join(".tmp"))?)));
-        let record = json::read_versioned(&file, &[VERSION]).map_err(|error| {
+        let name = format!("board-{name}.json");
+        let file = folder.join(&name);
+        let writer =
+            project_lock.map(|_| Ok(Writer { folder, name, _lock: Lock::acquire(&common)? }));
+        let record = Record::read(&file).map_err(|error| {
             let hint = "correct or delete that file: the cards keep their own ids and claims";
             refusal(ErrorKind::of(&error), format!("{error:#}"), hint).context(Fault::Storage)
         })?;
@@ -115,7 +133,7 @@ impl<'a> Worktrees<'a> {
         let roots = git.worktree_roots().context(Fault::Storage)?;
         let named = roots.into_iter().map(|root| (worktree_name(&root), root));
         let others = named.filter(|(name, _)| *name != here).collect();
-        Ok(Self { board, record: record.unwrap_or_default(), here, others, writer })
+        Ok(Self { board, record, here, others, writer })
     }
 
     /// The unexpired claims on `card`: another worktree's first, then the one in its file.
@@ -202,9 +220,8 @@ impl<'a> Worktrees<'a> {
     /// Writes the record and frees the lock. Where git's folder is read-only, gives a warning.
     pub(super) fn save(mut self) -> Option<String> {
         self.record.schema_version = VERSION.into();
-        let saved = self.writer?.and_then(|(file, mut transaction)| {
-            transaction.write_json(&file, &self.record)?;
-            transaction.commit()
+        let saved = self.writer?.and_then(|writer| {
+            cache::write(&writer.folder, &writer.name, json::pretty(&self.record)?.as_bytes())
         });
         let error = saved.err()?;
         Some(format!("other worktrees will not see this until it is merged: {error:#}"))

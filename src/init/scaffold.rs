@@ -24,7 +24,6 @@ const DISPOSABLE: &str = "# agent-loop can make these again.
 /cache/
 /edit/
 /logs/
-/runs/*/*/
 /tool-inventory.json
 ";
 /// Also keeps the folder itself in git.

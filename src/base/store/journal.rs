@@ -133,19 +133,11 @@ impl Journal {
                 before: fingerprint(path),
             });
         }
-        // A single rename is atomic by itself.
-        if steps.len() <= 1 {
-            sync_together(&unsynced)?;
-            return Ok(steps);
-        }
-        // The journal is flushed with the files, and counts only once it has its name.
-        let draft = self.scratch.join(JOURNAL).with_extension("draft");
-        let journal = write(&draft, json::compact(&steps)?.as_bytes(), None)?;
-        let must_last =
-            |change: &&Change| !matches!(change, Change::Write { is_synced: false, .. });
-        unsynced.extend((changes.values().filter(must_last).count() > 1).then_some(journal));
         sync_together(&unsynced)?;
-        fs_err::rename(draft, self.scratch.join(JOURNAL))?;
+        // A single rename is atomic by itself. The journal is for kills, so it needs no flush.
+        if steps.len() > 1 {
+            fs_err::write(self.scratch.join(JOURNAL), json::compact(&steps)?)?;
+        }
         Ok(steps)
     }
 

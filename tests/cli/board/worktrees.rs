@@ -173,3 +173,11 @@ fn a_damaged_record_is_named_and_stops_only_what_relies_on_it() {
     repo.ok("board card update LIB-1 --wave 1");
     assert_eq!(listed(&repo, "render").len(), 4);
 }
+
+#[test]
+fn a_record_that_a_power_cut_left_empty_is_begun_anew() {
+    let repo = library();
+    repo.write(RECORD, "");
+    repo.ok("board card claim LIB-1 --by ann").lacks("WARNING");
+    assert_eq!(repo.read_json(RECORD)["claims"].as_object().unwrap().len(), 1);
+}
