@@ -44,6 +44,8 @@ mod base;
 
 use std::process::ExitCode;
 
+// The allocator of musl is slow with several threads. That of other systems starts up faster.
+#[cfg(target_env = "musl")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
