@@ -1,5 +1,6 @@
 //! The SQLite file: a few rows for each source file, so that a refresh replaces only those.
 
+use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{
     Connection, ErrorCode, OpenFlags, OptionalExtension, Row, params, params_from_iter,
 };
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -161,10 +163,11 @@ impl Database {
         self.run("REPLACE INTO meta VALUES (?, ?)", params![name, with_checksum(&encode(value)?)])
     }
 
-    /// All files, scanned ones too, in no order.
-    pub(super) fn files(&self) -> Result<Vec<FileRow>> {
+    /// The files whose path is `wanted`, scanned ones too, in no order.
+    pub(super) fn files(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<FileRow>> {
         let mut select = self.0.prepare_cached("SELECT * FROM files")?;
-        Ok(select.query_map([], file_row)?.collect::<Result<_, _>>()?)
+        let read = |row: &Row| wanted(row.get_ref(1)?.as_str()?).then(|| file_row(row)).transpose();
+        Ok(select.query_map([], read)?.filter_map(Result::transpose).collect::<Result<_, _>>()?)
     }
 
     pub(in crate::map) fn file(&self, id: FileId) -> Result<FileRow> {
@@ -192,14 +195,23 @@ impl Database {
     }
 
     /// The symbols with this key, scanned ones too, in no order.
-    pub(super) fn declarations(&self, key: Key) -> Result<Vec<Declaration>> {
+    ///
+    /// `decoded` keeps the outlines for the next call: one file may declare hundreds of functions.
+    pub(super) fn declarations(
+        &self,
+        key: Key,
+        decoded: &mut FxHashMap<FileId, Outline>,
+    ) -> Result<Vec<Declaration>> {
         let mut select = self.0.prepare_cached("SELECT id FROM names WHERE key = ?")?;
         let mut found = Vec::new();
         for id in select.query_map([key.short()], |row| row.get(0))? {
             let row = self.file(id?)?;
-            let outline = self.get(Table::Outlines, row.id)?;
+            let outline = match decoded.entry(row.id) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(self.get(Table::Outlines, row.id)?),
+            };
             let has_key = |found: &Declaration| found.symbol.keys().any(|own| own == key);
-            found.extend(row.declarations(&outline).filter(has_key));
+            found.extend(row.declarations(outline).filter(has_key));
         }
         Ok(found)
     }

@@ -79,7 +79,7 @@ impl Differences {
             differences.tree.watched = known.watched.clone();
             differences.tree.watched.extend(moved);
         }
-        idle_reads += differences.compare(root, database.files()?, known);
+        idle_reads += differences.compare(root, database.files(|_| true)?, known);
         differences.is_worth_saving = differences.is_stale()
             || idle_reads >= MAX_IDLE_READS
             || differences.tree.skipped() != known.skipped();

@@ -15,7 +15,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Context, Result};
 use camino::Utf8Path;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::database::{Database, Table, decode, is_damage};
 pub(super) use self::database::{FileRow, Keys};
@@ -48,6 +48,9 @@ pub(crate) enum Freshness {
     AsIs,
 }
 
+/// Up to this many keys are looked up in each file's list; with more, each list is read through.
+const FEW_KEYS: usize = 16;
+
 /// One state of a map. Another process's refresh waits for it, so do not keep it for long.
 pub(crate) struct Index {
     pub(super) place: Place,
@@ -55,12 +58,20 @@ pub(crate) struct Index {
     /// Whether a damaged database may be replaced on disk, and not just in memory.
     may_write: bool,
     files: OnceLock<Vec<FileRow>>,
-    /// The declarations that have been looked up. Each costs the decoding of a whole outline.
-    declarations: Mutex<FxHashMap<Key, Vec<Declaration>>>,
+    looked_up: Mutex<LookedUp>,
     /// The files that this state does not show as they are. Empty unless opened as it is.
     pub(crate) stale: Vec<StaleFile>,
     /// The files that were taken in on opening.
     pub(crate) refreshed: Vec<StaleFile>,
+}
+
+/// Answers that one question tends to need several times.
+#[derive(Default)]
+struct LookedUp {
+    outlines: FxHashMap<FileId, Outline>,
+    declarations: FxHashMap<Key, Vec<Declaration>>,
+    /// By sorted keys. Each answer costs a scan of all files.
+    noting: FxHashMap<Vec<u32>, Vec<FileRow>>,
 }
 
 /// What a write starts from.
@@ -234,7 +245,7 @@ impl Index {
             database,
             may_write: true,
             files,
-            declarations: Mutex::default(),
+            looked_up: Mutex::default(),
             stale: Vec::new(),
             refreshed,
         }
@@ -301,15 +312,25 @@ impl Index {
         self.database.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn looked_up(&self) -> MutexGuard<'_, LookedUp> {
+        self.looked_up.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// The indexed files, by path.
     pub(super) fn files(&self) -> Result<&[FileRow]> {
         if let Some(files) = self.files.get() {
             return Ok(files);
         }
-        let mut files = self.read(Database::files)?;
+        let files = self.files_where(|_| true)?;
+        Ok(self.files.get_or_init(|| files))
+    }
+
+    /// The indexed files whose path is `wanted`, by path.
+    pub(super) fn files_where(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<FileRow>> {
+        let mut files = self.read(|database| database.files(&wanted))?;
         files.retain(|file| file.is_indexed);
         files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        Ok(self.files.get_or_init(|| files))
+        Ok(files)
     }
 
     pub(super) fn file_at(&self, path: &str) -> Result<Option<&FileRow>> {
@@ -337,6 +358,25 @@ impl Index {
         self.read(|database| database.files_by_keys(&wanted))
     }
 
+    /// The files that noted one of `keys`, by path.
+    pub(super) fn files_noting(&self, keys: impl Iterator<Item = Key>) -> Result<Vec<FileRow>> {
+        let wanted: FxHashSet<_> = keys.map(Key::short).collect();
+        let mut sorted: Vec<_> = wanted.iter().copied().collect();
+        sorted.sort_unstable();
+        if let Some(files) = self.looked_up().noting.get(&sorted) {
+            return Ok(files.clone());
+        }
+        let ids = match wanted.len() {
+            0 => Vec::new(),
+            1..=FEW_KEYS => self.files_by_keys(|own| sorted.iter().any(|&key| own.has(key)))?,
+            _ => self.files_by_keys(|own| own.iter().any(|key| wanted.contains(&key)))?,
+        };
+        let mut files: Vec<_> = ids.into_iter().map(|id| self.row(id)).collect::<Result<_>>()?;
+        files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        self.looked_up().noting.insert(sorted, files.clone());
+        Ok(files)
+    }
+
     /// Shows the terms of every file to `see`, in no useful order. `see` must not use the index.
     pub(super) fn each_terms(&self, mut see: impl FnMut(FileId, &Terms)) -> Result<()> {
         // After a rebuild, the scan goes on where the damage stopped it.
@@ -354,13 +394,13 @@ impl Index {
 
     /// The symbols with this key, scanned ones too, by path.
     pub(super) fn declarations(&self, key: Key) -> Result<Vec<Declaration>> {
-        let known = || self.declarations.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(found) = known().get(&key) {
+        let known = &mut *self.looked_up();
+        if let Some(found) = known.declarations.get(&key) {
             return Ok(found.clone());
         }
-        let mut found = self.read(|database| database.declarations(key))?;
+        let mut found = self.read(|database| database.declarations(key, &mut known.outlines))?;
         found.sort_by(|a, b| a.path.cmp(&b.path));
-        known().insert(key, found.clone());
+        known.declarations.insert(key, found.clone());
         Ok(found)
     }
 }

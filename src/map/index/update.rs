@@ -159,8 +159,8 @@ impl<'a> Update<'a> {
         }
 
         let load = |key| {
-            let mut found =
-                if self.is_first { Vec::new() } else { self.database().declarations(key)? };
+            let stored = || self.database().declarations(key, &mut FxHashMap::default());
+            let mut found = if self.is_first { Vec::new() } else { stored()? };
             found.extend(fresh.get(&key).into_iter().flatten().cloned());
             Ok(found)
         };

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::cut;
@@ -15,14 +14,12 @@ use crate::base::text;
 use crate::map::Index;
 use crate::map::code::CallKind;
 
+use crate::map::index::FileRow;
 use crate::map::key::{Key, KeyKind};
 use crate::map::links::{Link, Links, Mentioned, is_code, name_in};
 use crate::map::literal::{ANY, fits};
 use crate::map::model::Visibility;
 use crate::map::routing::ROUTE;
-
-/// Up to this many keys are looked up in each file's list; with more, each list is read through.
-const FEW_KEYS: usize = 16;
 
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Relations {
@@ -238,10 +235,16 @@ impl Index {
         Ok(own.map(|link| Relation::of_call(target.path(), &links, link)).collect())
     }
 
-    /// The calls that lead to one of `ids`, by file and line.
-    pub(super) fn relations_to(&self, ids: &BTreeSet<String>) -> Result<Vec<Relation>> {
+    /// The calls that lead to one of `ids` from the files that `takes` wants, by file and line.
+    pub(super) fn relations_to(
+        &self,
+        ids: &BTreeSet<String>,
+        takes: fn(&str) -> bool,
+    ) -> Result<Vec<Relation>> {
         let mut relations = Vec::new();
-        for (path, links) in &self.links_by_keys(ids.iter().map(|id| KeyKind::Target.key(id)))? {
+        let files = self.files_noting(ids.iter().map(|id| KeyKind::Target.key(id)))?;
+        for FileRow { id, path, .. } in files.iter().filter(|file| takes(&file.path)) {
+            let links = &self.links(*id)?;
             let leading = links
                 .distinct_calls()
                 .filter(|link| links.reached(link).any(|id| ids.contains(id)));
@@ -255,20 +258,7 @@ impl Index {
         &self,
         keys: impl Iterator<Item = Key>,
     ) -> Result<Vec<(String, Links)>> {
-        let wanted: FxHashSet<_> = keys.map(Key::short).collect();
-        let ids = self.files_by_keys(|own| {
-            if wanted.len() <= FEW_KEYS {
-                wanted.iter().any(|&key| own.has(key))
-            } else {
-                own.iter().any(|key| wanted.contains(&key))
-            }
-        })?;
-        let load = |id| {
-            let path = self.row(id)?.path;
-            Ok((path, self.links(id)?))
-        };
-        let mut files: Vec<_> = ids.into_iter().map(load).collect::<Result<_>>()?;
-        files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        Ok(files)
+        let files = self.files_noting(keys)?;
+        files.into_iter().map(|file| Ok((file.path, self.links(file.id)?))).collect()
     }
 }

@@ -56,14 +56,13 @@ impl Index {
             }
         }
 
-        let mut incoming = self.relations_to(&family.ids().chain([&id]).cloned().collect())?;
+        let ids = family.ids().chain([&id]).cloned().collect();
+        let mut incoming = self.relations_to(&ids, |_| true)?;
         incoming.retain(|relation| relation.source_id != id);
         let callers = incoming.iter().filter(|relation| !is_test_path(&relation.file));
-        let indirect =
-            self.relations_to(&callers.map(|relation| relation.source_id.clone()).collect())?;
-        let tests = indirect
-            .iter()
-            .filter(|relation| is_test_path(&relation.file) && relation.source_id != id);
+        let callers = callers.map(|relation| relation.source_id.clone()).collect();
+        let tests = self.relations_to(&callers, is_test_path)?;
+        let tests = tests.iter().filter(|relation| relation.source_id != id);
         self.add_callers(&mut all, incoming.iter().chain(tests))?;
 
         for relation in outgoing.iter().filter(|relation| relation.kind == "calls") {
@@ -166,11 +165,7 @@ impl Index {
 
     fn add_likely_tests(&self, all: &mut Candidates, target: &Target) -> Result<()> {
         let names = TestNames::for_files([target.path()]);
-        for file in self
-            .files()?
-            .iter()
-            .filter(|file| file.path != target.path() && names.suggest(&file.path))
-        {
+        for file in self.files_where(|path| path != target.path() && names.suggest(path))? {
             for class in self.targets_in(file.id, &file.path)? {
                 for method in class.methods().take(SAMPLE_METHODS) {
                     all.add(

@@ -2,6 +2,7 @@
 
 mod candidates;
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
@@ -210,10 +211,24 @@ impl Index {
 struct Packer<'a> {
     index: &'a Index,
     limits: ContextLimits,
-    /// The text and digest of each file that was looked at.
-    sources: BTreeMap<String, (String, String)>,
+    /// Each file that was looked at.
+    sources: BTreeMap<String, Source>,
     slices: Vec<Slice>,
     taken: Vec<Role>,
+}
+
+struct Source {
+    lines: Vec<String>,
+    sha256: String,
+}
+
+impl Source {
+    fn new(bytes: &[u8]) -> Self {
+        Self {
+            lines: php::decode(bytes).split_inclusive('\n').map(String::from).collect(),
+            sha256: digest::tagged(&digest::sha256(bytes)),
+        }
+    }
 }
 
 impl Packer<'_> {
@@ -236,22 +251,18 @@ impl Packer<'_> {
         if paths.len() > self.limits.files {
             return Ok(Some("over the limit for files"));
         }
-        if !self.sources.contains_key(&candidate.path) {
-            let bytes = self.index.source(&candidate.path)?;
-            let source =
-                (php::decode(&bytes).into_owned(), digest::tagged(&digest::sha256(&bytes)));
-            self.sources.insert(candidate.path.clone(), source);
-        }
-        let (text, source_sha256) = self.sources.get(&candidate.path).cloned().unwrap_or_default();
-        let lines: Vec<_> = text.split_inclusive('\n').collect();
+        let Source { lines, sha256 } = match self.sources.entry(candidate.path.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Source::new(&self.index.source(&candidate.path)?)),
+        };
         let mut slice = Slice {
             path: candidate.path.clone(),
-            line_start: with_lead(&lines, candidate.lines.0),
+            line_start: with_lead(lines, candidate.lines.0),
             line_end: candidate.lines.1,
             roles: [candidate.role].into(),
             reasons: candidate.reasons.clone(),
             evidence_ids: candidate.evidence_ids.clone(),
-            source_sha256,
+            source_sha256: sha256.clone(),
             content: String::new(),
         };
         let (first, last) = (slice.line_start, slice.line_end);
@@ -263,7 +274,7 @@ impl Packer<'_> {
             .iter()
             .take(slice.line_end)
             .skip(slice.line_start.saturating_sub(1))
-            .copied()
+            .map(String::as_str)
             .collect();
         let others: usize = self
             .slices
@@ -293,11 +304,11 @@ impl Slice {
 
 /// The line where a slice starts once it has grown over the docblocks, attributes, comments and
 /// blank lines above line `first`.
-pub(crate) fn with_lead(lines: &[&str], first: usize) -> usize {
-    let leads = |line: &&&str| {
+pub(crate) fn with_lead(lines: &[impl AsRef<str>], first: usize) -> usize {
+    let leads = |line: &&str| {
         let line = line.trim();
         line.is_empty() || ["/*", "*", "#[", "//"].iter().any(|start| line.starts_with(start))
     };
     let above = lines.get(..first.saturating_sub(1)).unwrap_or_default();
-    first - above.iter().rev().take(MAX_LEAD).take_while(leads).count()
+    first - above.iter().rev().take(MAX_LEAD).map(AsRef::as_ref).take_while(leads).count()
 }
