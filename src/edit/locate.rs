@@ -29,10 +29,10 @@ pub(super) struct Located {
     pub(super) facts: MapFacts,
 }
 
-/// The index is closed again on return: while it is open, nobody else can refresh it.
-pub(super) fn locate(project: &Project, request: &Request, progress: Progress) -> Result<Located> {
-    let place = Place { root: request.map.root.clone(), header: request.map.index.clone() };
-    let index = open(project, &place, request, progress)?;
+/// Closes `index`: while it is open, nobody else can refresh it.
+#[expect(clippy::needless_pass_by_value, reason = "dropping the index closes it")]
+pub(super) fn locate(project: &Project, request: &Request, index: Index) -> Result<Located> {
+    let place = place_of(request);
     let target = index.target(&request.target)?;
     let targets = std::slice::from_ref(&request.target);
     let query = MapQuery { targets, focus: &request.focus, ..MapQuery::default() };
@@ -49,8 +49,12 @@ pub(super) fn locate(project: &Project, request: &Request, progress: Progress) -
     })
 }
 
-fn open(project: &Project, place: &Place, request: &Request, progress: Progress) -> Result<Index> {
-    let options = &request.map;
+fn place_of(request: &Request) -> Place {
+    Place { root: request.map.root.clone(), header: request.map.index.clone() }
+}
+
+pub(super) fn open_map(project: &Project, request: &Request, progress: Progress) -> Result<Index> {
+    let (options, place) = (&request.map, &place_of(request));
     let stored = match options.rebuild {
         // A build also replaces a file that is no index.
         Rebuild::Always => place.selection().unwrap_or_default(),

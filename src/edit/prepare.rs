@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::bundle::{self, Bundle, Seal, hash, stored};
 use super::changes::SavedTree;
 use super::execution::{Digests, Execution};
-use super::locate::{Located, locate};
+use super::locate::{Located, locate, open_map};
 use super::mechanical::Patch;
 use super::outcome::Outcome;
 use super::record::{Prepared, Record};
@@ -60,10 +60,11 @@ pub(crate) struct Edited {
 /// Writes the bundle and runs the runner. After an error there is no new bundle and no changed source.
 pub(crate) fn edit(project: &Project, request: &Request, progress: Progress) -> Result<Edited> {
     let task = Task::load(project, &request.task_id())?;
-    // Both look at every file, and neither needs the other.
+    let index = open_map(project, request, progress)?;
+    // Asking the map takes one core, which leaves the others to the snapshot.
     let (located, before) = thread::scope(|threads| {
         let before = threads.spawn(|| SavedTree::take(&Observer::new(project)));
-        (locate(project, request, progress), before.join().ok())
+        (locate(project, request, index), before.join().ok())
     });
     let mut edit = Edit {
         project,
