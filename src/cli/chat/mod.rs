@@ -25,6 +25,7 @@ const TICK: Duration = Duration::from_millis(30);
 const NEWS_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(in crate::cli) enum Command {
     Chat(Args),
 }

@@ -11,6 +11,7 @@ use crate::cli::{Exit, Output, Start};
 use crate::ui::Ui;
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(in crate::cli) enum Command {
     Edit(Box<EditArgs>),
     VerifyEdit(VerifyEditArgs),

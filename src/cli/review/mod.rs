@@ -42,6 +42,7 @@ enum ReviewFormat {
 }
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 enum Desk {
     Serve(serve::Args),
     Show(show::Args),

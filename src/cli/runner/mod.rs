@@ -15,6 +15,7 @@ use crate::cli::Exit;
 use crate::ui::Ui;
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(in crate::cli) enum Command {
     Run(run::Args),
     Solver(solver::Args),
