@@ -13,13 +13,16 @@ use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{IGNORE_ALL, if_exists};
+use super::{IGNORE_ALL, if_exists, refuse_links};
 use crate::base::error::Hint;
 use crate::base::{digest, json};
 
 const JOURNAL: &str = "journal.json";
 /// Lists the folders made for new files, so that a kill leaves no empty ones.
 const NEW_FOLDERS: &str = "folders.json";
+/// Beside the scratch folder, where it waits empty for the next change. Some file systems wait for
+/// the disk whenever a folder is deleted.
+const SPARE: &str = "cache/scratch";
 /// Each takes a thread and a file descriptor.
 const SYNCS_AT_ONCE: usize = 32;
 const WRITE_HINT: &str =
@@ -107,17 +110,22 @@ impl Journal {
         changes: &IndexMap<Utf8PathBuf, Change>,
         made_folders: &mut Vec<Utf8PathBuf>,
     ) -> Result<Vec<Step>> {
-        make_folders(&self.scratch, made_folders)?;
+        if self.spare().is_none_or(|spare| take_if_empty(&spare, &self.scratch).is_err()) {
+            make_folders(&self.scratch, made_folders)?;
+        }
         fs_err::write(self.scratch.join(".gitignore"), IGNORE_ALL)?;
         self.list_new_folders(changes)?;
-        let (mut steps, mut unsynced) = (Vec::new(), Vec::new());
+        let (mut steps, mut unsynced, mut writable) = (Vec::new(), Vec::new(), None);
         for (path, change) in changes {
             let folder = path.parent().unwrap_or(&self.root);
+            let is_checked = writable == Some(folder);
             match change {
                 Change::Remove if !path.exists() => continue,
                 Change::Remove => {}
                 Change::Write { bytes, permissions, is_synced } => {
-                    make_folders(folder, made_folders)?;
+                    if !is_checked {
+                        make_folders(folder, made_folders)?;
+                    }
                     if unsynced.len() == SYNCS_AT_ONCE {
                         sync_together(&std::mem::take(&mut unsynced))?;
                     }
@@ -126,7 +134,10 @@ impl Journal {
                     unsynced.extend((*is_synced && !bytes.is_empty()).then_some(file));
                 }
             }
-            check_writable(folder).with_context(|| format!("cannot write {path}"))?;
+            if !is_checked {
+                check_writable(folder).with_context(|| format!("cannot write {path}"))?;
+                writable = Some(folder);
+            }
             steps.push(Step {
                 path: path.strip_prefix(&self.root).unwrap_or(path).to_owned(),
                 removes: matches!(change, Change::Remove),
@@ -186,10 +197,20 @@ impl Journal {
                 fs_err::remove_file(entry.path())?;
             }
         }
-        fs_err::remove_dir_all(&self.scratch)?;
-        // Succeeds only if the state folder was made for the scratch folder alone.
-        let _ = self.scratch.parent().map(fs_err::remove_dir);
+        if_exists(fs_err::remove_file(self.scratch.join(".gitignore")))?;
+        // A cache without its ignore file is about to be removed, or is none of ours.
+        let spare = self.spare().filter(|spare| spare.with_file_name(".gitignore").exists());
+        if spare.is_none_or(|spare| fs_err::rename(&self.scratch, spare).is_err()) {
+            fs_err::remove_dir_all(&self.scratch)?;
+            // Succeeds only if the state folder was made for the scratch folder alone.
+            let _ = self.scratch.parent().map(fs_err::remove_dir);
+        }
         Ok(())
+    }
+
+    fn spare(&self) -> Option<Utf8PathBuf> {
+        let spare = self.scratch.parent()?.join(SPARE);
+        refuse_links(&self.root, &spare).is_ok().then_some(spare)
     }
 
     fn staged(&self, number: usize) -> Utf8PathBuf {
@@ -199,6 +220,14 @@ impl Journal {
 
 fn fingerprint(path: &Utf8Path) -> Option<String> {
     fs_err::read(path).ok().map(digest::sha256)
+}
+
+/// A checkout may have put anything into the `spare` folder.
+fn take_if_empty(spare: &Utf8Path, scratch: &Utf8Path) -> io::Result<()> {
+    match spare.read_dir()?.next() {
+        None => std::fs::rename(spare, scratch),
+        Some(_) => Err(ErrorKind::DirectoryNotEmpty.into()),
+    }
 }
 
 fn make_folders(folder: &Utf8Path, made: &mut Vec<Utf8PathBuf>) -> Result<()> {
@@ -302,6 +331,36 @@ mod tests {
         assert!(journal.root.join("new/deep").exists());
         journal.recover().unwrap();
         assert!(!journal.root.join("new").exists());
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn the_scratch_folder_is_used_again_unless_something_was_put_in_its_place() {
+        use std::os::unix::fs::{MetadataExt, symlink};
+        let (_folder, journal) = killed_after(3);
+        let spare = journal.spare().unwrap();
+        let change = || {
+            let write =
+                Change::Write { bytes: b"later".into(), permissions: None, is_synced: true };
+            journal.apply(&IndexMap::from([(journal.root.join("a"), write)])).unwrap();
+            assert_eq!(contents(&journal), ["later", "new", ""]);
+            assert!(!journal.scratch.exists());
+        };
+        crate::base::store::cache::place(spare.parent().unwrap(), "any").unwrap();
+        journal.recover().unwrap();
+        let kept = File::open(&spare).unwrap();
+        change();
+        assert_eq!(spare.metadata().unwrap().ino(), kept.metadata().unwrap().ino());
+
+        symlink(journal.root.join("b"), spare.join("0")).unwrap();
+        change();
+
+        let elsewhere = journal.root.join("elsewhere");
+        fs_err::create_dir(&elsewhere).unwrap();
+        fs_err::remove_dir_all(&spare).unwrap();
+        symlink(&elsewhere, &spare).unwrap();
+        change();
+        assert!(spare.is_symlink());
     }
 
     #[test]

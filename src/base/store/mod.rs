@@ -4,6 +4,7 @@
 
 pub(crate) mod cache;
 mod journal;
+mod links;
 mod lock;
 mod transaction;
 
@@ -13,8 +14,9 @@ use std::io::{self, ErrorKind, Read};
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
+pub(crate) use self::links::refuse_links;
 pub(crate) use self::lock::Lock;
-pub(crate) use self::transaction::{Transaction, refuse_links};
+pub(crate) use self::transaction::Transaction;
 use crate::base::error::{Hint, refuse};
 use crate::base::text;
 

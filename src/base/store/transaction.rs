@@ -1,13 +1,15 @@
 //! A set of file changes that happens whole or not at all.
 
-use std::fs::Permissions;
+use std::fs::Metadata;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::journal::{Change, Journal};
+use super::links::{folders_below, link_refusal, refuse_link, refuse_links};
 use super::{Lock, MAX_FILE_BYTES, if_exists, read_bytes};
 use crate::base::error::refuse;
 use crate::base::json;
@@ -22,6 +24,8 @@ pub(crate) struct Transaction {
     root: Utf8PathBuf,
     journal: Journal,
     changes: IndexMap<Utf8PathBuf, Change>,
+    /// The folders that no link leads to.
+    real_folders: FxHashSet<Utf8PathBuf>,
     _lock: Lock,
 }
 
@@ -32,7 +36,8 @@ impl Transaction {
         refuse_links(root, scratch)?;
         let journal = Journal::new(root, scratch);
         journal.recover()?;
-        Ok(Self { root: root.to_owned(), journal, changes: IndexMap::new(), _lock: lock })
+        let (changes, real_folders) = Default::default();
+        Ok(Self { root: root.to_owned(), journal, changes, real_folders, _lock: lock })
     }
 
     /// The file's bytes as they will be after the commit.
@@ -46,7 +51,7 @@ impl Transaction {
 
     /// Replaces the file with exactly `bytes`, keeping its mode. Folders are made as needed.
     pub(crate) fn write(&mut self, path: &Utf8Path, bytes: impl Into<Vec<u8>>) -> Result<()> {
-        self.write_like(path, bytes, path)
+        self.stage_write(path, bytes.into(), None, true)
     }
 
     /// Like [`Self::write`], but with the mode of the file `model`, for a copy or a move.
@@ -56,8 +61,7 @@ impl Transaction {
         bytes: impl Into<Vec<u8>>,
         model: &Utf8Path,
     ) -> Result<()> {
-        let (bytes, permissions) = (bytes.into(), mode_of(model)?);
-        self.stage(path, Change::Write { bytes, permissions, is_synced: true })
+        self.stage_write(path, bytes.into(), if_exists(fs_err::metadata(model))?, true)
     }
 
     /// Like [`Self::write`], for what a command can make again. The commit does not wait for the disk to have it.
@@ -66,8 +70,7 @@ impl Transaction {
         path: &Utf8Path,
         text: impl Into<Vec<u8>>,
     ) -> Result<()> {
-        let (bytes, permissions) = (text.into(), mode_of(path)?);
-        self.stage(path, Change::Write { bytes, permissions, is_synced: false })
+        self.stage_write(path, text.into(), None, false)
     }
 
     /// Replaces the file with `text` (LF), in the encoding and line ends that it had.
@@ -115,7 +118,9 @@ impl Transaction {
 
     /// Removes a file, or a folder with all in it, if it exists. Links inside are not followed.
     pub(crate) fn remove(&mut self, path: &Utf8Path) -> Result<()> {
-        self.stage(path, Change::Remove)
+        self.admit(path)?;
+        self.changes.insert(path.to_owned(), Change::Remove);
+        Ok(())
     }
 
     /// Runs `step` for its result alone: what it stages is forgotten.
@@ -131,35 +136,39 @@ impl Transaction {
         self.journal.apply(&self.changes)
     }
 
-    fn stage(&mut self, path: &Utf8Path, change: Change) -> Result<()> {
-        refuse_links(&self.root, path)?;
-        if matches!(change, Change::Write { .. }) && path.is_dir() {
+    /// Without a `model`, the file keeps its own mode.
+    fn stage_write(
+        &mut self,
+        path: &Utf8Path,
+        bytes: Vec<u8>,
+        model: Option<Metadata>,
+        is_synced: bool,
+    ) -> Result<()> {
+        let found = self.admit(path)?;
+        if found.as_ref().is_some_and(Metadata::is_dir) {
             refuse!(Conflict, "{path} is a folder, where a file belongs"; "move it out of the way");
+        }
+        let permissions = model.or(found).map(|file| file.permissions());
+        self.changes.insert(path.to_owned(), Change::Write { bytes, permissions, is_synced });
+        Ok(())
+    }
+
+    /// Refuses a path that may not change, and otherwise gives what is there now.
+    fn admit(&mut self, path: &Utf8Path) -> Result<Option<Metadata>> {
+        for folder in folders_below(&self.root, path) {
+            if !self.real_folders.contains(folder) {
+                refuse_link(folder)?;
+                self.real_folders.insert(folder.to_owned());
+            }
         }
         let is_removed =
             |folder: &&Utf8Path| matches!(self.changes.get(*folder), Some(Change::Remove));
         if let Some(folder) = path.ancestors().skip(1).find(is_removed) {
             anyhow::bail!("{path} cannot change in the transaction that removes {folder}");
         }
-        self.changes.insert(path.to_owned(), change);
-        Ok(())
+        match if_exists(fs_err::symlink_metadata(path))? {
+            Some(found) if found.is_symlink() => Err(link_refusal(path)),
+            found => Ok(found),
+        }
     }
-}
-
-fn mode_of(path: &Utf8Path) -> Result<Option<Permissions>> {
-    Ok(if_exists(fs_err::metadata(path))?.map(|found| found.permissions()))
-}
-
-/// A repository can hold a link to anywhere, so none is followed below the root.
-/// A place outside the root was named by a flag or setting: only its last part is checked.
-pub(crate) fn refuse_links(root: &Utf8Path, path: &Utf8Path) -> Result<()> {
-    let below_root = path.ancestors().skip(1).take_while(|up| up.starts_with(root) && *up != root);
-    if let Some(link) = std::iter::once(path).chain(below_root).find(|part| part.is_symlink()) {
-        refuse!(
-            Forbidden,
-            "{link} is a symbolic link, and agent-loop does not write through links";
-            "replace it with the real file or folder; `paths` in .agent-loop/init.json can keep state elsewhere"
-        );
-    }
-    Ok(())
 }
