@@ -75,13 +75,13 @@ impl<'a> Observer<'a> {
         let ignored =
             [&project.layout.sessions, &project.layout.recall].into_iter().filter(hides_all);
         let ignored: Vec<_> = ignored.map(|folder| project.relative(folder) + "/").collect();
+        let state = &self.state;
         // There may be thousands of finished tasks. A stray file among them counts once git tracks it.
         let descent = |folder: &str| match folder.strip_prefix(&contracts) {
-            None if ignored.iter().any(|it| it == folder) => Descent::Never,
+            None if state.fills(folder) || ignored.iter().any(|it| it == folder) => Descent::Never,
             Some("") | None => Descent::Always,
             Some(_) => Descent::UnlessGitTracks("receipt.json"),
         };
-        let state = &self.state;
         let leave_out = |path: &str| state.contains(path);
         let selection = Selection { leave_out: &leave_out, descent: &descent, replaced };
         let mut snapshot =

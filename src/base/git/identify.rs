@@ -10,8 +10,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::{Freshness, IndexEntry};
 use super::listing::{self, Listing, OnDisk, Selection};
-use super::snapshot::KnownIds;
-use super::{Change, FileId, FileMode, Files, Git, ObjectId, Snapshot, library, on_disk};
+use super::{
+    Change, FileId, FileMode, Files, Git, KnownIds, ObjectId, Snapshot, attributes, library,
+    on_disk,
+};
 use crate::base::error::Hint;
 use crate::base::store::{self, cache};
 
@@ -63,7 +65,7 @@ impl<'a> Identified<'a> {
         let (mut untracked, mut links) = (Vec::new(), FxHashSet::default());
         for Listing { files, ignores } in listings {
             for (path, found) in files {
-                if path.ends_with(".gitattributes") {
+                if path.ends_with(attributes::FILE) {
                     self.conversion ^= cache::hash(found.stamp);
                 }
                 if found.mode == FileMode::Link {
@@ -202,7 +204,7 @@ impl<'a> Identified<'a> {
         let paths: Vec<_> = self.to_hash.iter().map(|file| on_disk(self.root, &file.0)).collect();
         let ids = match self.git {
             _ if paths.is_empty() => Vec::new(),
-            Some(git) => git.ask(|reader| reader.hash_files(&paths))?,
+            Some(git) => git.hash_files(&paths)?,
             None => paths.par_iter().map(|path| hash_outside_git(path)).collect::<Result<_>>()?,
         };
         for (((path, mode, found), content), is_settled) in

@@ -10,12 +10,14 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{Git, folders};
 use crate::base::error::refuse;
-use crate::base::{env, text};
+use crate::base::text;
 
 const INFO_EXCLUDE: &str = ".git/info/exclude";
 const USER_EXCLUDES: &str = "core.excludesFile";
 /// Some fifty thousand patterns. Compiling many more takes minutes.
 const MAX_FILE_BYTES: u64 = 2 << 20;
+/// This many patterns are looked through sooner than they are compiled.
+const FEW_PATTERNS: usize = 16;
 
 /// The patterns of each source: a `.gitignore` by its path from the project root,
 /// `.git/info/exclude`, or `core.excludesFile`.
@@ -58,12 +60,18 @@ fn matcher(folder: &Path, patterns: &[String], any_case: bool) -> Gitignore {
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
+/// What a name must end with for `pattern` to match it.
+fn plain_end(pattern: &str) -> &str {
+    let pattern = pattern.trim_end_matches(|c: char| c == '/' || c.is_whitespace());
+    pattern.rsplit(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default()
+}
+
 /// The rules in force in one folder: its own, then those of the folders above.
 pub(crate) struct Ignores {
     folder: PathBuf,
     patterns: Vec<String>,
     any_case: bool,
-    /// Compiled when first asked: in most folders, nothing is new.
+    /// Compiled when a pattern first comes near a path: in most folders, nothing is new.
     matcher: OnceLock<Gitignore>,
     outer: Option<Arc<Ignores>>,
 }
@@ -91,8 +99,17 @@ impl Ignores {
     pub(crate) fn hide(&self, path: &Path, is_folder: bool) -> bool {
         let levels = std::iter::successors(Some(self), |level| level.outer.as_deref());
         let levels = levels.filter(|level| path != level.folder && path.starts_with(&level.folder));
+        let levels = levels.filter(|level| level.may_match(path));
         let mut verdicts = levels.map(|level| level.matcher().matched(path, is_folder));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    }
+
+    fn may_match(&self, path: &Path) -> bool {
+        let path = path.as_os_str().as_encoded_bytes();
+        self.matcher.get().is_some()
+            || self.any_case
+            || self.patterns.len() > FEW_PATTERNS
+            || self.patterns.iter().any(|pattern| path.ends_with(plain_end(pattern).as_bytes()))
     }
 
     fn matcher(&self) -> &Gitignore {
@@ -111,8 +128,8 @@ pub(crate) struct OuterSource {
 /// The sources above `root`, the weakest first.
 pub(super) fn outer_sources(git: &Git, root: &Utf8Path) -> Vec<OuterSource> {
     let folder = git.top.clone().into();
-    let user =
-        user_excludes(git).map(|file| OuterSource { name: USER_EXCLUDES.into(), folder, file });
+    let user = git.user_file(USER_EXCLUDES, "ignore");
+    let user = user.map(|file| OuterSource { name: USER_EXCLUDES.into(), folder, file });
     user.into_iter().chain(repository_sources(git, root)).collect()
 }
 
@@ -133,15 +150,25 @@ pub(crate) fn repository_sources(git: &Git, root: &Utf8Path) -> Vec<OuterSource>
     sources
 }
 
-fn user_excludes(git: &Git) -> Option<PathBuf> {
-    let home = || env::var("HOME").map(PathBuf::from);
-    if let Some(path) = git.setting(USER_EXCLUDES) {
-        match path.strip_prefix("~/") {
-            Some(below_home) => Some(home()?.join(below_home)),
-            None => Some(git.top.join(path).into()),
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::base::seeded::seeded(2048))]
+
+        #[test]
+        fn a_pattern_that_is_not_compiled_would_not_have_matched(
+            pattern in r"[ab*?/!\[\]{ \\ä]{1,5}",
+            name in "[ab ä]{1,2}(/[ab]{1,2})?",
+            is_folder: bool,
+        ) {
+            let (top, patterns) = (Path::new("/top"), [pattern]);
+            let (rules, path) = (Ignores::within(None, top, &patterns).unwrap(), top.join(name));
+            let compiled = matcher(top, &patterns, false).matched(&path, is_folder).is_ignore();
+            prop_assert_eq!(rules.hide(&path, is_folder), compiled);
         }
-    } else {
-        let settings = env::var("XDG_CONFIG_HOME").map(PathBuf::from);
-        Some(settings.or_else(|| Some(home()?.join(".config")))?.join("git/ignore"))
     }
 }

@@ -11,7 +11,9 @@ use git2::{AttrCheckFlags, ErrorCode, ObjectType, Oid, Repository, RepositoryOpe
 use rayon::prelude::*;
 
 use super::index::{Index, Stamp};
-use super::{FileId, FileMode, Last, ObjectId, Reader, folders, index_file, names, program};
+use super::{
+    FileId, FileMode, Last, ObjectId, Reader, attributes, folders, index_file, names, program,
+};
 use crate::base::{env, store};
 
 /// These are hashed sooner than threads are started.
@@ -198,10 +200,14 @@ impl Reader for Library {
         Ok(self.repository.find_blob(oid(id)?)?.content().to_vec())
     }
 
-    fn hash_files(&self, paths: &[PathBuf]) -> Result<Vec<ObjectId>> {
+    fn hash_files(
+        &self,
+        paths: &[PathBuf],
+        may_filter: &dyn Fn() -> bool,
+    ) -> Result<Vec<ObjectId>> {
         let Some(top) = self.repository.workdir() else { bail!("the repository is bare") };
-        for path in paths {
-            for attribute in ["filter", "ident", "working-tree-encoding"] {
+        for path in if may_filter() { paths } else { &[] } {
+            for attribute in attributes::FILTERS {
                 if self.has_attribute(path.strip_prefix(top)?, attribute)? {
                     bail!("only git itself applies the `{attribute}` attribute");
                 }

@@ -3,6 +3,7 @@
 //! libgit2 answers where it can. What it cannot read (reftable, SHA-256, split and sparse indexes,
 //! clean filters) is asked of the `git` program; if that fails too, so does the caller.
 
+mod attributes;
 mod folders;
 mod identify;
 pub(crate) mod ignore_rules;
@@ -17,7 +18,7 @@ mod operation;
 mod program;
 mod snapshot;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -35,11 +36,16 @@ pub(crate) use self::names::on_disk;
 pub(crate) use self::object::{Change, FileId, FileMode, Files, ObjectId};
 pub(crate) use self::operation::Operation;
 use self::program::Program;
-pub(crate) use self::snapshot::{KnownIds, Snapshot};
+pub(crate) use self::snapshot::Snapshot;
+use crate::base::env;
 use crate::base::error::{Hint, refuse};
+use crate::base::store::cache::Memo;
 
 /// Stored content is read whole, and nothing that is worth reading is larger.
 const MAX_CONTENT_BYTES: u64 = 32 << 20;
+
+/// The content ids of files that the index does not vouch for, such as a large untracked dump.
+pub(crate) type KnownIds = RefCell<Memo<ObjectId>>;
 
 /// The repository around a project. Paths are relative to the project's root, and in a monorepo
 /// nothing outside that folder is listed.
@@ -73,8 +79,9 @@ trait Reader {
     fn branches(&self) -> Result<Vec<(String, ObjectId)>>;
     fn size(&self, id: ObjectId) -> Result<u64>;
     fn content(&self, id: ObjectId) -> Result<Vec<u8>>;
-    /// The ids that `git add` would give these regular files.
-    fn hash_files(&self, paths: &[PathBuf]) -> Result<Vec<ObjectId>>;
+    /// The ids that `git add` would give these regular files. `may_filter` is a shortcut past their attributes.
+    fn hash_files(&self, paths: &[PathBuf], may_filter: &dyn Fn() -> bool)
+    -> Result<Vec<ObjectId>>;
     fn hash_bytes(&self, bytes: &[u8]) -> Result<ObjectId>;
 }
 
@@ -268,6 +275,24 @@ impl Git {
             );
         }
         self.ask(|reader| reader.content(id))
+    }
+
+    fn hash_files(&self, paths: &[PathBuf]) -> Result<Vec<ObjectId>> {
+        self.ask(|reader| reader.hash_files(paths, &|| attributes::may_filter(self, paths)))
+    }
+
+    /// The file that the setting `key` names, or else the file `name` among the user's git settings.
+    fn user_file(&self, key: &str, name: &str) -> Option<PathBuf> {
+        let home = || env::var("HOME").map(PathBuf::from);
+        if let Some(path) = self.setting(key) {
+            match path.strip_prefix("~/") {
+                Some(below_home) => Some(home()?.join(below_home)),
+                None => Some(self.top.join(path).into()),
+            }
+        } else {
+            let settings = env::var("XDG_CONFIG_HOME").map(PathBuf::from);
+            Some(settings.or_else(|| Some(home()?.join(".config")))?.join("git").join(name))
+        }
     }
 
     fn ignores_case(&self) -> bool {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::index::{Freshness, Index, IndexEntry};
-use super::{FileId, ObjectId, Reader, names};
+use super::{FileId, ObjectId, Reader, attributes, names};
 use crate::base::process::{End, Job};
 use crate::base::text;
 
@@ -63,7 +63,7 @@ impl Program {
         Ok(split_records(&output).map(names::to_text).collect())
     }
 
-    /// Adds the files to a throw-away index that starts with their entries from the real one.
+    /// Adds the files to a throw-away index that starts with their entries, and the attribute files, from the real one.
     /// `hash-object` would not do: under `text=auto`, the indexed content decides on line ends.
     fn hash_as_added(&self, paths: &[&[u8]]) -> Result<HashMap<String, ObjectId>> {
         let folder = tempfile::tempdir()?;
@@ -78,7 +78,8 @@ impl Program {
         let wanted: HashSet<_> = paths.iter().copied().collect();
         let indexed = Self::output(self.job(list))?;
         let entries = split_records(&indexed).filter(|record| {
-            record.splitn(2, |byte| *byte == b'\t').last().is_some_and(|p| wanted.contains(p))
+            let path = record.splitn(2, |byte| *byte == b'\t').last().unwrap_or_default();
+            wanted.contains(path) || path.ends_with(attributes::FILE.as_bytes())
         });
         aside(&["update-index", "-z", "--index-info"], join_records(entries))?;
         let add = ["update-index", "-z", "--add", "--replace", "--info-only", "--stdin"];
@@ -179,7 +180,7 @@ impl Reader for Program {
         Self::output(self.job(["cat-file", "blob", &id.to_string()]))
     }
 
-    fn hash_files(&self, paths: &[PathBuf]) -> Result<Vec<ObjectId>> {
+    fn hash_files(&self, paths: &[PathBuf], _: &dyn Fn() -> bool) -> Result<Vec<ObjectId>> {
         let relative = paths.iter().map(|path| path.strip_prefix(&self.top).unwrap_or(path));
         let names: Vec<_> = relative.map(Path::as_os_str).map(OsStr::as_encoded_bytes).collect();
         let ids = self.hash_as_added(&names)?;

@@ -1,20 +1,14 @@
 //! What the work tree holds right now, in git's terms. Committing does not change it.
 
-use std::cell::RefCell;
-
 use anyhow::Result;
 use camino::Utf8Path;
 
 use super::identify::Identified;
 use super::ignore_rules::{self, IgnoreRules, Ignores};
 use super::listing::{Descent, Lister, Selection};
-use super::{Files, Git, ObjectId};
+use super::{Files, Git, KnownIds};
 use crate::base::digest::{self, Hasher};
-use crate::base::store::cache::Memo;
 use crate::base::walk::Folder;
-
-/// The content ids of files that the index does not vouch for, such as a large untracked dump.
-pub(crate) type KnownIds = RefCell<Memo<ObjectId>>;
 
 /// Every file that git tracks or does not ignore, by path, mode and content.
 #[derive(Debug, Default)]

@@ -83,6 +83,11 @@ impl StateFiles {
         })
     }
 
+    /// Whether all in the root-relative `folder`, which ends in `/`, is workflow state.
+    pub(crate) fn fills(&self, folder: &str) -> bool {
+        self.folders.iter().any(|(own, holds)| own == folder && *holds == Holds::Anything)
+    }
+
     fn add(&mut self, project: &Project, folder: &Utf8Path, holds: Holds) {
         if folder.starts_with(&project.root) {
             self.folders.push((project.relative(folder) + "/", holds));

@@ -87,6 +87,35 @@ fn converted_line_ends_and_clean_filters_are_no_change() {
 }
 
 #[test]
+fn a_clean_filter_is_obeyed_wherever_its_attribute_stands() {
+    for (source, then) in [
+        ("lib/.gitattributes", "true"),
+        (
+            "lib/.gitattributes",
+            "git update-index --skip-worktree lib/.gitattributes && git config core.sparseCheckout true && rm lib/.gitattributes",
+        ),
+        (".git/info/attributes", "true"),
+        (".git/mine", "true"),
+        ("$HOME/.config/git/attributes", "true"),
+    ] {
+        let repo = project("--enforce");
+        repo.write("lib/data.txt", "lower\n");
+        if source == ".git/mine" {
+            repo.sh("git config core.attributesFile .git/mine");
+        }
+        repo.sh(&format!(
+            "mkdir -p \"$(dirname {source})\" && echo '*.txt filter=upper' > {source}"
+        ));
+        repo.sh(
+            "git config filter.upper.clean 'tr a-z A-Z' && git add -A && git commit -qm filter",
+        );
+        approve(&repo, "true");
+        repo.sh(&format!("{then} && touch -t 203001010000 lib/data.txt"));
+        assert_eq!(stray(&repo), NOTHING, "{source}: {then}");
+    }
+}
+
+#[test]
 fn a_submodule_counts_by_its_commit_and_its_dirt() {
     let repo = project("--enforce");
     repo.sh("git init -q ../dep && cd ../dep && touch a && git add a && git commit -qm a");
