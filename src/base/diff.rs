@@ -42,6 +42,20 @@ impl<T> Line<T> {
 
 /// What turns `old` into `new`, in order. The pieces may be lines, words or any other text.
 pub(crate) fn replacements(old: &[&str], new: &[&str]) -> Vec<Replacement> {
+    one_sided(old, new).unwrap_or_else(|| searched(old, new))
+}
+
+/// The answer where pieces were only put in, or only taken out, and all in one place.
+fn one_sided(old: &[&str], new: &[&str]) -> Option<Vec<Replacement>> {
+    let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    let (old_rest, new_rest) = (&old[start..], &new[start..]);
+    let kept = old_rest.len().min(new_rest.len());
+    let change = Replacement { old: start..old.len() - kept, new: start..new.len() - kept };
+    let ends_alike = old_rest.ends_with(new_rest) || new_rest.ends_with(old_rest);
+    ends_alike.then(|| Vec::from_iter((old.len() != new.len()).then_some(change)))
+}
+
+fn searched(old: &[&str], new: &[&str]) -> Vec<Replacement> {
     // libgit2 compares lines, so each distinct piece becomes a line with a number on it.
     let mut distinct = IndexSet::new();
     let [numbered_old, numbered_new] = [old, new].map(|pieces| {
@@ -152,6 +166,17 @@ mod tests {
                 lines.iter().filter(|line| line.sign() != sign).map(|line| line.text).collect()
             };
             prop_assert_eq!((&without('+'), &without('-')), (&old, &new));
+        }
+
+        #[test]
+        fn a_change_in_one_place_is_where_git_puts_it(
+            start in "[abc]{0,6}", middle in "[abc]{0,6}", end in "[abc]{0,6}"
+        ) {
+            let texts = [format!("{start}{end}"), format!("{start}{middle}{end}")];
+            let [short, long] =
+                texts.each_ref().map(|text| text.matches(|_| true).collect::<Vec<_>>());
+            prop_assert_eq!(one_sided(&short, &long), Some(searched(&short, &long)));
+            prop_assert_eq!(one_sided(&long, &short), Some(searched(&long, &short)));
         }
     }
 }

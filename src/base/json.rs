@@ -163,9 +163,8 @@ fn sorted(value: &impl Serialize) -> Result<Value> {
 
 /// PHP escapes these two, and digests must agree with the ones that it stored.
 fn escape_separators(json: String) -> String {
-    if json.contains(['\u{2028}', '\u{2029}']) {
-        json.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")
-    } else {
-        json
+    if json.is_ascii() {
+        return json;
     }
+    json.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")
 }

@@ -42,6 +42,7 @@ pub(super) struct Changed {
     pub(super) is_test: bool,
     /// A script or setting that decides which tests run, and how.
     pub(super) is_setting: bool,
+    lines: OnceCell<[BTreeMap<usize, String>; 2]>,
 }
 
 impl Changeset {
@@ -54,7 +55,8 @@ impl Changeset {
     ) -> Self {
         let read = |change: &Change| {
             let [old, new] = Work::contents(project, git, change);
-            Changed { change: change.clone(), old, new, is_test: false, is_setting: false }
+            let (change, lines) = (change.clone(), OnceCell::new());
+            Changed { change, old, new, is_test: false, is_setting: false, lines }
         };
         let mut files: Vec<_> = changes.iter().map(read).collect();
         let on_disk = |path: &str| store::read_text(&project.root.join(path)).ok().flatten();
@@ -136,9 +138,11 @@ impl Changed {
     }
 
     /// The lines that were taken out and those that were put in, each by its number.
-    pub(super) fn lines(&self) -> [BTreeMap<usize, String>; 2] {
-        let [old, new] = self.texts();
-        changed_lines(&old, &new)
+    pub(super) fn lines(&self) -> &[BTreeMap<usize, String>; 2] {
+        self.lines.get_or_init(|| {
+            let [old, new] = self.texts();
+            changed_lines(&old, &new)
+        })
     }
 
     fn is_phpunit_settings(&self) -> bool {

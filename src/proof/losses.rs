@@ -154,11 +154,10 @@ fn kept_its_values(changes: &Changeset, file: &str) -> bool {
         line.split(|c: char| !c.is_alphanumeric())
             .filter(|word| !matches!(*word, "" | "return" | "yield"))
     }
-    let added: Vec<_> =
-        changes.tests().map(Changed::lines).flat_map(|[_, added]| added.into_values()).collect();
-    let added: BTreeSet<_> = added.iter().flat_map(|line| words(line)).collect();
-    let [removed, _] = changes.get(file).map(Changed::lines).unwrap_or_default();
-    let rows = removed.values().filter(|line| line.contains(['[', '\'', '"']));
+    let added = changes.tests().map(Changed::lines).flat_map(|[_, added]| added.values());
+    let added: BTreeSet<_> = added.flat_map(|line| words(line)).collect();
+    let removed = changes.get(file).into_iter().flat_map(|file| file.lines()[0].values());
+    let rows = removed.filter(|line| line.contains(['[', '\'', '"']));
     // A data set's name need not survive.
     let mut values = rows
         .flat_map(|row| words(row.split_once("=>").map_or(row.as_str(), |(_, values)| values)))

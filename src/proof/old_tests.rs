@@ -248,7 +248,7 @@ fn difference(case: &Case, history: Option<&History>, changes: &Changeset) -> [S
         .map(|test| changed_lines(&test.old.text, test.new.as_ref().map_or("", |new| &new.text)));
     let helpers = changes.tests().filter(|file| !super::changeset::is_case_file(file.path()));
     let in_files = changes.get(&case.file).into_iter().chain(helpers).map(Changed::lines);
-    let mut candidates = in_test.into_iter().chain(in_files);
+    let mut candidates = in_test.into_iter().chain(in_files.cloned());
     let lines =
         candidates.find(|lines| lines.iter().any(|side| !side.is_empty())).unwrap_or_default();
     lines.map(|side| {

@@ -1,11 +1,13 @@
 //! Ways in which the tests' run can differ from what anyone else would see with this change.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use regex::bytes::{Regex, RegexBuilder};
+use rustc_hash::FxHashSet;
 
 use super::changeset::{self, Changeset};
 use super::environment;
@@ -42,8 +44,9 @@ fn other_checkouts(checked: &Checked<'_>) -> Vec<Diagnostic> {
                 && store::read_bytes(&folder.join("composer.json")).ok().flatten() == own_manifest;
         folder != root && is_same_project && !folder.iter().any(|part| part == "vendor")
     };
-    let in_repository: BTreeSet<_> =
-        checked.files.keys().map(|path| checked.project.typed_path(root.join(path))).collect();
+    let in_repository: LazyCell<FxHashSet<_>, _> = LazyCell::new(|| {
+        checked.files.keys().map(|path| checked.project.typed_path(root.join(path))).collect()
+    });
     let mut loaded =
         checked.results.loaded.iter().filter(|file| !in_repository.contains(Utf8Path::new(file)));
     let foreign = loaded.find_map(|file| {

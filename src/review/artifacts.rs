@@ -63,7 +63,8 @@ fn record_paths(project: &Project, subject: &Subject<'_>) -> BTreeSet<Utf8PathBu
 }
 
 fn quote(project: &Project, paths: BTreeSet<Utf8PathBuf>) -> String {
-    let quoted = paths.into_iter().filter(|path| !leads_out(project, path)).filter_map(|path| {
+    let quoted = paths.into_iter().filter(|path| path.exists() && !leads_out(project, path));
+    let quoted = quoted.filter_map(|path| {
         let content = store::read_text(&path).ok()??;
         let content = if path.ends_with(SYSTEM_FILE) {
             by_section(&content)

@@ -144,6 +144,9 @@ impl Suppressions {
     }
 
     fn lines_of(source: &str) -> Vec<(usize, String)> {
+        if !SUPPRESSIONS.iter().any(|marker| source.contains(marker)) {
+            return Vec::new();
+        }
         let found = source.lines().zip(1..).filter_map(|(line, number)| {
             let at = SUPPRESSIONS.iter().find_map(|marker| line.find(marker))?;
             Some((number, line.get(at..)?.trim_end_matches([' ', '*', '/']).to_owned()))
