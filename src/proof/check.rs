@@ -23,7 +23,6 @@ use crate::base::text;
 use crate::task::contract::{Allowance, Kind};
 use crate::task::{Observer, Task, Work};
 
-pub(super) const NO_TEST_RAN: &str = "its runner ran no test";
 const FAILURES_KEPT: usize = 10;
 /// As `timeout(1)` reports it.
 pub(crate) const TIMED_OUT: u32 = 124;
@@ -298,7 +297,7 @@ impl<'a> Checker<'a> {
             }
         }
         let fault = match failing.len() {
-            0 => (passed + tally.failed == 0).then(|| NO_TEST_RAN.to_owned()),
+            0 => (passed + tally.failed == 0).then(|| summary::NO_TEST_RAN.to_owned()),
             failed => Some(format!("{} failed", text::count(failed, "test"))),
         };
         if let Some(fault) = fault {

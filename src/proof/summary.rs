@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::shell;
 
+pub(super) const NO_TEST_RAN: &str = "its runner ran no test";
 const RUNNERS: [&str; 5] = ["phpunit", "simple-phpunit", "pest", "paratest", "codecept"];
 /// With these as its first word, a command only looks at the runner that it names.
 const INSPECTORS: [&str; 16] = [
@@ -45,7 +46,7 @@ pub(super) fn fault(command: &str, output: &[u8]) -> Option<&'static str> {
     } else if summary.is_match(last_run) && !idle.is_match(last_run) {
         None
     } else if idle.is_match(last_run) {
-        Some(super::check::NO_TEST_RAN)
+        Some(NO_TEST_RAN)
     } else {
         (is_named || (last_start.is_some() && !is_no_run)).then_some(
             "its runner left neither a report nor its summary line, so it may have ended early",

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
+use super::warning::warning;
 use super::{Subject, diff, reach};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Change;
@@ -15,7 +16,6 @@ use crate::proof::syntax;
 use crate::recall::{Compiled, Payload};
 use crate::task::CheckState;
 
-const EVIDENCE_SHOWN: usize = 20;
 const REVIEW_MARKERS: [&str; 3] = ["review blindspots", "review-blindspots", "l2 blind-spot"];
 const NOISY_COMMANDS: [&str; 4] =
     ["docker compose logs", "grep -r", "composer install", "npm install"];
@@ -67,20 +67,6 @@ pub(super) fn in_work(project: &Project, subject: &Subject<'_>) -> Vec<Diagnosti
 pub(super) fn is_about_records(Diagnostic { rule, .. }: &Diagnostic) -> bool {
     rule.starts_with("missing_")
         || ["token_noise_risk", "changes_outside_scope", "unknown_changes"].contains(&rule.as_str())
-}
-
-/// A finding, if there is any evidence for it.
-pub(super) fn warning(
-    id: &str,
-    message: &str,
-    evidence: impl IntoIterator<Item = impl ToString>,
-) -> Option<Diagnostic> {
-    let mut evidence: Vec<_> = evidence.into_iter().map(|item| item.to_string()).collect();
-    if let Some(more @ 1..) = evidence.len().checked_sub(EVIDENCE_SHOWN) {
-        evidence.truncate(EVIDENCE_SHOWN);
-        evidence.push(format!("and {more} more"));
-    }
-    (!evidence.is_empty()).then(|| Diagnostic::warn(id, message).with_details(evidence))
 }
 
 fn briefing(

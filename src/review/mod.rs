@@ -10,6 +10,7 @@ mod findings;
 mod prompts;
 mod reach;
 mod report;
+mod warning;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};

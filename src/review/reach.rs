@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Subject;
-use super::findings::warning;
+use super::warning::warning;
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Git;
 use crate::base::php;

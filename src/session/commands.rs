@@ -3,31 +3,10 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{NoteKind, Opening, Session, resolve};
-use crate::base::error::refuse;
+use super::{Note, NoteKind, Opening, Session, resolve};
 use crate::base::ids::Actor;
 use crate::base::project::Project;
-use crate::base::secrets;
 use crate::base::store::Transaction;
-
-/// A title, and perhaps a text beneath it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Note<'a> {
-    pub(crate) title: &'a str,
-    pub(crate) body: Option<&'a str>,
-}
-
-impl Note<'_> {
-    const MAX_BYTES: usize = 256 << 10;
-
-    fn check(self) -> Result<()> {
-        let text = [self.title, self.body.unwrap_or_default()].join("\n");
-        if text.len() > Self::MAX_BYTES {
-            refuse!(OverLimit, "the note is longer than {} KB, the limit", Self::MAX_BYTES >> 10; "shorten it");
-        }
-        secrets::refuse_in("the note", &text)
-    }
-}
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Noted {

@@ -13,10 +13,10 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::commands::{Note, checkpoint, claim, record, start};
+pub(crate) use self::commands::{checkpoint, claim, record, start};
 pub(crate) use self::find::{Directory, Listing, TaskSessions, list, resolve};
 pub(crate) use self::handoff::Handoff;
-pub(crate) use self::notes::NoteKind;
+pub(crate) use self::notes::{Note, NoteKind};
 pub(crate) use self::php_brief::PhpBrief;
 use crate::base::clock::Time;
 use crate::base::error::refuse;

@@ -4,11 +4,12 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
-use super::{Note, Session};
+use super::Session;
 use crate::base::clock::Time;
+use crate::base::error::refuse;
 use crate::base::json::{self, display_as_json_name};
 use crate::base::store::{self, Transaction};
-use crate::base::{ids, markdown, text};
+use crate::base::{ids, markdown, secrets, text};
 
 /// The sections of `plan.md`, each with the hint that stands there until someone writes.
 pub(super) const PLAN_SECTIONS: [(&str, &str); 5] = [
@@ -18,6 +19,25 @@ pub(super) const PLAN_SECTIONS: [(&str, &str); 5] = [
     ("Constraints", "*What must stay as it is?*"),
     ("Done when", "*Which checks show that it is finished?*"),
 ];
+
+/// A title, and perhaps a text beneath it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Note<'a> {
+    pub(crate) title: &'a str,
+    pub(crate) body: Option<&'a str>,
+}
+
+impl Note<'_> {
+    const MAX_BYTES: usize = 256 << 10;
+
+    pub(super) fn check(self) -> Result<()> {
+        let text = [self.title, self.body.unwrap_or_default()].join("\n");
+        if text.len() > Self::MAX_BYTES {
+            refuse!(OverLimit, "the note is longer than {} KB, the limit", Self::MAX_BYTES >> 10; "shorten it");
+        }
+        secrets::refuse_in("the note", &text)
+    }
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Checkpoint {

@@ -6,6 +6,7 @@
 )]
 
 mod board;
+mod circles;
 mod desk;
 mod edit;
 mod hosts;
