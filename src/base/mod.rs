@@ -12,6 +12,8 @@ pub(crate) mod host_files;
 pub(crate) mod ids;
 pub(crate) mod json;
 pub(crate) mod markdown;
+#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
+mod maths;
 pub(crate) mod person;
 pub(crate) mod php;
 pub(crate) mod process;
