@@ -1,16 +1,61 @@
-//! Cargo's build script: how the binary is linked against glibc.
+//! Cargo's build script: how the binary is linked against glibc, so that it starts quickly.
 
-#![expect(clippy::disallowed_methods, reason = "Cargo speaks to a build script through variables")]
+#![expect(clippy::disallowed_methods, reason = "the program's own modules are not at hand here")]
 
-fn main() {
+use std::fmt::Write;
+use std::io;
+use std::process::{Command, Stdio};
+
+/// The functions that everyday commands run, without the hashes in their names.
+const LINK_ORDER: &str = include_str!("link-order.txt");
+
+fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=src/build.rs");
-    let target = |name| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
+    let target = |name| variable(&format!("CARGO_CFG_TARGET_{name}"));
     if target("OS") != "linux" || target("ENV") != "gnu" || target("FEATURE").contains("crt-static")
     {
-        return;
+        return Ok(());
     }
     // With its own unwinder, the binary needs no libgcc_s beside libc.
     println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     // At a random address, 70,000 pointers must be patched at each start: a third of a hook's time.
     println!("cargo::rustc-link-arg-bins=-no-pie");
+
+    if variable("PROFILE") == "release" {
+        let script = format!("{}/order.ld", variable("OUT_DIR"));
+        std::fs::write(&script, linker_script())?;
+        if linker_accepts(&script)? {
+            println!("cargo::rustc-link-arg-bins=-T{script}");
+        }
+    }
+    Ok(())
+}
+
+/// Puts the listed functions side by side. Left scattered, they make the kernel map half the binary at each start.
+fn linker_script() -> String {
+    let names = LINK_ORDER.lines().filter(|line| !line.starts_with('#'));
+    let sections = names.fold(String::new(), |mut sections, name| {
+        let _ = writeln!(sections, "*(.text.{name}* .text.unlikely.{name}*)");
+        sections
+    });
+    format!("SECTIONS {{ .text.everyday : {{\n{sections}}} }} INSERT BEFORE .text;\n")
+}
+
+/// LLD and GNU ld do. mold and gold do not know `INSERT`.
+fn linker_accepts(script: &str) -> io::Result<bool> {
+    let source = format!("{}/empty.rs", variable("OUT_DIR"));
+    std::fs::write(&source, "fn main() {}")?;
+    let linker = std::env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}"));
+    let status = Command::new(variable("RUSTC"))
+        .args([&source, "--target", &variable("TARGET"), "--out-dir", &variable("OUT_DIR")])
+        .args(variable("CARGO_ENCODED_RUSTFLAGS").split_terminator('\x1f'))
+        .args(linker)
+        .arg(format!("-Clink-arg=-T{script}"))
+        .stdout(Stdio::null())
+        .status()?;
+    Ok(status.success())
+}
+
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_default()
 }
