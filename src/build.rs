@@ -22,6 +22,8 @@ fn main() -> io::Result<()> {
     println!("cargo::rustc-link-arg-bins=-no-pie");
 
     if variable("PROFILE") == "release" {
+        // Code that lies in the file as it does in memory can be mapped in pages of 2 MB.
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,max-page-size=0x200000");
         let script = format!("{}/order.ld", variable("OUT_DIR"));
         std::fs::write(&script, linker_script())?;
         if linker_accepts(&script)? {

@@ -14,6 +14,8 @@ pub(crate) mod json;
 pub(crate) mod markdown;
 #[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
 mod maths;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod paging;
 pub(crate) mod person;
 pub(crate) mod php;
 pub(crate) mod process;
