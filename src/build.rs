@@ -2,7 +2,6 @@
 
 #![expect(clippy::disallowed_methods, reason = "the program's own modules are not at hand here")]
 
-use std::fmt::Write;
 use std::io;
 use std::process::{Command, Stdio};
 
@@ -34,13 +33,17 @@ fn main() -> io::Result<()> {
 }
 
 /// Puts the listed functions side by side. Left scattered, they make the kernel map half the binary at each start.
+///
+/// The linker reads the names of all sections again for each rule, so a rule has many patterns.
 fn linker_script() -> String {
     let names = LINK_ORDER.lines().filter(|line| !line.starts_with('#'));
-    let sections = names.fold(String::new(), |mut sections, name| {
-        let _ = writeln!(sections, "*(.text.{name}* .text.unlikely.{name}*)");
-        sections
-    });
-    format!("SECTIONS {{ .text.everyday : {{\n{sections}}} }} INSERT BEFORE .text;\n")
+    let patterns: Vec<_> = names.map(|name| format!(".text.{name}*")).collect();
+    let rules: Vec<_> = patterns.chunks(64).map(|some| format!("*({})", some.join(" "))).collect();
+    let rules = rules.join("\n");
+    // What is marked as cold is small, and much of it runs once in each command.
+    format!(
+        "SECTIONS {{ .text.everyday : {{\n{rules}\n*(.text.unlikely.*)\n}} }} INSERT BEFORE .text;\n"
+    )
 }
 
 /// LLD and GNU ld do. mold and gold do not know `INSERT`.
