@@ -1,7 +1,6 @@
 //! SHA-256 digests, as lower-case hex.
 
 use anyhow::Result;
-use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::base::json;
@@ -25,7 +24,7 @@ pub(crate) fn sha256(bytes: impl AsRef<[u8]>) -> String {
 }
 
 /// The digest of the value's compact canonical JSON.
-pub(crate) fn of_json(value: &impl Serialize) -> Result<String> {
+pub(crate) fn of_json(value: json::Data<'_>) -> Result<String> {
     Ok(sha256(json::canonical_compact(value)?))
 }
 

@@ -13,6 +13,9 @@ use crate::base::store;
 /// A value may take some hundred bytes in memory, however short its text is.
 const MAX_VALUES: usize = 2_000_000;
 
+/// Anything to write as JSON. Behind it, a type's writer is compiled once, not for each way to write.
+pub(crate) type Data<'a> = &'a dyn erased_serde::Serialize;
+
 /// Keys that this release does not know, kept for the one that does. Use with `#[serde(flatten)]`.
 pub(crate) type Unknown = serde_json::Map<String, Value>;
 
@@ -45,29 +48,8 @@ pub(crate) fn read_lines<T: DeserializeOwned>(
 
 /// Parses `text`; `origin` names it in errors.
 pub(crate) fn parse<T: DeserializeOwned>(text: &str, origin: &str) -> Result<T> {
-    let separators = || memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).count();
-    if text.len() > MAX_VALUES && separators() > MAX_VALUES {
-        refuse!(
-            OverLimit,
-            "{origin} has more than {MAX_VALUES} commas and opening brackets, the limit for JSON";
-            "shorten it, or restore it from version control"
-        );
-    }
-    serde_json::from_str(text).map_err(|error| {
-        if text.lines().any(|line| line.starts_with("<<<<<<<")) {
-            return refusal(
-                ErrorKind::Conflict,
-                format!("{origin} has merge conflict markers"),
-                "resolve the conflict in that file, then run this again",
-            );
-        }
-        let fault = if error.is_data() { "has unexpected content" } else { "is not valid JSON" };
-        refusal(
-            ErrorKind::Damaged,
-            format!("{origin} {fault}: {error}"),
-            "correct that file, or restore it from version control",
-        )
-    })
+    check_size(text, origin)?;
+    serde_json::from_str(text).map_err(|error| explain(&error, text, origin))
 }
 
 /// Like [`parse`], but the version is judged first: a newer format may have any shape.
@@ -76,6 +58,23 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(
     origin: &str,
     versions: &[&str],
 ) -> Result<T> {
+    check_version(text, origin, versions)?;
+    parse(text, origin)
+}
+
+fn check_size(text: &str, origin: &str) -> Result<()> {
+    let separators = || memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).count();
+    if text.len() > MAX_VALUES && separators() > MAX_VALUES {
+        refuse!(
+            OverLimit,
+            "{origin} has more than {MAX_VALUES} commas and opening brackets, the limit for JSON";
+            "shorten it, or restore it from version control"
+        );
+    }
+    Ok(())
+}
+
+fn check_version(text: &str, origin: &str, versions: &[&str]) -> Result<()> {
     #[derive(Deserialize)]
     #[serde(expecting = "an object")]
     struct Versioned {
@@ -91,7 +90,23 @@ pub(crate) fn parse_versioned<T: DeserializeOwned>(
             "upgrade agent-loop if a newer release wrote that file; it was left as it is"
         );
     }
-    parse(text, origin)
+    Ok(())
+}
+
+fn explain(error: &serde_json::Error, text: &str, origin: &str) -> anyhow::Error {
+    if text.lines().any(|line| line.starts_with("<<<<<<<")) {
+        return refusal(
+            ErrorKind::Conflict,
+            format!("{origin} has merge conflict markers"),
+            "resolve the conflict in that file, then run this again",
+        );
+    }
+    let fault = if error.is_data() { "has unexpected content" } else { "is not valid JSON" };
+    refusal(
+        ErrorKind::Damaged,
+        format!("{origin} {fault}: {error}"),
+        "correct that file, or restore it from version control",
+    )
 }
 
 /// For `deserialize_with`: reads `null` as the default.
@@ -113,7 +128,7 @@ where
 }
 
 /// Indented by four, keys in the type's order, no final newline.
-pub(crate) fn pretty(value: &impl Serialize) -> Result<String> {
+pub(crate) fn pretty(value: Data<'_>) -> Result<String> {
     let mut bytes = Vec::new();
     let formatter = PrettyFormatter::with_indent(b"    ");
     value.serialize(&mut Serializer::with_formatter(&mut bytes, formatter))?;
@@ -121,23 +136,27 @@ pub(crate) fn pretty(value: &impl Serialize) -> Result<String> {
 }
 
 /// On one line, keys in the type's order.
-pub(crate) fn compact(value: &impl Serialize) -> Result<String> {
+pub(crate) fn compact(value: Data<'_>) -> Result<String> {
     Ok(escape_separators(serde_json::to_string(value)?))
 }
 
 /// Indented by four, keys sorted at every depth, no final newline.
-pub(crate) fn canonical(value: &impl Serialize) -> Result<String> {
+pub(crate) fn canonical(value: Data<'_>) -> Result<String> {
     pretty(&sorted(value)?)
 }
 
 /// The form that digests are taken of.
-pub(crate) fn canonical_compact(value: &impl Serialize) -> Result<String> {
+pub(crate) fn canonical_compact(value: Data<'_>) -> Result<String> {
     compact(&sorted(value)?)
 }
 
+pub(crate) fn value_of(value: Data<'_>) -> Result<Value> {
+    Ok(serde_json::to_value(value)?)
+}
+
 /// The name that serde gives a unit variant, so that text and JSON cannot disagree.
-pub(crate) fn name_of(variant: &impl Serialize) -> String {
-    match serde_json::to_value(variant) {
+pub(crate) fn name_of(variant: Data<'_>) -> String {
+    match value_of(variant) {
         Ok(Value::String(name)) => name,
         _ => String::new(),
     }
@@ -155,15 +174,15 @@ macro_rules! display_as_json_name {
 }
 pub(crate) use display_as_json_name;
 
-fn sorted(value: &impl Serialize) -> Result<Value> {
-    let mut value = serde_json::to_value(value)?;
+fn sorted(value: Data<'_>) -> Result<Value> {
+    let mut value = value_of(value)?;
     value.sort_all_objects();
     Ok(value)
 }
 
 /// PHP escapes these two, and digests must agree with the ones that it stored.
 fn escape_separators(json: String) -> String {
-    if json.is_ascii() {
+    if !json.contains("\u{2028}") && !json.contains("\u{2029}") {
         return json;
     }
     json.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")

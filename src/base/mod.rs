@@ -14,8 +14,10 @@ pub(crate) mod json;
 pub(crate) mod markdown;
 #[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
 mod maths;
+pub(crate) mod order;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod paging;
+pub(crate) mod parallel;
 pub(crate) mod person;
 pub(crate) mod php;
 pub(crate) mod process;

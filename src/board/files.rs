@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::card::Malformed;
@@ -13,6 +12,8 @@ use super::{Board, Card, CardId, Document, Fault, Field};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::ErrorKind;
 use crate::base::ids::TaskId;
+use crate::base::order::Order;
+use crate::base::parallel;
 use crate::base::step::Step;
 use crate::base::store::{self, Transaction};
 
@@ -75,7 +76,7 @@ impl Board<'_> {
     pub(super) fn active_cards(&self) -> Result<ActiveCards> {
         let folder = self.path(self.active_folder());
         let mut files = store::files_in(&folder, "md").context(Fault::Storage)?;
-        files.sort_by_cached_key(|path| CardId::of_file(path));
+        files.order_by_cached_key(|path| CardId::of_file(path));
         self.cards_in(&files)
     }
 
@@ -90,7 +91,7 @@ impl Board<'_> {
         let results: Vec<_> = if files.len() < PARALLEL_FROM {
             files.iter().map(read).collect()
         } else {
-            files.par_iter().map(read).collect()
+            parallel::map(files, read).collect()
         };
 
         let (mut cards, mut unreadable) = (Vec::with_capacity(results.len()), Vec::new());

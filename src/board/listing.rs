@@ -12,6 +12,7 @@ use super::files::ActiveCards;
 use super::worktrees::{Holder, Worktrees};
 use super::{Board, Card, CardId, ClaimRequest, Fault, Field, Lane};
 use crate::base::diagnostic::Diagnostic;
+use crate::base::order::Order;
 
 /// Each text is looked for as a part of its field, in any case. All must be found.
 #[derive(Debug, Default)]
@@ -142,7 +143,7 @@ fn ranked(mut entries: Vec<Entry>) -> Vec<Entry> {
             && ![Lane::BLOCKED, Lane::DONE].contains(&card.lane.as_str())
             && waits_for.is_empty()
     });
-    entries.sort_by_key(|entry| entry.card.priority);
+    entries.order_by_key(|entry| entry.card.priority);
     entries
 }
 

@@ -1,12 +1,13 @@
 //! A task's changed files as a reviewer reads them, with each comment on today's line.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::ops::{Range, RangeInclusive};
 
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::base::git::{Change, FileId, Git};
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::review::{Copies, Line, Texts};
 use crate::task::Work;
@@ -258,7 +259,7 @@ impl Mark {
             message: format!("No test notices if this becomes `{}`", mutant.mutated.trim()),
         });
         let mut marks: Vec<_> = unrun.chain(survivors).collect();
-        marks.sort_by(|a, b| (&a.path, a.lines.start()).cmp(&(&b.path, b.lines.start())));
+        marks.order_by(|a, b| (&a.path, a.lines.start()).cmp(&(&b.path, b.lines.start())));
         marks
     }
 }
@@ -270,12 +271,12 @@ impl Anchored {
 }
 
 /// A note for both ends of each file that moved with its content unchanged.
-fn moves(changes: &[Change]) -> BTreeMap<&str, String> {
+fn moves(changes: &[Change]) -> HashMap<&str, String> {
     let key = |file: FileId| String::from(file);
     let deleted = changes.iter().filter(|change| change.after.is_none());
-    let mut deleted: BTreeMap<_, _> =
+    let mut deleted: HashMap<_, _> =
         deleted.filter_map(|c| Some((key(c.before?), &c.path))).collect();
-    let mut notes = BTreeMap::new();
+    let mut notes = HashMap::new();
     for added in changes.iter().filter(|change| change.before.is_none()) {
         if let Some(from) = added.after.and_then(|file| deleted.remove(&key(file))) {
             notes.insert(added.path.as_str(), format!("It moved here from {from}, unchanged."));

@@ -9,6 +9,7 @@ use super::show::State;
 use crate::base::clock::Time;
 use crate::base::ids::TaskId;
 use crate::base::json::display_as_json_name;
+use crate::base::order::Order;
 use crate::base::project::{Approvals, Project};
 use crate::base::step::{ProposalMove, Step};
 use crate::judge::work_tree::Reader;
@@ -76,7 +77,7 @@ pub(crate) fn inbox(project: &Project) -> Result<Inbox> {
     }
     inbox.items.extend(places.iter().flat_map(questions));
     inbox.add_proposals(project, &places);
-    inbox.items.sort_by_key(|item| item.since.instant());
+    inbox.items.order_by_key(|item| item.since.instant());
     Ok(inbox)
 }
 

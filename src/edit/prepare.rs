@@ -185,7 +185,7 @@ impl Edit<'_> {
             prompt::render(request, &stored(project, &bundle.folder), &system, &validation);
         tx.write(&bundle.path(bundle::REQUEST), file_text(&request.to_file(project))?)?;
         tx.write(&bundle.path(bundle::PROMPT), prompt.clone())?;
-        let snapshot = self.before.as_ref().map(file_text).transpose()?;
+        let snapshot = self.before.as_ref().map(|before| file_text(before)).transpose()?;
         match &snapshot {
             Some(text) => tx.write(&bundle.path(bundle::SNAPSHOT), text.clone())?,
             None => tx.remove(&bundle.path(bundle::SNAPSHOT))?,
@@ -348,6 +348,6 @@ impl Edit<'_> {
     }
 }
 
-fn file_text(value: &impl Serialize) -> Result<String> {
+fn file_text(value: json::Data<'_>) -> Result<String> {
     Ok(json::pretty(value)? + "\n")
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::{active, answer};
 use crate::base::ids::TaskId;
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::step::Role;
 use crate::base::text;
@@ -26,7 +27,7 @@ pub(crate) fn briefing(project: &Project) -> Result<String> {
             Err(error) => unreadable.push(project.describe(&error)),
         }
     }
-    tasks.sort_by_key(|(is_finished, _)| *is_finished);
+    tasks.order_by_key(|(is_finished, _)| *is_finished);
     let has_open = tasks.first().is_some_and(|(is_finished, _)| !is_finished);
     let ids: Vec<_> = tasks.into_iter().map(|(_, id)| id).collect();
     let (shown, others) = ids.split_at(ids.len().min(TASKS_SHOWN));

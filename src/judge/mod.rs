@@ -17,6 +17,7 @@ use self::gates::{GATES, Gate, Needs};
 pub(crate) use self::verdict::{Phase, Verdict};
 use crate::base::diagnostic::Severity;
 use crate::base::ids::TaskId;
+use crate::base::order::Order;
 use crate::base::record::Learning;
 use crate::base::step::{Next, Step};
 use crate::task::contract::{Closure, Waiver};
@@ -90,7 +91,7 @@ fn next_step(facts: &Facts, gates: &[Judged]) -> Next {
         return Next::human(Step::Show(facts.id.clone()));
     }
     let mut failed: Vec<_> = gates.iter().filter(|gate| gate.fails()).collect();
-    failed.sort_by_key(|gate| gate.phase);
+    failed.order_by_key(|gate| gate.phase);
     if let Some(next) = failed.iter().find_map(|gate| gate.verdict.next.clone()) {
         return next;
     }

@@ -1,6 +1,6 @@
 //! One review of the whole root: what needs a decision, and how well the loop is working.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Instant;
 
 use anyhow::Result;
@@ -18,6 +18,7 @@ use super::proposal::{DecisionType, ProposalStatus};
 use super::{Root, VERSION, Verdict};
 use crate::base::clock::Time;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::order::{self, Order};
 use crate::base::project::Project;
 use crate::base::store;
 
@@ -102,10 +103,11 @@ pub(crate) fn dream(project: &Project, root: &Root, options: &DreamOptions) -> R
     let usage = Usage::of_each(&ledger.history);
     let mut all = evolve::decisions(&ledger, &usage);
     all.extend(evolve::contradictions(&ledger, &usage));
-    let by_key: BTreeMap<_, _> = all.iter().map(|decision| (decision.key(), decision)).collect();
+    let by_key: HashMap<_, _> = all.iter().map(|decision| (decision.key(), decision)).collect();
+    let repeats = all.len() - by_key.len();
     let suppressions = Suppressions::of(&ledger.proposals);
     let (suppressed, open): (Vec<&Decision>, Vec<_>) =
-        by_key.values().partition(|decision| suppressions.cover(decision));
+        order::values(by_key).into_iter().partition(|decision| suppressions.cover(decision));
 
     let started = Instant::now();
     let mut figures = Projection::of(root, &ledger)?.figures;
@@ -119,7 +121,7 @@ pub(crate) fn dream(project: &Project, root: &Root, options: &DreamOptions) -> R
         warnings: warnings(root, &ledger, &now, options.review_horizon_days),
         decisions: open.iter().map(|decision| decision.report()).collect(),
         suppressed_decisions: suppressed.iter().map(|decision| decision.report()).collect(),
-        metrics: metrics(&ledger, &now, &open, &suppressed, all.len() - by_key.len()),
+        metrics: metrics(&ledger, &now, &open, &suppressed, repeats),
         history_projection: figures,
         remaining_uncertainty: "Outcomes are what agents and people reported. Each decision needs a person.",
         candidates: WrittenCandidates::default(),
@@ -244,7 +246,7 @@ fn hours_between(from: &Time, to: &Time) -> Option<i64> {
 }
 
 fn median(mut values: Vec<i64>) -> Option<i64> {
-    values.sort_unstable();
+    values.order();
     let (low, high) = (values.len().checked_sub(1)? / 2, values.len() / 2);
     Some(values.get(low)?.midpoint(*values.get(high)?))
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::Root;
 use crate::base::clock::Time;
 use crate::base::error::{ErrorKind, refusal};
+use crate::base::order::Order;
 use crate::base::secrets;
 use crate::base::store::{self, Transaction};
 use crate::base::{ids, json, text};
@@ -65,7 +66,7 @@ impl Log {
         let first = self.path(root);
         let mut files = store::files_in(first.parent().unwrap_or(&root.path), "jsonl")?;
         files.retain(|file| number_of(&first, file).is_some());
-        files.sort_by_key(|file| number_of(&first, file));
+        files.order_by_key(|file| number_of(&first, file));
         files.insert(0, first);
         while let Some((pending, last)) = pending.zip(files.last()) {
             let next = self.file_after(root, last);

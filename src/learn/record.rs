@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use super::Root;
 use crate::base::clock::Time;
 use crate::base::error::{Hint, refuse};
+use crate::base::order::Order;
 use crate::base::step::Step;
 use crate::base::store::{self, Transaction};
 use crate::base::{ids, json, text};
@@ -74,7 +75,7 @@ pub(super) fn files_under(folder: &Utf8Path) -> Result<Vec<Utf8PathBuf>> {
             files.push(path);
         }
     }
-    files.sort_unstable_by(|a, b| a.as_str().cmp(b.as_str()));
+    files.order_by(|a, b| a.as_str().cmp(b.as_str()));
     Ok(files)
 }
 

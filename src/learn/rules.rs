@@ -1,6 +1,6 @@
 //! What a briefing is compiled from: the rules in force, the ones turned down, and their outcomes.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
@@ -13,6 +13,7 @@ use super::{Manifest, Outcome, Proposal, Root, Tier, VERSION};
 use crate::base::digest::Hasher;
 use crate::base::error::refuse;
 use crate::base::json::{self, or_default};
+use crate::base::order::{self, Order};
 use crate::base::store;
 
 /// Each list is in the byte order of its ids.
@@ -79,7 +80,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn guidance(&mut self) -> Result<Vec<Guidance>> {
-        let mut by_id = BTreeMap::new();
+        let mut by_id = HashMap::new();
         for status in [ProposalStatus::Approved, ProposalStatus::Applied] {
             for (path, mut proposal) in self.proposals(status)? {
                 let Some(tier) = proposal.tier() else {
@@ -96,11 +97,11 @@ impl Reader<'_> {
                 }
             }
         }
-        Ok(by_id.into_values().collect())
+        Ok(order::values(by_id))
     }
 
     fn constraints(&mut self) -> Result<Vec<Manifest>> {
-        let mut by_id = BTreeMap::new();
+        let mut by_id = HashMap::new();
         for path in Manifest::files(self.root)? {
             let manifest = Manifest::parse(&self.text(&path)?, &path)?;
             let kept = by_id.entry(manifest.id.clone()).or_insert_with(|| manifest.clone());
@@ -108,7 +109,7 @@ impl Reader<'_> {
                 refuse!(Conflict, "{path}: another manifest has the id {} too", manifest.id; "keep only the current one");
             }
         }
-        Ok(by_id.into_values().collect())
+        Ok(order::values(by_id))
     }
 
     fn rejections(&mut self) -> Result<Vec<Closed>> {
@@ -121,12 +122,12 @@ impl Reader<'_> {
         }
 
         let lines = self.log(Log::Rejections, json::parse::<Line>)?.into_iter();
-        let reasons: BTreeMap<_, _> = lines.map(|line| (line.proposal_id, line.reason)).collect();
+        let reasons: HashMap<_, _> = lines.map(|line| (line.proposal_id, line.reason)).collect();
         let files = files_under(&self.root.path.join("proposals/rejected"))?;
-        let files: BTreeMap<_, _> =
+        let files: HashMap<_, _> =
             files.iter().filter_map(|path| Some((path.file_stem()?, path))).collect();
         let mut rejections = Vec::new();
-        for (id, reason) in reasons {
+        for (id, reason) in order::by_key(reasons) {
             let found = files.get(id.as_str()).map(|path| self.proposal(path)).transpose()?;
             let proposal = Proposal { id, ..found.flatten().unwrap_or_default() };
             rejections.push(Closed { reason, proposal });
@@ -141,7 +142,7 @@ impl Reader<'_> {
         };
         let mut all: Vec<_> =
             self.proposals(ProposalStatus::Retired)?.into_iter().map(close).collect();
-        all.sort_by(|a, b| a.proposal.id.cmp(&b.proposal.id));
+        all.order_by(|a, b| a.proposal.id.cmp(&b.proposal.id));
         Ok(all)
     }
 

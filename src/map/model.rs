@@ -9,6 +9,7 @@ use super::key::{Key, KeyKind};
 use super::literal::Literal;
 use super::types::Ty;
 use crate::base::json::display_as_json_name;
+use crate::base::order::Order;
 
 /// A file's number in the database.
 pub(super) type FileId = i64;
@@ -290,7 +291,7 @@ impl Signature {
                 });
             }
         }
-        classes.sort_unstable();
+        classes.order();
         classes.dedup();
         classes
     }

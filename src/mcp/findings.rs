@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::tool::{Reply, Tool, actor, given};
 use crate::base::error::refuse;
 use crate::base::ids::TaskId;
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::{json, text};
 use crate::learn::{self, Evidence, NewFinding, Overrides, Root};
@@ -36,7 +37,7 @@ impl Tool for List {
             return Ok(Reply::page(true, |page| page.line(record)));
         }
         let mut found = learn::list(project, &root, |_| true).findings;
-        found.sort_by(|a, b| b.id.cmp(&a.id));
+        found.order_by(|a, b| b.id.cmp(&a.id));
         let line = |it: &learn::Entry| {
             format!(
                 "{} ({}, {}, in {}): {}",

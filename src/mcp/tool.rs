@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use rmcp::model::{JsonObject, ToolAnnotations};
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
-use schemars::{JsonSchema, Schema};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 
 use crate::base::project::Project;
@@ -32,6 +32,26 @@ pub(super) struct Entry {
 
 impl Entry {
     pub(super) fn of<T: Tool>() -> Self {
+        Self {
+            listed: Self::listing(
+                T::NAME,
+                T::READS_ONLY,
+                SchemaGenerator::into_root_schema_for::<T>,
+            ),
+            call: |project, mut arguments| {
+                // Some models send `null` for an argument that they mean to leave out.
+                arguments.retain(|_, value| !value.is_null());
+                let tool: T = serde_json::from_value(arguments.into()).context("bad arguments")?;
+                tool.call(project)
+            },
+        }
+    }
+
+    fn listing(
+        name: &'static str,
+        reads_only: bool,
+        schema_from: fn(SchemaGenerator) -> Schema,
+    ) -> rmcp::model::Tool {
         // Some models' APIs take no references in a schema.
         let settings = SchemaSettings::draft2020_12().with(|settings| {
             settings.inline_subschemas = true;
@@ -42,25 +62,17 @@ impl Entry {
                 schema.remove(key);
             }
         }));
-        let mut schema = settings.into_generator().into_root_schema_for::<T>();
+        let mut schema = schema_from(settings.into_generator());
         schema.remove("title");
         let description = schema.remove("description").unwrap_or_default();
         let description = text::one_line(description.as_str().unwrap_or_default()).into_owned();
-        let hints = if T::READS_ONLY {
+        let hints = if reads_only {
             ToolAnnotations::new().read_only(true)
         } else {
             ToolAnnotations::new().destructive(false).open_world(false)
         };
         let schema = schema.as_object().cloned().unwrap_or_default();
-        Self {
-            listed: rmcp::model::Tool::new(T::NAME, description, schema).with_annotations(hints),
-            call: |project, mut arguments| {
-                // Some models send `null` for an argument that they mean to leave out.
-                arguments.retain(|_, value| !value.is_null());
-                let tool: T = serde_json::from_value(arguments.into()).context("bad arguments")?;
-                tool.call(project)
-            },
-        }
+        rmcp::model::Tool::new(name, description, schema).with_annotations(hints)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What each address shows. The project is opened anew for each request, since anything may have changed.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
@@ -42,7 +42,7 @@ pub(super) struct Refused {
     pub(super) hint: Option<String>,
 }
 
-struct Query<'a>(BTreeMap<Cow<'a, str>, Cow<'a, str>>);
+struct Query<'a>(HashMap<Cow<'a, str>, Cow<'a, str>>);
 
 pub(super) fn get(site: &Site, path: &str, query: &str) -> Reply {
     let query = Query(form_urlencoded::parse(query.as_bytes()).collect());

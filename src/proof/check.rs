@@ -1,6 +1,6 @@
 //! Running checks, and saying what was seen.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
@@ -42,7 +42,7 @@ pub(crate) struct Checker<'a> {
     /// A branch's changes, where they are not those of `work`.
     committed: Option<Vec<Change>>,
     /// The latest run of each command.
-    runs: BTreeMap<String, Run>,
+    runs: HashMap<String, Run>,
     /// The code as it was last seen.
     pub(crate) work: Work,
 }
@@ -94,7 +94,7 @@ impl<'a> Checker<'a> {
             may_add_files: false,
             excuses_known_failures: false,
             committed: None,
-            runs: BTreeMap::new(),
+            runs: HashMap::new(),
             project,
             setup,
             progress,

@@ -59,7 +59,7 @@ pub(super) fn keep_results(
     project: &Project,
     task: &TaskId,
     evidence: &Evidence,
-    results: &impl Serialize,
+    results: json::Data<'_>,
 ) -> Result<()> {
     write(project, task, &results_file(evidence), digest::of_json(&run_key(evidence))?, results)
 }
@@ -85,8 +85,8 @@ fn read<T: DeserializeOwned>(
     name: &str,
     made_from: &str,
 ) -> Option<T> {
-    let bytes = store::read_bytes(&log_folder(project, task).join(name)).ok()??;
-    let kept: Kept<T> = serde_json::from_slice(&bytes).ok()?;
+    let text = store::read_text(&log_folder(project, task).join(name)).ok()??;
+    let kept: Kept<T> = serde_json::from_str(&text).ok()?;
     (kept.made_from == made_from).then_some(kept.value)
 }
 
@@ -95,7 +95,7 @@ fn write(
     task: &TaskId,
     name: &str,
     made_from: String,
-    value: &impl Serialize,
+    value: json::Data<'_>,
 ) -> Result<()> {
     let kept = json::compact(&Kept { made_from, value })?;
     store::cache::write(&project.layout.logs(), &format!("{task}/{name}"), kept.as_bytes())

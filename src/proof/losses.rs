@@ -1,6 +1,6 @@
 //! The tests and data sets that ran on the base, and that the checks no longer run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 
@@ -21,7 +21,7 @@ pub(super) fn find(
     witnesses: &[&Case],
 ) -> Result<Vec<Loss>> {
     let (changes, now) = (replayer.checked.changes, replayer.checked.results);
-    let witnesses: BTreeSet<_> = witnesses.iter().map(|case| case.id()).collect();
+    let witnesses: HashSet<_> = witnesses.iter().map(|case| case.id()).collect();
     let suspects = among(&old.on_new_code, now, changes, syntax, &old.renamed, &witnesses);
     old.compare(replayer, &suspects.iter().map(|loss| loss.path.clone()).collect())?;
 
@@ -30,7 +30,7 @@ pub(super) fn find(
         suspects.iter().any(|suspect| (&suspect.path, &suspect.test) == (&loss.path, &loss.test))
     });
     // The `old_tests` gate speaks of those.
-    let broken: BTreeSet<_> = old.broken().map(|case| (&case.file, case.test_title())).collect();
+    let broken: HashSet<_> = old.broken().map(|case| (&case.file, case.test_title())).collect();
     losses.retain(|loss| !broken.contains(&(&loss.path, loss.test.clone())));
     Ok(losses)
 }
@@ -52,7 +52,7 @@ fn among(
     changes: &Changeset,
     syntax: &Comparison,
     renamed: &BTreeSet<String>,
-    witnesses: &BTreeSet<CaseId<'_>>,
+    witnesses: &HashSet<CaseId<'_>>,
 ) -> Vec<Loss> {
     let (ran, runs) = (by_test(before), by_test(now));
     let histories = syntax.by_old_test();
@@ -155,7 +155,7 @@ fn kept_its_values(changes: &Changeset, file: &str) -> bool {
             .filter(|word| !matches!(*word, "" | "return" | "yield"))
     }
     let added = changes.tests().map(Changed::lines).flat_map(|[_, added]| added.values());
-    let added: BTreeSet<_> = added.flat_map(|line| words(line)).collect();
+    let added: HashSet<_> = added.flat_map(|line| words(line)).collect();
     let removed = changes.get(file).into_iter().flat_map(|file| file.lines()[0].values());
     let rows = removed.filter(|line| line.contains(['[', '\'', '"']));
     // A data set's name need not survive.

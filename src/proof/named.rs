@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::syntax::{self, Source};
 use crate::base::git::{Change, Git};
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::store;
 use crate::task::Work;
@@ -72,7 +73,7 @@ pub(crate) fn named_tests(
         let meant = syntax::tests_in(path, &source).into_iter().filter(is_named);
         tests.extend(meant.map(|test| shown(test.clone(), Some(test.text))));
     }
-    tests.sort_by_key(|test| test.new.as_ref() == Some(&test.old));
+    tests.order_by_key(|test| test.new.as_ref() == Some(&test.old));
     tests.truncate(SHOWN);
     tests
 }

@@ -1,6 +1,6 @@
 //! The base's tests on the new code: which of them now fail, and which no longer run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,6 +10,7 @@ use super::replay::{Age, Checked, NotReplayable, Replay, Replayer};
 use super::results::{self, Case, Outcome, Results};
 use super::selection::Selection;
 use super::syntax::{Comparison, History, Renames, key};
+use crate::base::order;
 use crate::base::text;
 use crate::task::contract::ChangedTest;
 
@@ -63,7 +64,7 @@ impl OldTests {
         old.on_new_code = replayer.run_apart(&on_new_code(&selection))?;
 
         // Only where something is amiss does it matter how the test did on the base.
-        let seen: BTreeSet<_> =
+        let seen: HashSet<_> =
             old.on_new_code.cases.iter().map(|case| (&case.file, key(&case.name))).collect();
         let written = syntax.histories.iter().map(|test| (&test.old.path, test.old.key.clone()));
         let unchanged = now.cases.iter().filter(|case| changes.get(&case.file).is_none());
@@ -114,8 +115,8 @@ impl OldTests {
     /// The cases that passed on the base, and do not on the new code.
     pub(super) fn broken(&self) -> impl Iterator<Item = &Case> {
         let (was_passing, passing) = (self.on_base.passed(), self.on_new_code.passed());
-        let tried: BTreeSet<_> = self.on_new_code.cases.iter().map(Case::id).collect();
-        let tests: BTreeSet<_> = tried.iter().map(|(file, name, _)| (*file, *name)).collect();
+        let tried: HashSet<_> = self.on_new_code.cases.iter().map(Case::id).collect();
+        let tests: HashSet<_> = tried.iter().map(|(file, name, _)| (*file, *name)).collect();
         // A data set that the code provides may be gone; a whole test may not.
         let is_broken = move |case: &&Case| {
             was_passing.contains(&case.id())
@@ -133,11 +134,11 @@ impl OldTests {
         syntax: &Comparison,
         now: &Results,
     ) -> Vec<ChangedTest> {
-        let failures: BTreeMap<_, _> =
+        let failures: HashMap<_, _> =
             self.on_new_code.cases.iter().map(|case| (case.id(), case)).collect();
         let histories = syntax.by_old_test();
         let passing = now.passed();
-        let mut tests = BTreeMap::new();
+        let mut tests = HashMap::new();
         for case in self.broken() {
             tests.entry((&case.file, &case.name)).or_insert_with(|| {
                 let history =
@@ -167,14 +168,14 @@ impl OldTests {
                 }
             });
         }
-        tests.into_values().collect()
+        order::values(tests)
     }
 
     /// A test that fails on both ages was either failing before, or needs something that the copy lacks.
     fn find_unjudged(&mut self, replayer: &mut Replayer<'_>, selection: &Selection) -> Result<()> {
         let now = replayer.checked.results;
         let passing = &self.on_new_code.passed() | &self.on_base.passed();
-        let failing: BTreeSet<_> = self.on_new_code.with(Outcome::Failed).map(Case::id).collect();
+        let failing: HashSet<_> = self.on_new_code.with(Outcome::Failed).map(Case::id).collect();
         let is_doubtful = |case: &&Case| {
             selection.contains(&case.file)
                 && !passing.contains(&case.id())
@@ -187,7 +188,7 @@ impl OldTests {
         if passing.is_empty() && confirmed.is_empty() && !doubtful.is_empty() {
             return Err(NotReplayable::as_nothing_passes(&control).into());
         }
-        let was_failing: BTreeSet<_> = self.on_base.with(Outcome::Failed).map(Case::id).collect();
+        let was_failing: HashSet<_> = self.on_base.with(Outcome::Failed).map(Case::id).collect();
         let (mut mended, unjudged): (Vec<&Case>, Vec<_>) =
             doubtful.into_iter().partition(|case| confirmed.contains(&case.id()));
         mended.retain(|case| was_failing.contains(&case.id()));
@@ -200,7 +201,7 @@ impl OldTests {
 
 impl Comparison {
     /// By the old test's file and key.
-    pub(super) fn by_old_test(&self) -> BTreeMap<(&str, &str), &History> {
+    pub(super) fn by_old_test(&self) -> HashMap<(&str, &str), &History> {
         self.histories
             .iter()
             .map(|test| ((test.old.path.as_str(), test.old.key.as_str()), test))

@@ -1,6 +1,6 @@
 //! From the checks' reports to a proof: which replays a change calls for, and what they show.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -62,7 +62,7 @@ pub(super) fn prove<'a>(
     };
     let still_running = syntax.losses.iter().filter(|loss| losses::still_runs(loss, results));
     // Two checks may run the same test.
-    let passed: BTreeSet<_> =
+    let passed: HashSet<_> =
         results.with(Outcome::Passed).map(|case| (&case.class, case.id())).collect();
     let mut findings = Findings {
         proof: Proof { tests: passed.len(), ..Proof::default() },
@@ -210,7 +210,7 @@ pub(super) fn known_failures<'a>(
         let is_sound = !on_base.passed().is_empty()
             || checked.results.passed().is_empty()
             || base_replays(&mut replayer)?;
-        let failed: BTreeSet<_> =
+        let failed: HashSet<_> =
             on_base.with(Outcome::Failed).map(Case::id).filter(|_| is_sound).collect();
         Ok(failing.iter().copied().filter(|case| failed.contains(&case.id())).collect())
     };

@@ -1,10 +1,11 @@
 //! What became of each test in one run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
+use crate::base::order;
 use crate::base::scope::without_dots;
 use crate::base::{secrets, text};
 
@@ -75,9 +76,9 @@ impl Case {
 impl Results {
     /// Names each case's file as `paths` do, where its runner gave only the end of that or a class.
     pub(super) fn locate<'p>(&mut self, paths: impl Iterator<Item = &'p String>) {
-        let paths: BTreeSet<_> = paths.collect();
-        let mut found = BTreeMap::new();
-        for case in self.cases.iter_mut().filter(|case| !paths.contains(&case.file)) {
+        let paths = order::distinct(paths);
+        let mut found = HashMap::new();
+        for case in self.cases.iter_mut().filter(|case| paths.binary_search(&&case.file).is_err()) {
             let search = || {
                 let class = case.class.rsplit(['\\', '.']).next().unwrap_or_default();
                 let ends = [format!("/{}", without_dots(&case.file)), format!("/{class}.php")];
@@ -96,8 +97,8 @@ impl Results {
     }
 
     /// The cases that passed, and did not also fail under another runner or setting.
-    pub(super) fn passed(&self) -> BTreeSet<CaseId<'_>> {
-        let failed: BTreeSet<_> = self.with(Outcome::Failed).map(Case::id).collect();
+    pub(super) fn passed(&self) -> HashSet<CaseId<'_>> {
+        let failed: HashSet<_> = self.with(Outcome::Failed).map(Case::id).collect();
         self.with(Outcome::Passed).map(Case::id).filter(|id| !failed.contains(id)).collect()
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Every file is really copied: a test that writes to a hard link would write to the user's file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
@@ -232,7 +232,7 @@ impl Scratch {
                 || files.contains_key(path.to_str()?);
             (!is_needed).then(|| path.iter().take(2).collect::<PathBuf>())
         };
-        let mut sizes = BTreeMap::<_, u64>::new();
+        let mut sizes = HashMap::<_, u64>::new();
         for item in &*items {
             *sizes.entry(folder_of(item)).or_default() += item.bytes;
         }

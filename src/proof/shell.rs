@@ -8,6 +8,7 @@ use tree_sitter::{Node, Parser, Tree};
 
 use super::Setup;
 use crate::base::env;
+use crate::base::order::Order;
 use crate::base::php::NodeExt;
 use crate::base::process::Job;
 
@@ -73,7 +74,7 @@ fn with_guarded_pipes(command: &str) -> Option<String> {
             insertions.push((pipe.start_byte(), "\nagent_loop_wrote $?; } | agent_loop_relay "));
         }
     }
-    insertions.sort_unstable();
+    insertions.order();
     let mut script = command.to_owned();
     for (at, text) in insertions.into_iter().rev() {
         script.insert_str(at, text);

@@ -1,7 +1,7 @@
 //! Ways in which the tests' run can differ from what anyone else would see with this change.
 
 use std::cell::LazyCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
@@ -165,8 +165,7 @@ fn test_awareness(changes: &Changeset) -> Vec<Diagnostic> {
         .filter(|file| file.can_matter() && php::is_source_path(file.path()))
         .map(|file| (file.path(), file.lines()))
         .collect();
-    let moved: BTreeSet<_> =
-        sources.iter().flat_map(|(_, [removed, _])| removed.values()).collect();
+    let moved: HashSet<_> = sources.iter().flat_map(|(_, [removed, _])| removed.values()).collect();
     let mut found = Vec::new();
     for (path, [removed, added]) in
         sources.iter().filter(|(path, [_, added])| !may_ask(path) && !added.is_empty())

@@ -1,6 +1,6 @@
 //! The new tests on the base's code. A witness fails there, and passes now.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use anyhow::Result;
 
@@ -8,6 +8,7 @@ use super::replay::{Age, NotReplayable, Replay, Replayer};
 use super::results::{Case, Outcome, Results};
 use super::selection::Selection;
 use super::syntax::{Comparison, key};
+use crate::base::order::Order;
 use crate::base::text::count;
 
 /// The files with tests that the checks ran, and that the task wrote or can have changed.
@@ -35,13 +36,13 @@ pub(super) fn find<'a>(
         count(selection.len(), "file")
     ));
     let on_base = replayer.run_apart(&Replay::of(Age::New, Age::Base, selection))?;
-    let failed: BTreeSet<_> = on_base.with(Outcome::Failed).map(Case::id).collect();
-    let tried: BTreeSet<_> = on_base.cases.iter().map(|case| (&case.file, &case.name)).collect();
+    let failed: HashSet<_> = on_base.with(Outcome::Failed).map(Case::id).collect();
+    let tried: HashSet<_> = on_base.cases.iter().map(|case| (&case.file, &case.name)).collect();
     let edited = syntax
         .histories
         .iter()
         .filter_map(|test| test.new.as_ref().filter(|new| new.text != test.old.text));
-    let (written_in, written): (BTreeSet<_>, BTreeSet<_>) =
+    let (written_in, written): (HashSet<_>, HashSet<_>) =
         edited.chain(&syntax.added).map(|test| (&test.path, &test.key)).unzip();
     // A test that needs a new class can stop its whole file from loading.
     let did_not_load = |case: &Case| {
@@ -70,6 +71,6 @@ pub(super) fn find<'a>(
     if had_candidates && witnesses.is_empty() && on_base.passed().is_empty() {
         return Err(NotReplayable::as_nothing_passes(&plain).into());
     }
-    witnesses.sort_by_key(|case| !written.contains(&key(&case.name)));
+    witnesses.order_by_key(|case| !written.contains(&key(&case.name)));
     Ok(witnesses)
 }

@@ -10,6 +10,7 @@ use super::page::Document;
 use super::selection::Selection;
 use super::verification::Plan;
 use crate::base::markdown::{body, code, fenced, quoted};
+use crate::base::order::Order;
 use crate::base::text::{self, one_line};
 use crate::learn::Closed;
 
@@ -46,7 +47,7 @@ pub(super) fn render(
     }
 
     let mut facts: Vec<_> = bundle.facts.iter().collect();
-    facts.sort_by_key(|fact| match fact.payload {
+    facts.order_by_key(|fact| match fact.payload {
         Payload::Kanban { .. } => 0,
         Payload::EditContext(_) => 1,
         Payload::Navigation(_) | Payload::NavigationStatus { .. } => 2,

@@ -1,6 +1,6 @@
 //! `recall.bundle.json`: all that a compilation decided. It holds no time and no compilation id.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::json;
@@ -8,6 +8,7 @@ use serde_json::json;
 use super::facts::{Fact, FactDecision, Provider};
 use super::insights::Counts;
 use super::{MapFacts, Task};
+use crate::base::order;
 use crate::learn::{Engine, Evaluated, Manifest, VERSION};
 
 #[derive(Serialize)]
@@ -59,7 +60,7 @@ impl EffectiveScope {
         let (derived_from, paths): (Vec<_>, Vec<_>) =
             map.into_iter().flat_map(MapFacts::derived).unzip();
         let paths = paths.into_iter().flatten().filter(|path| !task.files.contains(path));
-        let derived_files = Vec::from_iter(paths.cloned().collect::<BTreeSet<_>>());
+        let derived_files = order::distinct(paths.cloned());
         Self {
             explicit_files: task.files.clone(),
             files: [&task.files[..], &derived_files].concat(),

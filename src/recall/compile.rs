@@ -21,6 +21,7 @@ use super::verification::{self, Form, Plan};
 use super::{KanbanContext, MapFacts, Task, briefing, documents, plan};
 use crate::base::clock::Time;
 use crate::base::error::refuse;
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::store::{self, Transaction};
 use crate::base::{digest, ids, json, text};
@@ -209,7 +210,7 @@ fn required_constraints(selection: &Selection, reach: &Reach) -> Vec<RequiredCon
 
 /// Orders the providers, drops a manifest that was given twice, and refuses an ambiguous fact id.
 fn settle(providers: &mut Vec<Provider>) -> Result<()> {
-    providers.sort_by(|a, b| a.manifest.id.cmp(&b.manifest.id));
+    providers.order_by(|a, b| a.manifest.id.cmp(&b.manifest.id));
     providers.dedup_by(|a, b| a.manifest.id == b.manifest.id && a.source_digest == b.source_digest);
     let mut seen = HashSet::new();
     let mut facts = providers.iter().flat_map(|provider| &provider.facts);

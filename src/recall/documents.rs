@@ -13,6 +13,7 @@ use super::reach::Reach;
 use super::stored_path;
 use crate::base::error::{Hint, refuse};
 use crate::base::json::{self, Unknown, or_default};
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::{digest, store};
 use crate::learn::VERSION;
@@ -78,7 +79,7 @@ pub(super) fn provider(project: &Project, path: &Utf8Path, reach: &Reach) -> Res
             facts.push(fact(folder, &id, entry).with_context(|| format!("{path}: document {id}"))?);
         }
     }
-    facts.sort_by(|a, b| a.id.cmp(&b.id));
+    facts.order_by(|a, b| a.id.cmp(&b.id));
 
     let hash = digest::sha256(&text);
     let id = format!("project-documents.{hash:.16}");

@@ -1,7 +1,6 @@
 //! Facts: what a briefing knows besides its rules, and which one wins where two disagree.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -12,6 +11,7 @@ use super::kanban::{KanbanContext, PassedCard};
 use super::map_facts::{EditContext, Navigation, SearchResults};
 use super::{Task, stored_path};
 use crate::base::error::refuse;
+use crate::base::order::{self, Order};
 use crate::base::project::Project;
 use crate::base::{digest, store};
 use crate::learn::{Root, VERSION};
@@ -246,16 +246,16 @@ pub(super) struct FactDecision {
 /// The facts that stay, by id, and the decision for each conflict key.
 pub(super) fn resolve(providers: &[Provider]) -> Result<(Vec<Fact>, Vec<FactDecision>), Block> {
     let mut kept = Vec::new();
-    let mut rivals = BTreeMap::<_, Vec<_>>::new();
+    let mut rivals = Vec::new();
     for fact in providers.iter().flat_map(|provider| &provider.facts) {
         match &fact.conflict_key {
-            Some(key) => rivals.entry(key).or_default().push(fact),
+            Some(key) => rivals.push((key, fact)),
             None => kept.push(fact.clone()),
         }
     }
     let mut decisions = Vec::new();
-    for (key, mut facts) in rivals {
-        facts.sort_by_key(|fact| (Reverse(fact.precedence()), &fact.source_ref, &fact.id));
+    for (key, mut facts) in order::groups(rivals) {
+        facts.order_by_key(|fact| (Reverse(fact.precedence()), &fact.source_ref, &fact.id));
         let Some((winner, others)) = facts.split_first() else { continue };
         let ties =
             |f: &&&Fact| f.precedence() == winner.precedence() && f.payload != winner.payload;
@@ -276,6 +276,6 @@ pub(super) fn resolve(providers: &[Provider]) -> Result<(Vec<Fact>, Vec<FactDeci
         });
         kept.push((*winner).clone());
     }
-    kept.sort_by(|a, b| a.id.cmp(&b.id));
+    kept.order_by(|a, b| a.id.cmp(&b.id));
     Ok((kept, decisions))
 }

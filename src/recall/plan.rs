@@ -1,6 +1,6 @@
 //! `validation-plan.md`: what must be run before the task is done.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Task;
 use super::page::Document;
@@ -8,6 +8,7 @@ use super::reach::Reach;
 use super::selection::Selection;
 use super::verification::Plan;
 use crate::base::markdown::{code, fenced};
+use crate::base::order;
 use crate::base::text::{one_line, tidy_list};
 
 pub(super) fn render(
@@ -26,10 +27,8 @@ pub(super) fn render(
         page.add(fenced("bash", command));
     }
 
-    let mut by_engine = BTreeMap::<_, Vec<_>>::new();
-    for manifest in &selection.constraints {
-        by_engine.entry(manifest.engine).or_default().push(manifest);
-    }
+    let by_engine =
+        order::groups(selection.constraints.iter().map(|manifest| (manifest.engine, manifest)));
     let mut set_aside = Vec::new();
     for (engine, manifests) in by_engine {
         let rules = tidy_list(manifests.iter().map(|manifest| code(&manifest.rule_identifier)));

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::reach::{Match, Reach};
+use crate::base::order::Order;
 use crate::learn::{
     Closed, Evaluated, ExclusionReason, Guidance, Manifest, Rules, SelectionReason, Tier,
 };
@@ -75,7 +76,7 @@ pub(super) fn select<'a>(rules: &'a Rules, reach: &Reach, files: &[String]) -> S
             ..evaluated(&manifest.id, Tier::Constraint, verdict)
         });
     }
-    selection.evaluated.sort_by(|a, b| a.guidance_id.cmp(&b.guidance_id));
+    selection.evaluated.order_by(|a, b| a.guidance_id.cmp(&b.guidance_id));
     selection
 }
 

@@ -145,7 +145,7 @@ impl<'a> Agent<'a> {
             return Ok(result);
         }
         self.check_signals()?;
-        let result = self.secrets.masked(effect.await?)?;
+        let result = self.secrets.masked(&effect.await?)?;
         let masked = T::deserialize(&result).map_err(anyhow::Error::new)?;
         self.journal.record(key, result, self.meter.spent())?;
         Ok(masked)
@@ -160,16 +160,16 @@ impl<'a> Agent<'a> {
     }
 
     /// Traces and shows an event. Outside [`Self::once`], each resume would repeat it.
-    pub(super) fn emit(&self, span: &Span, event: Event) {
+    pub(super) fn emit(&self, span: &Span, event: &Event) {
         let masked = self.secrets.masked(event);
-        if let Some(event) = masked.ok().and_then(|masked| Event::deserialize(masked).ok()) {
+        if let Some(event) = masked.ok().and_then(|masked| Event::deserialize(&masked).ok()) {
             self.frontend.show(&self.trace.add(self.project.now(), span, event));
         }
     }
 
     pub(super) async fn note(&self, span: &Span, label: &str, event: Event) -> Flow<()> {
         let emit = async {
-            self.emit(span, event);
+            self.emit(span, &event);
             Ok(())
         };
         self.once(span, label, emit).await
@@ -183,7 +183,7 @@ impl<'a> Agent<'a> {
         let ask = async {
             let answer = self.meter.pause(|| self.frontend.answer(&question));
             let text = answer.ok_or(Halt::NeedsAnswer(question))?;
-            self.emit(span, Event::Answer { by: "person".into(), text: text.clone() });
+            self.emit(span, &Event::Answer { by: "person".into(), text: text.clone() });
             Ok(text)
         };
         self.once(span, Question::ANSWER, ask).await
@@ -283,7 +283,7 @@ impl<'a> Agent<'a> {
         let (role, model) = (asked.role.as_str(), self.settings.model(&asked.role));
         self.emit(
             span,
-            Event::Prompt { role: role.into(), model: model.into(), text: asked.latest_prompt() },
+            &Event::Prompt { role: role.into(), model: model.into(), text: asked.latest_prompt() },
         );
         let mut conversation = std::borrow::Cow::Borrowed(asked);
         let (started, mut attempt, mut compactions) = (Instant::now(), 1, 0);
@@ -295,7 +295,7 @@ impl<'a> Agent<'a> {
                 Ok(reply) => {
                     let (text, usage, ms) =
                         (reply.text.clone(), reply.usage, millis_since(started));
-                    self.emit(span, Event::Reply { text, usage, ms });
+                    self.emit(span, &Event::Reply { text, usage, ms });
                     return Ok(Turn { compactions, reply });
                 }
                 Err(Fault::Overflow) => {
@@ -323,7 +323,7 @@ impl<'a> Agent<'a> {
             };
             self.check_limits()?;
             let wait_ms = wait.as_millis().try_into().unwrap_or(u64::MAX);
-            self.emit(span, Event::Retry { cause, wait_ms });
+            self.emit(span, &Event::Retry { cause, wait_ms });
             watched(tokio::time::sleep(wait), || self.check_time()).await?;
         }
     }

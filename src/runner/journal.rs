@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use super::budget::Amount;
 use crate::base::error::{Hint, refuse};
+use crate::base::json;
 use crate::base::step::Step;
 
 /// The default one remembers nothing.
@@ -107,8 +108,8 @@ impl Lines {
         Ok((Self(file.into()), String::from_utf8_lossy(&bytes).into_owned()))
     }
 
-    pub(super) fn append(&self, line: &impl Serialize) -> Result<()> {
-        let line = serde_json::to_string(line)? + "\n";
+    pub(super) fn append(&self, line: json::Data<'_>) -> Result<()> {
+        let line = json::compact(line)? + "\n";
         Ok(self.0.borrow_mut().write_all(line.as_bytes())?)
     }
 }

@@ -77,7 +77,7 @@ pub(crate) fn run(
     let scope = Scope::new(&contract.brief.scope)?;
     if let Some(copy) = backup::save(project, &scope, &agent.hidden, &folder.saved_folder())? {
         let copy = project.relative(&copy);
-        agent.emit(&Span::default(), Event::Saved { folder: copy.clone() });
+        agent.emit(&Span::default(), &Event::Saved { folder: copy.clone() });
         state.saved.push(copy);
         folder.save(project, &mut state)?;
     }

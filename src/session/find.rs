@@ -1,6 +1,6 @@
 //! Finding sessions. One that cannot be read is named, and hides no other.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::{Error, Result};
@@ -10,6 +10,7 @@ use super::{FILE, Session};
 use crate::base::error::refuse;
 use crate::base::git::Stamp;
 use crate::base::ids::{self, TaskId};
+use crate::base::order::{self, Order};
 use crate::base::project::Project;
 use crate::base::step::Step;
 use crate::base::store::cache::{self, Memo};
@@ -69,7 +70,7 @@ pub(crate) struct Directory {
     folder: Utf8PathBuf,
     /// The name of each session that is known to be closed, and a hash of its task's id.
     closed: Vec<(String, u64)>,
-    read: BTreeMap<TaskId, Vec<Session>>,
+    read: HashMap<TaskId, Vec<Session>>,
     unreadable: Vec<String>,
 }
 
@@ -105,7 +106,7 @@ impl Directory {
     /// The tasks that have an open session.
     pub(crate) fn open_tasks(&self) -> impl Iterator<Item = TaskId> {
         let open = self.read.iter().filter(|(_, sessions)| sessions.iter().any(Session::is_open));
-        open.map(|(task, _)| task.clone())
+        order::distinct(open.map(|(task, _)| task.clone())).into_iter()
     }
 
     /// Why each session that cannot be read cannot.
@@ -126,7 +127,7 @@ impl Directory {
                 Err(_) => {}
             }
         }
-        sessions.sort_by(|a, b| a.id.cmp(&b.id));
+        sessions.order_by(|a, b| a.id.cmp(&b.id));
         Ok(TaskSessions(sessions))
     }
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::Observer;
 use crate::base::error::refuse;
 use crate::base::git::{self, Change, Files, Git, ObjectId};
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::scope::Scope;
 use crate::base::{json, text};
@@ -99,7 +100,7 @@ impl Excused {
         let scope = Scope::new(&contract.brief.scope)?;
         paths.retain(|path| !scope.contains(path));
         // A folder with thousands of files must not crowd out the others.
-        paths.sort_by_cached_key(|path| path.matches('/').count());
+        paths.order_by_cached_key(|path| path.matches('/').count());
         let more = paths.len().saturating_sub(SHOWN).saturating_add(unnamed);
         paths.truncate(SHOWN);
         Ok(Self { paths, more })

@@ -12,6 +12,7 @@ use camino::Utf8PathBuf;
 use super::{Contract, ContractFiles, Current, Task};
 use crate::base::git::Git;
 use crate::base::ids::{Actor, TaskId};
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::store::{self, IGNORE_ALL, Transaction};
 use crate::session::{Directory, Session, TaskSessions};
@@ -27,7 +28,7 @@ const FEW_TASKS: usize = 8;
 pub(crate) fn own_tasks(project: &Project) -> Result<impl Iterator<Item = Result<Task>> + use<>> {
     let names = store::file_names_in(&project.layout.cache().join(OWN))?;
     let mut marked: Vec<TaskId> = names.iter().filter_map(|name| name.parse().ok()).collect();
-    marked.sort_by_cached_key(|id| {
+    marked.order_by_cached_key(|id| {
         let contract = ContractFiles::of(project, id).contract_path();
         (Reverse(contract.metadata().and_then(|file| file.modified()).ok()), id.clone())
     });

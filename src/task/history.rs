@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::Task;
 use crate::base::git::Stamp;
 use crate::base::ids::TaskId;
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::store::{self, cache::Memo};
 use crate::session::Directory;
@@ -65,7 +66,7 @@ impl Current {
             current.finished.extend(closed_at.map(|second| (second, id)));
         }
         over.save();
-        current.tasks.sort_by(|a, b| a.0.cmp(&b.0));
+        current.tasks.order_by(|a, b| a.0.cmp(&b.0));
         Ok(current)
     }
 }

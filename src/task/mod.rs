@@ -12,6 +12,8 @@ pub(crate) mod places;
 mod recorded;
 mod work;
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
@@ -26,6 +28,7 @@ pub(crate) use self::work::Work;
 use crate::base::error::refuse;
 use crate::base::git::Git;
 use crate::base::ids::TaskId;
+use crate::base::order;
 use crate::base::project::{Policy, Project};
 use crate::base::record::{Evidence, LearningDecision};
 use crate::base::step::Step;
@@ -88,7 +91,7 @@ impl Task {
         project: &Project,
         sessions: Vec<Session>,
     ) -> Result<impl Iterator<Item = (TaskId, Result<Self>)>> {
-        let mut by_task: std::collections::BTreeMap<TaskId, Vec<Session>> =
+        let mut by_task: HashMap<TaskId, Vec<Session>> =
             contract::tasks(project)?.into_iter().map(|id| (id, Vec::new())).collect();
         for session in sessions {
             by_task.entry(session.task()).or_default().push(session);
@@ -97,7 +100,7 @@ impl Task {
             let task = Self::with_sessions(project, &id, sessions.into_iter().collect());
             (id, task)
         };
-        Ok(by_task.into_iter().map(load))
+        Ok(order::by_key(by_task).into_iter().map(load))
     }
 
     pub(crate) fn stage(&self) -> Stage {

@@ -2,7 +2,7 @@
 //!
 //! Each note is a file with a random name that is never changed, so branches merge without conflict.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
@@ -13,6 +13,7 @@ use crate::base::clock::Time;
 use crate::base::git::FileId;
 use crate::base::ids::{self, Actor, TaskId};
 use crate::base::json;
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::record::version_one;
 use crate::base::store::{self, Transaction};
@@ -117,7 +118,7 @@ impl Notes {
             let id = camino::Utf8Path::new(&path).file_stem().unwrap_or_default().to_owned();
             notes.push(Note { id, ..json::parse_versioned(&text, &path, &VERSIONS)? });
         }
-        notes.sort_by_cached_key(|note| (note.sequence(), note.at.instant(), note.id.clone()));
+        notes.order_by_cached_key(|note| (note.sequence(), note.at.instant(), note.id.clone()));
         Ok(Self(notes))
     }
 
@@ -144,7 +145,7 @@ impl Notes {
     /// By number. Where two branches gave out one number, the later comment gets a new one.
     pub(crate) fn threads(&self) -> Vec<Thread> {
         let mut threads = Vec::new();
-        let mut replies = BTreeMap::<&str, Vec<Message>>::new();
+        let mut replies = HashMap::<&str, Vec<Message>>::new();
         for note in &self.0 {
             match &note.body {
                 Body::Comment { number, text, spot } => threads.push(Thread {
@@ -159,7 +160,7 @@ impl Notes {
             }
         }
         let mut highest = threads.iter().map(|thread| thread.number).max().unwrap_or(0);
-        let mut taken = BTreeSet::new();
+        let mut taken = HashSet::new();
         for thread in &mut threads {
             thread.replies = replies.remove(thread.id.as_str()).unwrap_or_default();
             if !taken.insert(thread.number) {
@@ -167,7 +168,7 @@ impl Notes {
                 thread.number = highest;
             }
         }
-        threads.sort_by_key(|thread| thread.number);
+        threads.order_by_key(|thread| thread.number);
         threads
     }
 

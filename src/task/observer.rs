@@ -16,6 +16,7 @@ use crate::base::git::{
 };
 use crate::base::host_files;
 use crate::base::ids::TaskId;
+use crate::base::order::Order;
 use crate::base::project::{Project, StateFiles};
 use crate::base::scope::Scope;
 use crate::base::store::cache::Memo;
@@ -202,7 +203,7 @@ impl Neighbours {
     fn load(project: &Project) -> Result<Self> {
         let current = Current::read(project)?;
         let mut neighbours = Self { unread: current.finished, ..Self::default() };
-        neighbours.unread.sort_unstable_by_key(|(second, _)| *second);
+        neighbours.unread.order_by_key(|(second, _)| *second);
         let mut entries = Vec::new();
         for task in current.tasks.into_iter().filter_map(|(_, task)| task.ok()) {
             let is_open =

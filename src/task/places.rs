@@ -2,7 +2,7 @@
 //!
 //! Contracts travel with branches, so a task can have many copies. The one that is furthest along counts.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -16,6 +16,7 @@ use super::{Current, Task, baseline};
 use crate::base::error::refuse;
 use crate::base::git::{Git, ObjectId};
 use crate::base::ids::TaskId;
+use crate::base::order::{self, Order};
 use crate::base::project::Project;
 use crate::base::step::Step;
 use crate::base::text::{self, shell_word};
@@ -202,8 +203,8 @@ pub(crate) fn unmerged(
 ) -> Vec<Records> {
     let git = project.git();
     let mut search =
-        Search { project, git: git.as_ref(), trees: HashSet::new(), merged: BTreeMap::new() };
-    let mut copies = BTreeMap::<TaskId, Vec<Records>>::new();
+        Search { project, git: git.as_ref(), trees: HashSet::new(), merged: HashMap::new() };
+    let mut copies = Vec::new();
     for place in places {
         let mut warn = |error: anyhow::Error| {
             warnings.push(format!(
@@ -214,11 +215,11 @@ pub(crate) fn unmerged(
         };
         for id in search.new_tasks(place).map_err(&mut warn).unwrap_or_default() {
             if let Ok(Some(records)) = search.read(place, &id).map_err(&mut warn) {
-                copies.entry(id).or_default().push(records);
+                copies.push((id, records));
             }
         }
     }
-    copies.into_values().flat_map(furthest).collect()
+    order::groups(copies).into_iter().flat_map(|(_, copies)| furthest(copies)).collect()
 }
 
 /// Most tasks are merged and the same everywhere, so what is known of one is not read again.
@@ -228,7 +229,7 @@ struct Search<'a> {
     /// The folders that an earlier branch had with the same content.
     trees: HashSet<ObjectId>,
     /// The revision that the base branch has a receipt for, and when that revision was made.
-    merged: BTreeMap<TaskId, Option<(u32, Option<Timestamp>)>>,
+    merged: HashMap<TaskId, Option<(u32, Option<Timestamp>)>>,
 }
 
 impl Search<'_> {
@@ -346,7 +347,7 @@ impl Records {
 /// Drops each copy that another has gone beyond. Among equals, the checkout that works on it wins.
 fn furthest(mut copies: Vec<Records>) -> Vec<Records> {
     if copies.len() > 1 {
-        copies.sort_by_cached_key(|copy| {
+        copies.order_by_cached_key(|copy| {
             std::cmp::Reverse((copy.progress(), copy.is_in_own_checkout()))
         });
     }
@@ -396,7 +397,7 @@ impl Folder<'_> {
         {
             history.extend(self.json(name)?);
         }
-        history.sort_by_key(|past| past.revision);
+        history.order_by_key(|past| past.revision);
         let note = |name: String| Ok((self.path(&name), self.text(&name)?.unwrap_or_default()));
         let receipt = self.json::<Receipt>("receipt.json")?;
         Ok(Records {

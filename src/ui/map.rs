@@ -5,6 +5,7 @@ use std::fmt::Display;
 use indexmap::IndexSet;
 
 use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::order::Order;
 use crate::base::php::Checker;
 use crate::base::{markdown, text};
 use crate::map::{
@@ -205,7 +206,7 @@ pub(crate) fn context(page: &mut Page, context: &Context) {
         context.map_digest
     ));
     let mut slices: Vec<_> = context.slices.iter().collect();
-    slices.sort_by_key(|slice| slice.roles.first());
+    slices.order_by_key(|slice| slice.roles.first());
     for slice in slices {
         let roles: Vec<_> = slice.roles.iter().map(ToString::to_string).collect();
         let reasons: Vec<_> = slice.reasons.iter().map(String::as_str).collect();

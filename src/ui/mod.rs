@@ -63,7 +63,7 @@ impl Ui {
     /// Prints `result` as JSON, or else what `render` writes.
     pub(crate) fn show_as(
         &self,
-        result: &impl Serialize,
+        result: json::Data<'_>,
         render: impl FnOnce(&mut Page),
     ) -> Result<()> {
         match self.format {
@@ -73,15 +73,19 @@ impl Ui {
     }
 
     /// Prints JSON, whatever the format.
-    pub(crate) fn json(&self, result: &impl Serialize) -> Result<()> {
+    pub(crate) fn json(&self, result: json::Data<'_>) -> Result<()> {
         self.raw((json::pretty(result)? + "\n").as_bytes())
     }
 
     /// Prints text, whatever the format.
-    #[expect(clippy::unused_self, reason = "output needs the Ui")]
     pub(crate) fn text(&self, render: impl FnOnce(&mut Page)) -> Result<()> {
         let mut page = Page::default();
         render(&mut page);
+        self.page(&page)
+    }
+
+    #[expect(clippy::unused_self, reason = "output needs the Ui")]
+    fn page(&self, page: &Page) -> Result<()> {
         write_data(anstream::stdout().lock(), page.text.as_bytes())
     }
 

@@ -11,6 +11,7 @@ use camino::Utf8Path;
 
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::ids::TaskId;
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::step::Step;
 use crate::base::store;
@@ -45,7 +46,7 @@ pub(crate) fn verify(project: &Project, options: Options<'_>) -> Vec<Diagnostic>
     log.guard(RECALL, |log| {
         briefings::check_hashes(log, options.task.map(TaskId::for_label).as_ref())
     });
-    log.lines.sort_by_key(|line| RULES.iter().position(|rule| *rule == line.rule));
+    log.lines.order_by_key(|line| RULES.iter().position(|rule| *rule == line.rule));
     log.lines
 }
 

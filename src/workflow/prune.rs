@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::base::ids::TaskId;
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::store::Transaction;
 use crate::proof::log_folder;
@@ -62,7 +63,7 @@ pub(crate) fn prune(project: &Project, request: &Prune<'_>) -> Result<Pruned> {
     if !request.dry_run {
         tx.commit()?;
     }
-    pruned.sort();
+    pruned.order();
     Ok(Pruned { dry_run: request.dry_run, sessions: pruned, warnings })
 }
 

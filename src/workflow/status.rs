@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{Term, terms_to_approve};
 use crate::base::ids::TaskId;
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::judge::briefing::Briefing;
 use crate::judge::work_tree::Reader;
@@ -106,7 +107,7 @@ impl Overview {
                 Err(error) => self.warnings.push(project.describe(&error)),
             }
         }
-        self.tasks.sort_by(|a, b| a.assessment.task_id.cmp(&b.assessment.task_id));
+        self.tasks.order_by(|a, b| a.assessment.task_id.cmp(&b.assessment.task_id));
         self
     }
 

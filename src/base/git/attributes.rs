@@ -3,7 +3,7 @@
 //! libgit2 takes thirty system calls to answer that for one file, and first reads the whole index.
 //! Most repositories name no such attribute anywhere, which is quicker to see.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{Git, folders, on_disk};
@@ -18,7 +18,7 @@ const SYSTEM_FILE: &str = "/etc/gitattributes";
 pub(super) fn may_filter(git: &Git, paths: &[PathBuf]) -> bool {
     let top = git.top.as_std_path();
     let above = paths.iter().flat_map(|path| path.ancestors().skip(1));
-    let above: BTreeSet<_> = above.filter(|folder| folder.starts_with(top)).collect();
+    let above: HashSet<_> = above.filter(|folder| folder.starts_with(top)).collect();
     let outer = [
         Some(SYSTEM_FILE.into()),
         git.user_file("core.attributesFile", "attributes"),

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use camino::Utf8Path;
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::{Freshness, IndexEntry};
@@ -15,6 +14,7 @@ use super::{
     on_disk,
 };
 use crate::base::error::Hint;
+use crate::base::parallel;
 use crate::base::store::{self, cache};
 
 /// Roughly what it takes to open a file. Hashing it then takes a nanosecond a byte, or more.
@@ -205,7 +205,7 @@ impl<'a> Identified<'a> {
         let ids = match self.git {
             _ if paths.is_empty() => Vec::new(),
             Some(git) => git.hash_files(&paths)?,
-            None => paths.par_iter().map(|path| hash_outside_git(path)).collect::<Result<_>>()?,
+            None => parallel::map(&paths, |path| hash_outside_git(path)).collect::<Result<_>>()?,
         };
         for (((path, mode, found), content), is_settled) in
             self.to_hash.into_iter().zip(ids).zip(settled)

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rustc_hash::FxHashMap;
 
 use super::{FileId, ObjectId};
+use crate::base::order::Order;
 
 #[derive(Debug, Default)]
 pub(super) struct Index {
@@ -17,7 +18,7 @@ pub(super) struct Index {
 
 impl Index {
     pub(super) fn sorted(mut self) -> Self {
-        self.entries.sort_by(|a, b| a.path.cmp(&b.path));
+        self.entries.order_by(|a, b| a.path.cmp(&b.path));
         self.entries.dedup_by(|a, b| a.path == b.path);
         self
     }

@@ -8,12 +8,12 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
 use git2::{AttrCheckFlags, ErrorCode, ObjectType, Oid, Repository, RepositoryOpenFlags, Tree};
-use rayon::prelude::*;
 
 use super::index::{Index, Stamp};
 use super::{
     FileId, FileMode, Last, ObjectId, Reader, attributes, folders, index_file, names, program,
 };
+use crate::base::parallel;
 use crate::base::{env, store};
 
 /// These are hashed sooner than threads are started.
@@ -217,7 +217,7 @@ impl Reader for Library {
         let plain: Vec<_> = if paths.len() <= FEW_FILES {
             paths.iter().map(hash).collect::<Result<_>>()?
         } else {
-            paths.par_iter().map(hash).collect::<Result<_>>()?
+            parallel::map(paths, hash).collect::<Result<_>>()?
         };
         if plain.iter().filter(|id| id.is_none()).count() > FEW_CONVERSIONS {
             bail!("git itself converts many files faster");

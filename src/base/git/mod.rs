@@ -39,6 +39,7 @@ use self::program::Program;
 pub(crate) use self::snapshot::Snapshot;
 use crate::base::env;
 use crate::base::error::{Hint, refuse};
+use crate::base::order::Order;
 use crate::base::store::cache::Memo;
 
 /// Stored content is read whole, and nothing that is worth reading is larger.
@@ -210,7 +211,7 @@ impl Git {
                 record.join(link.trim()).canonicalize_utf8().ok().filter(|link| link.is_file());
             tops.extend(link.and_then(|link| Some(link.parent()?.to_owned())));
         }
-        tops.sort();
+        tops.order();
         tops.dedup();
         Ok(tops.iter().map(|top| top.join(&self.prefix).components().collect()).collect())
     }
@@ -257,7 +258,7 @@ impl Git {
     /// The local branches, then the fetched ones such as `origin/main`, with their commits.
     pub(crate) fn branches(&self) -> Result<Vec<(String, ObjectId)>> {
         let mut branches = self.ask(|reader| reader.branches())?;
-        branches.sort_by(|a, b| a.0.cmp(&b.0));
+        branches.order_by(|a, b| a.0.cmp(&b.0));
         let short = |(name, commit): (String, ObjectId)| {
             Some((name.splitn(3, '/').nth(2)?.to_owned(), commit))
         };

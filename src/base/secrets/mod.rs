@@ -6,10 +6,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use anyhow::Result;
-use serde::Serialize;
 use serde_json::Value;
 
 use super::error::refuse;
+use crate::base::json;
 
 const MASK: &str = "[withheld]";
 
@@ -33,8 +33,8 @@ pub(crate) fn refuse_in(what: &str, text: &str) -> Result<()> {
 }
 
 /// Like [`refuse_in`], for every text of a record.
-pub(crate) fn refuse_in_record(what: &str, record: &impl Serialize) -> Result<()> {
-    refuse_if(in_json(&serde_json::to_value(record)?), what)
+pub(crate) fn refuse_in_record(what: &str, record: json::Data<'_>) -> Result<()> {
+    refuse_if(in_json(&json::value_of(record)?), what)
 }
 
 fn refuse_if(found: bool, what: &str) -> Result<()> {

@@ -14,6 +14,7 @@ use ssh_key::{Algorithm, HashAlg, LineEnding, PrivateKey, PublicKey};
 pub(crate) use self::signers::{Fault, SIGNERS_FILE, Signers};
 use crate::base::error::refuse;
 use crate::base::ids::Actor;
+use crate::base::json;
 use crate::base::project::{Approvals, Project};
 use crate::base::step::Step;
 use crate::base::{digest, env, store};
@@ -27,7 +28,7 @@ pub(crate) struct Statement(String);
 
 impl Statement {
     /// `kind` is a word such as `brief`. `terms` holds all that the signature is bound to.
-    pub(crate) fn new(kind: &str, terms: &impl Serialize) -> Result<Self> {
+    pub(crate) fn new(kind: &str, terms: json::Data<'_>) -> Result<Self> {
         Ok(Self::of_digest(kind, &digest::tagged(&digest::of_json(terms)?)))
     }
 

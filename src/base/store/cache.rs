@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{IGNORE_ALL, read_bytes, refuse_links};
+use crate::base::order::Order;
 
 /// Less work is done again sooner than it is saved, so a small project never gets a memo's file.
 const WORTH_SAVING: Duration = Duration::from_millis(2);
@@ -83,7 +84,7 @@ impl<V: Copy + Serialize + DeserializeOwned> Memo<V> {
             return;
         }
         self.unsaved_work = Duration::ZERO;
-        self.used.sort_unstable_by_key(|entry| entry.0);
+        self.used.order_by_key(|entry| entry.0);
         self.used.dedup_by_key(|entry| entry.0);
         if let Ok(mut bytes) = postcard::to_stdvec(&self.used)
             && self.cache.parent().is_some_and(Utf8Path::is_dir)

@@ -3,7 +3,6 @@
 //! New contents are first written and synced in a scratch folder that git ignores. Then a journal
 //! lists the renames, and they are made. A writer that finds a journal makes the remaining ones.
 
-use std::collections::BTreeSet;
 use std::fs::{File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::thread;
@@ -11,10 +10,12 @@ use std::thread;
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{IGNORE_ALL, if_exists, refuse_links};
 use crate::base::error::Hint;
+use crate::base::order;
 use crate::base::{digest, json};
 
 const JOURNAL: &str = "journal.json";
@@ -93,9 +94,9 @@ impl Journal {
                 self.perform(number, step).context("cannot complete an interrupted change")?;
             }
         }
-        let folders: BTreeSet<Utf8PathBuf> =
+        let folders: Vec<Utf8PathBuf> =
             json::read(&self.scratch.join(NEW_FOLDERS)).ok().flatten().unwrap_or_default();
-        for folder in folders.iter().rev().map(|folder| self.root.join(folder)) {
+        for folder in order::distinct(folders).iter().rev().map(|folder| self.root.join(folder)) {
             if self.is_own(&folder) {
                 // Fails, as it should, where a file arrived.
                 let _ = fs_err::remove_dir(folder);
@@ -115,17 +116,13 @@ impl Journal {
         }
         fs_err::write(self.scratch.join(".gitignore"), IGNORE_ALL)?;
         self.list_new_folders(changes)?;
-        let (mut steps, mut unsynced, mut writable) = (Vec::new(), Vec::new(), None);
+        self.ready_folders(changes, made_folders)?;
+        let (mut steps, mut unsynced) = (Vec::new(), Vec::new());
         for (path, change) in changes {
-            let folder = path.parent().unwrap_or(&self.root);
-            let is_checked = writable == Some(folder);
             match change {
                 Change::Remove if !path.exists() => continue,
                 Change::Remove => {}
                 Change::Write { bytes, permissions, is_synced } => {
-                    if !is_checked {
-                        make_folders(folder, made_folders)?;
-                    }
                     if unsynced.len() == SYNCS_AT_ONCE {
                         sync_together(&std::mem::take(&mut unsynced))?;
                     }
@@ -133,10 +130,6 @@ impl Journal {
                     let file = file.with_context(|| format!("cannot write {path}"))?;
                     unsynced.extend((*is_synced && !bytes.is_empty()).then_some(file));
                 }
-            }
-            if !is_checked {
-                check_writable(folder).with_context(|| format!("cannot write {path}"))?;
-                writable = Some(folder);
             }
             steps.push(Step {
                 path: path.strip_prefix(&self.root).unwrap_or(path).to_owned(),
@@ -152,12 +145,29 @@ impl Journal {
         Ok(steps)
     }
 
+    /// Makes sure that each folder in which something changes is there and can be written to.
+    fn ready_folders(
+        &self,
+        changes: &IndexMap<Utf8PathBuf, Change>,
+        made: &mut Vec<Utf8PathBuf>,
+    ) -> Result<()> {
+        let mut ready = FxHashSet::default();
+        for (path, change) in changes {
+            let folder = path.parent().unwrap_or(&self.root);
+            if (matches!(change, Change::Write { .. }) || path.exists()) && ready.insert(folder) {
+                make_folders(folder, made)?;
+                check_writable(folder).with_context(|| format!("cannot write {path}"))?;
+            }
+        }
+        Ok(())
+    }
+
     fn list_new_folders(&self, changes: &IndexMap<Utf8PathBuf, Change>) -> Result<()> {
         let written = changes.iter().filter(|(_, change)| matches!(change, Change::Write { .. }));
-        let folders: BTreeSet<_> = written
+        let folders = written
             .flat_map(|(path, _)| path.ancestors().skip(1).take_while(|up| !up.is_dir()))
-            .filter_map(|folder| folder.strip_prefix(&self.root).ok())
-            .collect();
+            .filter_map(|folder| folder.strip_prefix(&self.root).ok());
+        let folders = order::distinct(folders);
         if !folders.is_empty() {
             fs_err::write(self.scratch.join(NEW_FOLDERS), json::compact(&folders)?)?;
         }

@@ -18,6 +18,7 @@ pub(crate) use self::links::refuse_links;
 pub(crate) use self::lock::Lock;
 pub(crate) use self::transaction::Transaction;
 use crate::base::error::{Hint, refuse};
+use crate::base::order::Order;
 use crate::base::text;
 
 /// No state file is this large by honest use, and parsing one would cost gigabytes.
@@ -102,7 +103,7 @@ pub(crate) fn if_exists<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 fn entries(folder: &Utf8Path, keep: fn(FileType) -> bool) -> Result<Vec<Utf8PathBuf>> {
     let mut names = names_in(folder, keep)?;
-    names.sort_unstable();
+    names.order();
     Ok(names.iter().map(|name| folder.join(name)).collect())
 }
 

@@ -6,7 +6,6 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
-use serde::Serialize;
 
 use super::journal::{Change, Journal};
 use super::links::{folders_below, link_refusal, refuse_link, refuse_links};
@@ -81,7 +80,7 @@ impl Transaction {
     }
 
     /// Replaces the file with indented JSON and a final newline.
-    pub(crate) fn write_json(&mut self, path: &Utf8Path, value: &impl Serialize) -> Result<()> {
+    pub(crate) fn write_json(&mut self, path: &Utf8Path, value: json::Data<'_>) -> Result<()> {
         self.write_text(path, &(json::pretty(value)? + "\n"))
     }
 
@@ -103,7 +102,7 @@ impl Transaction {
     }
 
     /// Adds one record to a JSON Lines file.
-    pub(crate) fn append_json(&mut self, path: &Utf8Path, value: &impl Serialize) -> Result<()> {
+    pub(crate) fn append_json(&mut self, path: &Utf8Path, value: json::Data<'_>) -> Result<()> {
         self.append_text(path, &(json::compact(value)? + "\n"))
     }
 

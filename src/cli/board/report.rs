@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::base::clock::Time;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{ErrorKind, hint_of};
+use crate::base::json;
 use crate::board::{CardId, Fault, describe};
 use crate::cli::Exit;
 use crate::ui::{Page, Ui};
@@ -25,12 +26,12 @@ pub(super) struct Reporter<'a> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Envelope<'a, T> {
+struct Envelope<'a> {
     schema_version: u32,
     r#type: &'a str,
     generated_at: &'a Time,
     #[serde(flatten)]
-    content: &'a T,
+    content: json::Data<'a>,
 }
 
 #[derive(Serialize)]
@@ -68,7 +69,7 @@ impl<'a> Reporter<'a> {
     pub(super) fn show(
         &self,
         r#type: &str,
-        content: &impl Serialize,
+        content: json::Data<'_>,
         render: impl FnOnce(&mut Page),
     ) -> Result<()> {
         let envelope = Envelope { schema_version: 1, r#type, generated_at: &self.now, content };

@@ -1,8 +1,11 @@
 //! `agent-loop learn guidance-evaluate` and `dream`
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
+use crate::base::order::{self, Order};
 use crate::base::project::Project;
 use crate::base::text::{count, some_of};
 use crate::cli::Exit;
@@ -40,7 +43,7 @@ impl Render for Evaluation {
             let lines = count(self.legacy_outcomes, "legacy outcome record");
             page.tagged(Tag::Note, format_args!("Not counted: {lines}"));
         }
-        let mut decisions: std::collections::BTreeMap<_, _> =
+        let mut decisions: HashMap<_, _> =
             self.counters.keys().map(|id| (id, "NO_ACTION".to_owned())).collect();
         decisions.extend(
             self.decisions.iter().map(|d| (&d.guidance_id, format!("{}: {}", d.kind, d.reason))),
@@ -48,7 +51,7 @@ impl Render for Evaluation {
         if decisions.is_empty() {
             page.tagged(Tag::Ok, "No outcomes are logged yet, and no findings form a pattern.");
         }
-        for (id, decision) in decisions {
+        for (id, decision) in order::by_key(decisions) {
             page.heading(id);
             if let Some(counters) = self.counters.get(id) {
                 page.line(format_args!("  {counters}"));
@@ -116,7 +119,7 @@ impl Render for Dream {
             page.line(format_args!("  {}", some_of(&warning.details, 3)));
         }
         let mut decisions: Vec<_> = self.decisions.iter().collect();
-        decisions.sort_by_key(|decision| &decision.guidance_id);
+        decisions.order_by_key(|decision| &decision.guidance_id);
         for decision in decisions {
             page.heading(format_args!("{} {}", decision.kind, decision.guidance_id));
             page.line(format_args!("  {}", decision.reason));

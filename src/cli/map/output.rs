@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::options::{MapFormat, Options};
 use crate::base::error::refuse;
+use crate::base::json;
 use crate::base::project::Project;
 use crate::base::text;
 use crate::cli::Start;
@@ -89,12 +90,12 @@ impl<'a> Session<'a> {
         render: impl FnOnce(&mut Page, &T),
     ) -> Result<()> {
         #[derive(Serialize)]
-        struct Titled<'a, T> {
+        struct Titled<'a> {
             #[serde(rename = "type")]
             kind: &'a str,
             title: &'a str,
             #[serde(flatten)]
-            answer: &'a T,
+            answer: json::Data<'a>,
         }
         self.show_plain(title, &Titled { kind, title, answer }, |page| render(page, answer))
     }
@@ -102,13 +103,13 @@ impl<'a> Session<'a> {
     pub(super) fn show_plain(
         &self,
         title: &str,
-        answer: &impl Serialize,
+        answer: json::Data<'_>,
         render: impl FnOnce(&mut Page),
     ) -> Result<()> {
         match self.options.format {
             MapFormat::Json => self.ui.json(answer),
             MapFormat::Toon => {
-                let toon = toon_format::encode_default(answer)?;
+                let toon = toon_format::encode_default(&answer)?;
                 self.ui.text(|page| page.block(&toon))
             }
             format => self.ui.text(|page| {

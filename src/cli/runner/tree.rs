@@ -1,6 +1,6 @@
 //! A run's trace as a tree that grows row by row, live and in `workflow log` alike.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use anstyle::AnsiColor::{Cyan, Green, Magenta, Red, Yellow};
@@ -17,7 +17,7 @@ pub(super) struct Tree {
     verbose: bool,
     /// The branch that the last line was on.
     open: Vec<String>,
-    totals: BTreeMap<Vec<String>, Amount>,
+    totals: HashMap<Vec<String>, Amount>,
 }
 
 /// What one event shows.
@@ -32,7 +32,7 @@ struct Line<'a> {
 
 impl Tree {
     pub(super) fn live(verbose: bool) -> Self {
-        Self { verbose, open: Vec::new(), totals: BTreeMap::new() }
+        Self { verbose, open: Vec::new(), totals: HashMap::new() }
     }
 
     /// Each branch will show what all of `rows` spent in it.

@@ -1,7 +1,6 @@
 //! The objective gates. Each looks at the work tree itself, never at the answer sheet.
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
 use serde::de::IntoDeserializer;
 use serde::de::value::Error as NameError;
 use serde::{Deserialize, Serialize};
@@ -9,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::contents::{Contents, Row};
 use super::{Grade, Verification};
 use crate::base::git::{Change, FileMode};
+use crate::base::parallel;
 use crate::base::php::{self, Lint, Linter};
 use crate::base::project::Project;
 use crate::base::record::Evidence;
@@ -138,7 +138,7 @@ impl<'a> Inspection<'a> {
         }
         let describe = |error| self.project.describe(&error);
         let linter = Linter::new(self.project).map_err(describe)?;
-        let lints = files.par_iter().map(|(path, old)| linter.check(path, old.as_deref()));
+        let lints = parallel::map(&files, |(path, old)| linter.check(path, old.as_deref()));
         let lints: Vec<Lint> = lints.collect::<Result<_>>().map_err(describe)?;
         let faults = lints.iter().filter_map(|lint| {
             let problem = lint.problems.first()?;

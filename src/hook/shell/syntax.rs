@@ -6,6 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
+use crate::base::order::Order;
 use crate::base::php::NodeExt;
 
 /// The script without its line continuations, and the tree of that. `None` after the `deadline`.
@@ -117,7 +118,7 @@ fn verbatim_parts(text: &str, root: Node<'_>) -> Vec<Range<usize>> {
             _ => {}
         }
     }
-    found.sort_by_key(|part| part.start);
+    found.order_by_key(|part| part.start);
     found
 }
 

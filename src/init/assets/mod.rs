@@ -14,6 +14,7 @@ use super::settings::{Agent, Kind, Settings};
 use super::{Line, Report};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::refuse;
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::{store, text};
 
@@ -166,7 +167,7 @@ fn skills(project: &Project, root: &Utf8Path) -> Result<Found> {
             found.push((entry.file_name().into(), skill(entry.path(), entry.file_name())));
         }
     }
-    found.sort_by(|a, b| a.0.cmp(&b.0));
+    found.order_by(|a, b| a.0.cmp(&b.0));
     Ok(found)
 }
 

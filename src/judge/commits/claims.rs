@@ -13,6 +13,7 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::{Change, FileId, Files};
 use crate::base::ids::TaskId;
 use crate::base::json;
+use crate::base::order::Order;
 use crate::base::project::{Approvals, Project};
 use crate::base::record::Evidence;
 use crate::base::scope::Scope;
@@ -163,7 +164,7 @@ fn of_task(
     let (forked, on_base) =
         (folder(&branch.rules, &branch.at_merge_base), folder(&branch.rules, &branch.at_base));
     let mut receipts = here.read::<Receipt>("receipt")?;
-    receipts.sort_by_key(|receipt| Reverse(receipt.value.contract_revision));
+    receipts.order_by_key(|receipt| Reverse(receipt.value.contract_revision));
     let latest = receipts.first().map_or(0, |receipt| receipt.value.contract_revision);
     if latest < forked.last_finished() {
         let (base, restore) =

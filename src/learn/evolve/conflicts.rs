@@ -1,9 +1,10 @@
 //! Records that replace, repeat or contradict each other.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::decision::Decision;
 use super::usage::Usage;
+use crate::base::order;
 use crate::learn::finding::{Finding, FindingStatus};
 use crate::learn::ledger::Ledger;
 use crate::learn::proposal::{DecisionType, ProposalStatus};
@@ -31,7 +32,8 @@ fn replacements<'a>(
     usage: &BTreeMap<&str, Usage>,
 ) -> Vec<Decision<'a>> {
     let applied = active.iter().copied().filter(|rule| rule.has_status(ProposalStatus::Applied));
-    let applied = group_by(applied, |rule| Some((rule.target_type.as_deref(), rule.target())));
+    let applied = applied.map(|rule| ((rule.target_type.as_deref(), rule.target()), rule));
+    let applied: HashMap<_, _> = order::groups(applied).into_iter().collect();
     let mut decisions = Vec::new();
     for &new in active.iter().filter(|rule| rule.action == Some(Action::Replace)) {
         let same_target =
@@ -100,7 +102,7 @@ fn between_findings(ledger: &Ledger) -> impl Iterator<Item = Decision<'_>> {
 }
 
 fn between_rules<'a>(ledger: &'a Ledger, active: &[&'a Rule]) -> Vec<Decision<'a>> {
-    let mut pairs = BTreeMap::new();
+    let mut pairs = HashMap::new();
     for &one in active {
         for other in one.conflicts_with.iter().filter_map(|id| ledger.proposals.get(id)) {
             let same_subject =
@@ -115,8 +117,8 @@ fn between_rules<'a>(ledger: &'a Ledger, active: &[&'a Rule]) -> Vec<Decision<'a
             }
         }
     }
-    pairs
-        .into_values()
+    order::values(pairs)
+        .into_iter()
         .map(|(a, b)| pair("proposal", a, b, "are both in force, and contradict each other"))
         .collect()
 }
@@ -138,7 +140,8 @@ fn undermined<'a>(ledger: &'a Ledger, finding: &Finding) -> Option<Decision<'a>>
 
 fn duplicates<'a>(active: &[&'a Rule]) -> Vec<Decision<'a>> {
     let mut decisions = Vec::new();
-    for group in group_by(active.iter().copied(), |rule| rule.new_text().map(wording)).values() {
+    let worded = active.iter().filter_map(|&rule| Some((wording(rule.new_text()?), rule)));
+    for (_, group) in order::groups(worded) {
         for (at, a) in group.iter().enumerate() {
             let repeats = group.iter().skip(at + 1).filter(|b| {
                 a.target_type != b.target_type
@@ -159,17 +162,6 @@ fn pair<'a>(kind: &str, a: &'a Rule, b: &'a Rule, trouble: &str) -> Decision<'a>
 fn conflict<'a>(name: &str, tier: Tier, reason: String) -> Decision<'a> {
     let decision = Decision::new(DecisionType::Conflict, &format!("conflict.{name}"), tier, reason);
     Decision { action: Some(Action::NoDurableLearning), ..decision }
-}
-
-fn group_by<'a, K: Ord>(
-    rules: impl Iterator<Item = &'a Rule>,
-    key: impl Fn(&'a Rule) -> Option<K>,
-) -> BTreeMap<K, Vec<&'a Rule>> {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for (key, rule) in rules.filter_map(|rule| Some((key(rule)?, rule))) {
-        groups.entry(key).or_default().push(rule);
-    }
-    groups
 }
 
 fn tier(rule: &Rule) -> Tier {

@@ -22,6 +22,7 @@ pub(super) use self::usage::Usage;
 use super::Root;
 use super::editor::Editor;
 use super::ledger::Ledger;
+use crate::base::order::Order;
 use crate::base::project::Project;
 
 #[derive(Debug, Serialize)]
@@ -40,7 +41,7 @@ pub(crate) fn evaluate(project: &Project, root: &Root, write: bool) -> Result<Ev
     let ledger = Ledger::valid(project, root)?;
     let usage = Usage::of_each(&ledger.history);
     let mut decisions = decisions(&ledger, &usage);
-    decisions.sort_by(|a, b| a.guidance_id.cmp(&b.guidance_id));
+    decisions.order_by(|a, b| a.guidance_id.cmp(&b.guidance_id));
     let mut candidates = WrittenCandidates::default();
     if let Some(mut editor) = editor {
         let suppressions = Suppressions::of(&ledger.proposals);

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::decision::Decision;
 use super::usage::{Counters, Usage};
+use crate::base::order;
 use crate::base::text::{self, count};
 use crate::learn::finding::{Finding, Findings};
 use crate::learn::ledger::Ledger;
@@ -124,11 +125,10 @@ fn staleness<'a>(
 }
 
 fn finding_groups(findings: &Findings) -> impl Iterator<Item = Decision<'_>> {
-    let mut groups = BTreeMap::<String, Vec<&Finding>>::new();
-    for finding in findings.iter().filter(|finding| finding.holds()) {
-        let key = finding.pattern_key.clone().unwrap_or_else(|| finding.scope.join("|"));
-        groups.entry(key).or_default().push(finding);
-    }
+    let key =
+        |finding: &Finding| finding.pattern_key.clone().unwrap_or_else(|| finding.scope.join("|"));
+    let holding = findings.iter().filter(|finding| finding.holds());
+    let groups = order::groups(holding.map(|finding| (key(finding), &**finding)));
     groups.into_iter().filter_map(|(key, group)| {
         let scope = text::tidy_list(group.iter().flat_map(|finding| &finding.scope));
         let tasks: BTreeSet<_> = group.iter().map(|finding| finding.task_id.as_str()).collect();

@@ -245,7 +245,7 @@ impl Database {
     pub(in crate::map) fn scan(
         &self,
         table: Table,
-        mut see: impl FnMut(FileId, &[u8]) -> Result<()>,
+        see: &mut dyn FnMut(FileId, &[u8]) -> Result<()>,
     ) -> Result<()> {
         let mut select = self.0.prepare(&format!("SELECT id, data FROM {}", table.name()))?;
         let mut rows = select.query([])?;
@@ -261,7 +261,7 @@ impl Database {
         wanted: impl Fn(&Keys) -> bool,
     ) -> Result<Vec<FileId>> {
         let mut found = Vec::new();
-        self.scan(Table::Keys, |id, data| {
+        self.scan(Table::Keys, &mut |id, data| {
             found.extend(wanted(&Keys(data.as_chunks().0)).then_some(id));
             Ok(())
         })?;

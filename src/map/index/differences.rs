@@ -11,6 +11,7 @@ use super::selection::Selection;
 use super::tree::{Entry, Moved, MovedStamps, Tree};
 use crate::base::digest;
 use crate::base::json::display_as_json_name;
+use crate::base::order::Order;
 use crate::map::stamp::{Stamp, Watched, read_source};
 
 /// New stamps alone are worth a write once this many files had to be read to no effect.
@@ -132,7 +133,7 @@ impl Differences {
             .chain(removed)
             .map(|(path, reason)| StaleFile { path: path.clone(), reason })
             .collect();
-        stale.sort_by(|a, b| a.path.cmp(&b.path));
+        stale.order_by(|a, b| a.path.cmp(&b.path));
         stale
     }
 }

@@ -35,6 +35,7 @@ use super::terms::Terms;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Hint, refuse};
 use crate::base::git::Git;
+use crate::base::order::Order;
 use crate::base::step::Step;
 
 /// What to do about source that has changed since the map was written.
@@ -300,7 +301,7 @@ impl Index {
         for file in self.files()?.iter().filter(|file| file.diagnostics > 0) {
             diagnostics.extend(self.links(file.id)?.diagnostics);
         }
-        diagnostics.sort_by(|a, b| a.path.cmp(&b.path));
+        diagnostics.order_by(|a, b| a.path.cmp(&b.path));
         Ok(diagnostics)
     }
 
@@ -329,7 +330,7 @@ impl Index {
     pub(super) fn files_where(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<FileRow>> {
         let mut files = self.read(|database| database.files(&wanted))?;
         files.retain(|file| file.is_indexed);
-        files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        files.order_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
     }
 
@@ -360,9 +361,13 @@ impl Index {
 
     /// The files that noted one of `keys`, by path.
     pub(super) fn files_noting(&self, keys: impl Iterator<Item = Key>) -> Result<Vec<FileRow>> {
-        let wanted: FxHashSet<_> = keys.map(Key::short).collect();
-        let mut sorted: Vec<_> = wanted.iter().copied().collect();
-        sorted.sort_unstable();
+        self.files_noting_any(keys.map(Key::short).collect())
+    }
+
+    fn files_noting_any(&self, mut sorted: Vec<u32>) -> Result<Vec<FileRow>> {
+        sorted.order();
+        sorted.dedup();
+        let wanted: FxHashSet<_> = sorted.iter().copied().collect();
         if let Some(files) = self.looked_up().noting.get(&sorted) {
             return Ok(files.clone());
         }
@@ -372,7 +377,7 @@ impl Index {
             _ => self.files_by_keys(|own| own.iter().any(|key| wanted.contains(&key)))?,
         };
         let mut files: Vec<_> = ids.into_iter().map(|id| self.row(id)).collect::<Result<_>>()?;
-        files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        files.order_by(|a, b| a.path.cmp(&b.path));
         self.looked_up().noting.insert(sorted, files.clone());
         Ok(files)
     }
@@ -382,7 +387,7 @@ impl Index {
         // After a rebuild, the scan goes on where the damage stopped it.
         let mut last = None;
         self.read(|database| {
-            database.scan(Table::Terms, |id, data| {
+            database.scan(Table::Terms, &mut |id, data| {
                 if last < Some(id) {
                     see(id, &decode(data)?);
                     last = Some(id);
@@ -399,7 +404,7 @@ impl Index {
             return Ok(found.clone());
         }
         let mut found = self.read(|database| database.declarations(key, &mut known.outlines))?;
-        found.sort_by(|a, b| a.path.cmp(&b.path));
+        found.order_by(|a, b| a.path.cmp(&b.path));
         known.declarations.insert(key, found.clone());
         Ok(found)
     }
@@ -410,7 +415,7 @@ pub(super) fn source_files(root: &Utf8Path, selection: &Selection) -> Result<Vec
     let tree = Tree::default().walk(root, selection, None)?;
     let mut paths: Vec<_> =
         tree.entries().filter(|entry| entry.is_indexed).map(|entry| entry.path).collect();
-    paths.sort_unstable();
+    paths.order();
     Ok(paths)
 }
 
@@ -445,7 +450,7 @@ fn sibling_of(place: &Place) -> Option<Database> {
     let own = place.header.strip_prefix(&place.root).ok()?;
     let places = roots.into_iter().map(|root| Place { header: root.join(own), root });
     let mut files: Vec<_> = places.map(|sibling| sibling.database()).collect();
-    files.sort_by_cached_key(|file| fs_err::metadata(file).and_then(|file| file.modified()).ok());
+    files.order_by_cached_key(|file| fs_err::metadata(file).and_then(|file| file.modified()).ok());
     files.iter().rev().find_map(|file| {
         let database = Database::open(file, false).ok()?;
         database.begin_reading().ok()?;

@@ -16,6 +16,7 @@ use super::selection::{Filter, Selection};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Git;
 use crate::base::git::ignore_rules::{self, Ignores};
+use crate::base::order::Order;
 use crate::base::walk::{self, Folder, IGNORE_FILE};
 use crate::map::frameworks;
 use crate::map::problems;
@@ -145,7 +146,7 @@ impl Lister<'_> {
     ) -> Vec<Listing> {
         let top = Folder::new(self.root.join(prefix).into(), prefix.into(), ignores);
         let (mut listings, ()) = walk::walk(top, |folder| self.visit(folder, is_scanned), || ());
-        listings.sort_unstable_by(|a, b| a.prefix.cmp(&b.prefix));
+        listings.order_by(|a, b| a.prefix.cmp(&b.prefix));
         listings
     }
 
@@ -290,7 +291,7 @@ fn entries_of(folder: &Folder) -> Result<Vec<(OsString, FileType)>, String> {
     let typed =
         entries.iter().filter_map(|entry| Some((entry.file_name(), entry.file_type().ok()?)));
     let mut entries: Vec<_> = typed.collect();
-    entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    entries.order_by(|a, b| a.0.cmp(&b.0));
     let has_git = !folder.prefix.is_empty() && entries.iter().any(|(name, _)| name == ".git");
     if has_git && crate::base::git::is_linked_worktree(&folder.path) {
         return Err("it is another git worktree".into());

@@ -13,6 +13,7 @@ use super::database::{Database, FileRow, Keys, Table, decode, encode};
 use super::differences::Differences;
 use super::header::Totals;
 use super::tree::{Entry, Tree};
+use crate::base::order::Order;
 use crate::map::stamp::read_source;
 
 use crate::base::{digest, php};
@@ -55,7 +56,7 @@ pub(super) fn apply(
     }
     let row = |(entry, _): (Entry, _)| FileRow::new(entry.path, entry.is_indexed);
     let mut rows: Vec<_> = changed.into_iter().map(row).collect();
-    rows.sort_unstable_by_key(|row| row.id);
+    rows.order_by_key(|row| row.id);
     let update = Update { root, database: Mutex::new(database), is_first: unchanged.is_empty() };
     let files = on_workers(|| {
         let parsed = update.parse_all(rows, progress)?;
@@ -94,7 +95,7 @@ impl<'a> Update<'a> {
             parsed
         };
         let mut parsed: Vec<_> = rows.into_iter().par_bridge().map(parse).collect::<Result<_>>()?;
-        parsed.sort_unstable_by_key(|file| file.row.id);
+        parsed.order_by_key(|file| file.row.id);
         Ok(parsed)
     }
 
@@ -187,7 +188,7 @@ impl<'a> Update<'a> {
 
         let used = vendor.finish();
         let database = self.database();
-        names.sort_unstable();
+        names.order();
         names.into_iter().try_for_each(|(key, id)| database.put_name(key, id))?;
         used.outlines.iter().try_for_each(|(path, outline)| database.put_package(path, outline))?;
         for (path, watched) in used.files {
@@ -226,7 +227,7 @@ impl<'a> Update<'a> {
 
 fn totals_of(mut files: Vec<FileRow>, tree: &Tree) -> Totals {
     files.retain(|row| row.is_indexed);
-    files.sort_unstable_by(|a, b| a.digest.cmp(&b.digest));
+    files.order_by(|a, b| a.digest.cmp(&b.digest));
     let mut hasher = digest::Hasher::default();
     for row in &files {
         hasher.update(&row.digest);

@@ -1,10 +1,9 @@
 //! What a branch has changed, by file and by symbol.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use anyhow::Result;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cut;
@@ -13,6 +12,8 @@ use crate::base::digest::Hasher;
 use crate::base::error::refuse;
 use crate::base::git::{Change, FileMode, Git, Snapshot};
 use crate::base::json::display_as_json_name;
+use crate::base::order::{self, Order};
+use crate::base::parallel;
 use crate::base::php::{self, NodeExt};
 use crate::map::Index;
 use crate::map::extract::extract;
@@ -167,9 +168,10 @@ struct Version {
 
 /// By path and line. A symbol that only moved, even to another file, has not changed.
 pub(super) fn changed_symbols(files: &[FileChange]) -> Result<Vec<ChangedSymbol>> {
-    let versions = |side: fn(&FileChange) -> Option<&Vec<u8>>| -> BTreeMap<String, Version> {
-        let sources = files.par_iter().filter(|file| is_readable(&file.path));
-        sources.filter_map(|file| Some(versions_in(&file.path, side(file)?))).flatten().collect()
+    let versions = |side: fn(&FileChange) -> Option<&Vec<u8>>| -> HashMap<String, Version> {
+        let source = |file| side(file).filter(|_| is_readable(&file.path));
+        let each = parallel::map(files, |file| Some(versions_in(&file.path, source(file)?)));
+        each.flatten().flatten().collect()
     };
     let (mut before, after) = on_workers(|| {
         (versions(|file| file.before.as_ref()), versions(|file| file.after.as_ref()))
@@ -182,7 +184,7 @@ pub(super) fn changed_symbols(files: &[FileChange]) -> Result<Vec<ChangedSymbol>
         is_public: head.0.visibility == Visibility::Public,
     };
     let mut changed = Vec::new();
-    for (id, new) in after {
+    for (id, new) in order::by_key(after) {
         match before.remove(&id) {
             None => changed.push(symbol(id, ChangeKind::Added, new)),
             Some(old) if old.head != new.head => {
@@ -197,8 +199,10 @@ pub(super) fn changed_symbols(files: &[FileChange]) -> Result<Vec<ChangedSymbol>
             Some(_) => {}
         }
     }
-    changed.extend(before.into_iter().map(|(id, old)| symbol(id, ChangeKind::Removed, old)));
-    changed.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+    changed.extend(
+        order::by_key(before).into_iter().map(|(id, old)| symbol(id, ChangeKind::Removed, old)),
+    );
+    changed.order_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
     Ok(changed)
 }
 

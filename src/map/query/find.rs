@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::cut;
 use super::listing::{FileView, Limits, SymbolView};
+use crate::base::order::Order;
 use crate::map::Index;
 use crate::map::model::FileId;
 use crate::map::model::{Field, Method, short_name};
@@ -84,7 +85,7 @@ impl Index {
             matcher.takes_any_field = true;
             hits = self.hits_of(&matcher)?;
         }
-        hits.sort_unstable_by(|a, b| (Reverse(a.score), &a.path).cmp(&(Reverse(b.score), &b.path)));
+        hits.order_by(|a, b| (Reverse(a.score), &a.path).cmp(&(Reverse(b.score), &b.path)));
         Ok((matcher, hits))
     }
 

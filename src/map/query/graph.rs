@@ -6,6 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::requests::Router;
 use super::routes::Served;
+use crate::base::order::Order;
 use crate::map::Index;
 use crate::map::code::CallKind;
 use crate::map::links::{Links, Mentioned, TextId, UNRESOLVED_CALL, is_code, name_in};
@@ -154,7 +155,7 @@ impl<'a> Graph<'a> {
         let is_name = |id: &str| !is_code(id) && !id.starts_with(REQUEST) && id.contains(':');
         let mut names: Vec<_> =
             self.texts.iter().enumerate().filter(|(_, id)| is_name(id)).collect();
-        names.sort_unstable_by_key(|&(_, id)| id);
+        names.order_by_key(|&(_, id)| id);
         let mut joined = Vec::new();
         for &(pattern, text) in names.iter().filter(|(_, id)| id.contains(ANY)) {
             let start = text.split(ANY).next().unwrap_or_default();
@@ -282,7 +283,7 @@ impl<'a> Graph<'a> {
     /// The routes, hooks and other names that a file gives something to run.
     pub(super) fn declared_in(&self, path: &str) -> Vec<Vertex> {
         let mut declared: Vec<_> = self.declared.get(path).into_iter().flatten().copied().collect();
-        declared.sort_unstable();
+        declared.order();
         declared
     }
 

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::changes::{BranchChanges, ChangeKind, ChangedSymbol, FileChange, changed_symbols};
 use super::cut;
 use super::trace::{Caller, TestFile, Trace, Tracer};
+use crate::base::order::Order;
 use crate::base::php::is_test_path;
 use crate::map::Index;
 use crate::map::model::label_of;
@@ -63,7 +64,7 @@ pub(crate) fn changed_methods(
         callers.retain(|caller| {
             !caller.possible || matches!(symbol.change, ChangeKind::Removed | ChangeKind::Signature)
         });
-        callers.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+        callers.order_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
         let mut tests = tests.into_keys().collect();
         let (callers_omitted, tests_omitted) = (cut(&mut callers, limit), cut(&mut tests, limit));
         Ok(ChangedMethod { symbol, callers, callers_omitted, tests, tests_omitted })
@@ -157,7 +158,7 @@ impl Index {
                 test.calls.extend(own.calls);
             }
         }
-        callers.sort_by(|a, b| {
+        callers.order_by(|a, b| {
             (a.depth, a.possible, &a.path, a.line).cmp(&(b.depth, b.possible, &b.path, b.line))
         });
         let mut seen: BTreeSet<_> = changed.iter().map(|symbol| symbol.id.clone()).collect();

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 use crate::base::error::refuse;
+use crate::base::parallel;
 use crate::base::php::{Checker, Lint, Linter};
 use crate::base::project::Project;
 use crate::map::Selection;
@@ -38,8 +38,8 @@ pub(crate) fn lint(project: &Project, typed: &[String]) -> Result<LintReport> {
         paths.extend(files.into_iter().filter(|path| crate::base::php::is_source_path(path)));
     }
     let linter = Linter::new(project)?;
-    let verdicts: Vec<_> =
-        paths.par_iter().map(|path| linter.check(path, None)).collect::<Result<_>>()?;
+    let verdicts: Vec<_> = parallel::map(&Vec::from_iter(&paths), |path| linter.check(path, None))
+        .collect::<Result<_>>()?;
     let git = project.git().filter(|_| linter.checker() == Checker::TreeSitter);
     let head = git.as_ref().and_then(|git| git.commit("HEAD").ok().flatten());
     let (mut failures, mut excused) = (Vec::new(), Vec::new());

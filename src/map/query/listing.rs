@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::cut;
 use crate::base::error::refuse;
+use crate::base::order::Order;
 use crate::base::step::Step;
 use crate::map::Index;
 use crate::map::model::{
@@ -270,7 +271,7 @@ pub(super) fn best_text(declared: &Declared) -> Option<String> {
 
 pub(super) fn sorted(names: &[String]) -> Vec<String> {
     let mut names = names.to_vec();
-    names.sort_unstable();
+    names.order();
     names.dedup();
     names
 }

@@ -1,7 +1,7 @@
 //! What the map has to say about a task's scope, unasked.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::cut;
 use super::related::TestNames;
 use super::search::words_of;
+use crate::base::order::{self, Order};
 use crate::base::php::is_test_path;
 use crate::base::project::Project;
 use crate::base::scope::Scope;
@@ -160,7 +161,7 @@ impl Index {
             ids.extend(links.overrides.iter().map(|link| links.text(link.overridden).to_owned()));
         }
 
-        let mut callers: BTreeMap<(String, String), OutsideCaller> = BTreeMap::new();
+        let mut callers: HashMap<(String, String), OutsideCaller> = HashMap::new();
         let mut calling_tests = BTreeSet::new();
         for (path, links) in self.links_by_keys(ids.iter().map(|id| KeyKind::Target.key(id)))? {
             for link in &links.calls {
@@ -180,13 +181,13 @@ impl Index {
                 }
             }
         }
-        found.callers = callers.into_values().collect();
-        found.callers.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+        found.callers = order::values(callers);
+        found.callers.order_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
 
         let mut subjects: Vec<_> = inside.iter().map(|file| file.path.clone()).collect();
         if !goal.is_empty() {
             let relevance = Relevance { goal, words: words_of(goal), scope: entries };
-            found.symbols.sort_by_cached_key(|symbol| Reverse(relevance.of(symbol)));
+            found.symbols.order_by_cached_key(|symbol| Reverse(relevance.of(symbol)));
             subjects = tidy_list(found.symbols.iter().map(|symbol| &symbol.path).chain(&subjects));
         }
         subjects.retain(|path| !is_test_path(path));
@@ -201,7 +202,7 @@ impl Index {
             let mut reaching: Vec<_> =
                 self.tests_reaching(&places)?.into_iter().flatten().collect();
             // The fewer tests reach a file, the more each of them is about it.
-            reaching.sort_by_key(Vec::len);
+            reaching.order_by_key(Vec::len);
             tests.extend(reaching.into_iter().flatten());
         }
         let own_tests =

@@ -1,7 +1,7 @@
 //! `outline`: the signatures that the rest of the code uses most, within a budget.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::graph::Graph;
 use super::listing::{Limits, MethodView, SymbolView};
 use crate::base::error::refuse;
+use crate::base::order::Order;
 use crate::base::php::is_test_path;
 use crate::base::scope::Scope;
 use crate::base::step::Step;
@@ -63,12 +64,12 @@ impl Index {
     pub(crate) fn ranked_outline(&self, paths: &[String], budget: usize) -> Result<RankedOutline> {
         let entries = self.ranked_entries(paths)?;
         let mut order: Vec<_> = entries.iter().enumerate().collect();
-        order.sort_by_cached_key(|(_, entry)| {
+        order.order_by_cached_key(|(_, entry)| {
             (is_test_path(entry.path), Reverse(entry.ranked.references), entry.is_private)
         });
 
         let mut room = budget.saturating_sub(FOOTER_BYTES);
-        let mut taken = BTreeSet::new();
+        let mut taken = HashSet::new();
         let mut files: indexmap::IndexMap<&str, Vec<Ranked>> = indexmap::IndexMap::new();
         for (at, entry) in order {
             let new: Vec<_> =
@@ -83,7 +84,7 @@ impl Index {
             }
         }
         let files = files.into_iter().map(|(path, mut signatures)| {
-            signatures.sort_by_key(|ranked| ranked.line);
+            signatures.order_by_key(|ranked| ranked.line);
             OutlinedFile { path: path.into(), signatures }
         });
         Ok(RankedOutline {

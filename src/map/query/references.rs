@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 use memchr::memmem;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cut;
 use crate::base::error::refuse;
 use crate::base::git::{Git, Snapshot};
+use crate::base::order::Order;
+use crate::base::parallel;
 use crate::base::php;
 use crate::map::extract::{class_names, on_workers, words};
 use crate::map::index::is_always_skipped;
@@ -53,7 +54,7 @@ impl Index {
         let settings = Snapshot::take(root, Git::around(root).as_ref(), &is_other)?.files;
         let mut paths: Vec<_> =
             self.files()?.iter().map(|file| &file.path).chain(settings.keys()).collect();
-        paths.sort_unstable();
+        paths.order();
         paths.dedup();
         let search = |path: &&String| {
             references_in(
@@ -62,7 +63,7 @@ impl Index {
                 &target.symbol.fqn,
             )
         };
-        let found: Vec<_> = on_workers(|| paths.par_iter().flat_map_iter(search).collect())?;
+        let found: Vec<_> = on_workers(|| parallel::map(&paths, search).flatten().collect())?;
         let (mut possible, mut references): (Vec<_>, Vec<_>) =
             found.into_iter().partition(|own| own.kind == TEXT);
         Ok(References {
@@ -116,7 +117,7 @@ fn references_in(path: &str, source: &[u8], class: &str) -> Vec<Reference> {
         .into_iter()
         .map(|(at, kind)| (breaks.partition_point(|&end| end < at), kind))
         .collect();
-    lines.sort_by_key(|&(line, kind)| (line, kind == TEXT));
+    lines.order_by_key(|&(line, kind)| (line, kind == TEXT));
     lines.dedup_by_key(|(line, _)| *line);
     let reference = |(line, kind): (usize, _)| {
         let start =

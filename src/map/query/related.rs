@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use memchr::memmem::Finder;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cut;
 use super::find::MatchType;
 use super::listing::{FileView, Limits};
+use crate::base::order::Order;
+use crate::base::parallel;
 use crate::base::php::is_test_path;
 use crate::map::Index;
 use crate::map::stamp::read_source;
@@ -55,7 +56,7 @@ impl Index {
             });
         })?;
         others.retain(|other| !primary.iter().any(|file| file.path == other.path));
-        others.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        others.order_by(|a, b| a.path.cmp(&b.path));
 
         let namespaces: BTreeSet<_> = primary.iter().map(|file| &file.namespace).collect();
         let subjects = TestNames::for_files(primary.iter().map(|file| file.path.as_str()));
@@ -65,10 +66,9 @@ impl Index {
                 .is_ok_and(|source| needle.find(&source).is_some())
         };
         let listed = |belongs: &(dyn Fn(&Candidate) -> bool + Sync)| {
-            let files = others.par_iter().filter(|other| belongs(other));
-            let mut files: Vec<_> = files
-                .map(|file| FileView::new(&file.path, &file.namespace, Vec::new(), 0))
-                .collect();
+            let view = |file: &Candidate| FileView::new(&file.path, &file.namespace, Vec::new(), 0);
+            let files = parallel::map(&others, |other| belongs(other).then(|| view(other)));
+            let mut files: Vec<_> = files.flatten().collect();
             let omitted = cut(&mut files, limits.entries);
             (files, omitted)
         };

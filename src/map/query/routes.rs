@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::cut;
+use crate::base::order::Order;
 use crate::map::Index;
 use crate::map::key::KeyKind;
 use crate::map::links::Links;
@@ -53,7 +54,7 @@ impl Index {
             is_wanted.then_some(RouteView { methods, path, name, action, middleware, file, line })
         };
         let mut routes: Vec<_> = self.served_routes()?.into_iter().filter_map(view).collect();
-        routes.sort_by(|a, b| a.path.cmp(&b.path));
+        routes.order_by(|a, b| a.path.cmp(&b.path));
         Ok(Routes { routes_omitted: cut(&mut routes, limit), routes })
     }
 

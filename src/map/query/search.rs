@@ -2,16 +2,17 @@
 //!
 //! The source itself is searched, so there is no second index that could fall behind.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use anyhow::Result;
 use memchr::memmem;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::target::Target;
 use crate::base::digest;
+use crate::base::order::{self, Order};
+use crate::base::parallel;
 use crate::map::Index;
 use crate::map::index::FileRow;
 use crate::map::stamp::read_source;
@@ -75,11 +76,11 @@ impl Index {
     ) -> Result<SearchResults> {
         let (structural_terms, named) = self.named_by(query)?;
         let words = words_of(query);
-        let chunks = self.files()?.par_iter().map(|file| self.chunks_with(file, &words));
+        let chunks = parallel::map(self.files()?, |file| self.chunks_with(file, &words));
         let chunks: Vec<_> = chunks.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         let lexical = rank(&chunks, self.chunk_count()?);
 
-        let mut fused: BTreeMap<_, (Target, BTreeMap<_, _>)> = BTreeMap::new();
+        let mut fused: HashMap<_, (Target, BTreeMap<_, _>)> = HashMap::new();
         for (channel, ranking) in [("structural", named), ("lexical", lexical)] {
             for (symbol, rank) in ranking.into_iter().zip(1..) {
                 let place = (symbol.path().to_owned(), symbol.bytes().start);
@@ -94,10 +95,12 @@ impl Index {
         let score = |ranks: &BTreeMap<_, usize>| {
             ranks.values().map(|&rank| 1.0 / (FUSION_OFFSET + real(rank))).sum::<f64>()
         };
-        let mut fused: Vec<_> =
-            fused.into_values().map(|(symbol, ranks)| (score(&ranks), symbol, ranks)).collect();
+        let mut fused: Vec<_> = order::values(fused)
+            .into_iter()
+            .map(|(symbol, ranks)| (score(&ranks), symbol, ranks))
+            .collect();
         let is_named = |ranks: &BTreeMap<_, _>| ranks.contains_key("structural");
-        fused.sort_by(|a, b| b.0.total_cmp(&a.0).then(is_named(&b.2).cmp(&is_named(&a.2))));
+        fused.order_by(|a, b| b.0.total_cmp(&a.0).then(is_named(&b.2).cmp(&is_named(&a.2))));
         let results = fused
             .into_iter()
             .take(limit)
@@ -260,7 +263,7 @@ fn rank(chunks: &[Chunk], total: usize) -> Vec<Target> {
         .filter(|chunk| !demands_all || has_all(chunk))
         .map(|c| (score(c), c))
         .collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.order_by(|a, b| b.0.total_cmp(&a.0));
     scored.into_iter().map(|(_, chunk)| chunk.symbol.clone()).collect()
 }
 

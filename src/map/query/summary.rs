@@ -6,6 +6,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use crate::base::order::Order;
 use crate::base::store;
 use crate::map::Index;
 use crate::map::model::SymbolKind;
@@ -90,7 +91,7 @@ impl Index {
 
     pub(crate) fn stats(&self, limit: usize) -> Result<Stats> {
         let mut files = self.counted()?;
-        files.sort_by_key(|file| Reverse(file.symbols.len()));
+        files.order_by_key(|file| Reverse(file.symbols.len()));
         let size =
             |file: &Counted| FileSize { path: file.path.clone(), symbols: file.symbols.len() };
         Ok(Stats {
@@ -115,7 +116,7 @@ impl Index {
                 methods: terms.methods().count(),
             });
         })?;
-        files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        files.order_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
     }
 
@@ -137,7 +138,7 @@ impl Index {
                 }
             }
         }
-        found.sort_unstable();
+        found.order();
         found.truncate(MAX_ENTRYPOINTS);
         found
     }
@@ -147,7 +148,8 @@ impl Index {
 fn commonest<'a>(names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = (String, usize)> {
     let mut counts: IndexMap<&str, usize> = IndexMap::new();
     names.for_each(|name| *counts.entry(name).or_default() += 1);
-    counts.sort_by(|_, a, _, b| b.cmp(a));
+    let mut counts = Vec::from_iter(counts);
+    counts.order_by_key(|&(_, count)| Reverse(count));
     counts.into_iter().take(TOP).map(|(name, count)| (name.into(), count))
 }
 

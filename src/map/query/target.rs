@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::base::error::refuse;
+use crate::base::order::Order;
 use crate::base::step::Step;
 use crate::map::code::CallKind;
 use crate::map::key::KeyKind;
@@ -253,7 +254,7 @@ impl Index {
             let near = symbols.filter(|(_, fqn)| is_near(short_name(fqn)));
             found.extend(near.map(|(_, fqn)| (distance(name, short_name(fqn)), fqn.to_owned())));
         })?;
-        found.sort_unstable();
+        found.order();
         found.dedup();
         Ok(found.into_iter().take(MAX_SUGGESTIONS).map(|(_, name)| name).collect())
     }

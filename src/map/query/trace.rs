@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::changes::{ChangeKind, ChangedSymbol};
 use super::graph::{Edge, Graph, Vertex};
+use crate::base::order::Order;
 use crate::base::php::is_test_path;
 use crate::map::code::CallKind;
 use crate::map::key::KeyKind;
@@ -83,7 +84,7 @@ impl<'a> Tracer<'a> {
             TestFile::within(&mut tests, &symbol.path).routines.insert(symbol.id.clone());
         }
         while let Some((callee, mut edges, depth)) = pending.pop_front() {
-            edges.sort_by_key(|edge| edge.is_possible);
+            edges.order_by_key(|edge| edge.is_possible);
             for edge in edges.into_iter().filter(|edge| seen.insert(edge.caller)) {
                 let (id, calls) = (self.graph.id(edge.caller), self.graph.id(callee));
                 let is_in_test = is_test_path(edge.path);

@@ -5,6 +5,7 @@ use super::evaluate::{Values, result_of};
 use super::generics::{Bindings, bind_static, substitute};
 use super::members::Found;
 use super::symbols::is_built_in;
+use crate::base::order::Order;
 use crate::map::code::{Call, CallKind};
 use crate::map::key::KeyKind;
 use crate::map::links::{Link, TextId, UNRESOLVED_CALL, UNRESOLVED_CLASS};
@@ -287,7 +288,7 @@ impl Resolver<'_> {
     }
 
     pub(super) fn targets(&mut self, mut ids: Vec<String>) -> Vec<TextId> {
-        ids.sort_unstable();
+        ids.order();
         ids.dedup();
         let text = |id: &String| {
             self.note(KeyKind::Target, id);

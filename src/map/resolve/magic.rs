@@ -4,6 +4,7 @@ use super::Resolver;
 use super::evaluate::Values;
 use super::framework::{File, Invocation, Magic, Member, Origin};
 use super::members::Found;
+use crate::base::order::Order;
 use crate::map::code::{Access, Call, CallKind, Site};
 use crate::map::key::KeyKind;
 use crate::map::links::TextId;
@@ -126,22 +127,22 @@ impl Resolver<'_> {
     }
 
     pub(super) fn apply_frameworks(&mut self, outline: &Outline) {
-        self.links.calls.sort_by_key(|link| link.site.subject.start);
+        self.links.calls.order_by_key(|link| link.site.subject.start);
         let mut calls = Vec::new();
         for (mut call, this) in std::mem::take(&mut self.invocations) {
             call.arguments = self.value_among(&this.classes(), &call.arguments);
             calls.push(call);
         }
-        calls.sort_by_key(|call| (call.site.subject.start, call.site.subject.end));
+        calls.order_by_key(|call| (call.site.subject.start, call.site.subject.end));
         let (file, plain) = (File { path: self.path, outline, calls }, self.links.calls.len());
         for framework in self.all_symbols.frameworks {
             framework.link(self, &file);
         }
         if self.links.calls.len() > plain || !self.closures.is_empty() {
-            self.links.calls.sort_by_key(|link| link.site.subject.start);
+            self.links.calls.order_by_key(|link| link.site.subject.start);
             self.rebook_closures();
             self.drop_explained_callables();
-            self.links.calls.sort_by_key(|link| link.site.subject.start);
+            self.links.calls.order_by_key(|link| link.site.subject.start);
         }
         self.drop_explained_strings();
     }

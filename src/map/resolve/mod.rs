@@ -35,6 +35,7 @@ use super::model::{Outline, Symbol};
 use super::problems::SYMBOL_CONFLICT;
 use super::types::Ty;
 use crate::base::diagnostic::Diagnostic;
+use crate::base::order::Order;
 
 /// The file's links, and the sorted keys of all that it looked up or leads to.
 pub(super) fn resolve(
@@ -182,7 +183,7 @@ impl<'w> Resolver<'w> {
     fn finish(self) -> (Links, Vec<u32>) {
         let links = Links { texts: self.texts.into_iter().collect(), ..self.links };
         let mut keys: Vec<_> = self.keys.into_iter().collect();
-        keys.sort_unstable();
+        keys.order();
         (links, keys)
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Vendor;
 use super::framework::Framework;
+use crate::base::order::Order;
 use crate::map::extract::extract;
 use crate::map::extract::wanted::AllWanted;
 use crate::map::key::{Key, KeyKind};
@@ -74,7 +75,7 @@ impl<'a> Symbols<'a> {
             *self.failure.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
             Vec::new()
         });
-        found.sort_by(|a, b| a.path.cmp(&b.path));
+        found.order_by(|a, b| a.path.cmp(&b.path));
         let found: Arc<[_]> = found.into();
         self.loaded.write().unwrap_or_else(PoisonError::into_inner).insert(key, Arc::clone(&found));
         found

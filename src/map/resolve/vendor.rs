@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::base::composer::{AutoloadRules, Manifest};
+use crate::base::order::Order;
 use crate::base::{php, text};
 use crate::map::extract::extract;
 use crate::map::extract::wanted::AllWanted;
@@ -123,7 +124,7 @@ impl<'a> Vendor<'a> {
             if autoload.psr4.is_empty() && autoload.classes.is_empty() {
                 self.add_installed(&folder, &mut autoload);
             }
-            autoload.psr4.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.len()));
+            autoload.psr4.order_by_key(|(prefix, _)| std::cmp::Reverse(prefix.len()));
             autoload
         })
     }

@@ -1,14 +1,15 @@
 //! The changed files, with comments and the proof's marks on their lines.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use maud::{Markup, html};
-use rayon::prelude::*;
 
 use super::task::View;
 use super::{pill, plain, prose};
 use crate::base::digest;
+use crate::base::order::Order;
+use crate::base::parallel;
 use crate::base::text::{self, count};
 use crate::desk::{File, ShownWork};
 use crate::page::highlight::Colours;
@@ -35,7 +36,7 @@ pub(super) fn files(view: View<'_>, work: &ShownWork) -> Markup {
     let compared: Vec<_> =
         work.files.iter().filter(|file| file.is_compared).map(|file| (file, fits(file))).collect();
     let section = |(file, fits): &(&File, bool)| section(view, work, file, *fits, is_bounded);
-    let sections: Vec<_> = compared.par_iter().map(section).collect();
+    let sections: Vec<_> = parallel::map(&compared, section).collect();
     html! {
         .toolbar {
             h2 { (count(work.files.len(), "file")) " changed" @if work.since_review { " since the last review" } }
@@ -100,7 +101,7 @@ fn pages(view: View<'_>, work: &ShownWork) -> Markup {
 fn section(view: View<'_>, work: &ShownWork, file: &File, fits: bool, is_bounded: bool) -> Markup {
     let comments: Vec<_> = view.shown.comments.iter().filter(|it| it.is_in(&file.path)).collect();
     let whole = view.link(work.since_review, &[("file", &file.path)]);
-    let mut below = BTreeMap::<usize, Vec<Markup>>::new();
+    let mut below = HashMap::<usize, Vec<Markup>>::new();
     let mut above = Vec::new();
     for mark in &file.marks {
         below
@@ -136,7 +137,7 @@ fn section(view: View<'_>, work: &ShownWork, file: &File, fits: bool, is_bounded
 fn table(
     file: &File,
     id: &str,
-    below: &BTreeMap<usize, Vec<Markup>>,
+    below: &HashMap<usize, Vec<Markup>>,
     whole: Option<&String>,
 ) -> Markup {
     let colours =
@@ -195,7 +196,7 @@ pub(super) fn code(text: &str, tokens: &[(Range<usize>, &str)], changed: &Range<
         .flat_map(|range| [range.start, range.end]);
     let mut bounds: Vec<_> =
         ends.chain([0, text.len()]).filter(|at| text.is_char_boundary(*at)).collect();
-    bounds.sort_unstable();
+    bounds.order();
     bounds.dedup();
     html! { @for piece in bounds.windows(2) {
         @let (start, shown) = (piece[0], plain(&text[piece[0]..piece[1]]));

@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::inbox::state_pill;
 use super::{Frame, TextForm, decision, diff, link, plain, proof, prose, request, sentence};
 use crate::base::clock::Time;
+use crate::base::order::Order;
 use crate::base::text;
 use crate::desk::{self, Anchored, Shown, State};
 use crate::page::act::Action;
@@ -191,7 +192,7 @@ fn plan(shown: &Shown) -> Markup {
     labels.retain(|label| {
         *label != "goal" || !shown.terms.iter().filter(|term| term.label == "goal").all(is_title)
     });
-    labels.sort_by_key(|label| ["from", "into"].contains(label));
+    labels.order_by_key(|label| ["from", "into"].contains(label));
     html! {
         h2 {
             @if shown.approved_by.is_some() { "What was approved" } @else { "What is asked for" }

@@ -5,7 +5,7 @@ mod mutants;
 pub(super) mod special_cases;
 mod statements;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -16,6 +16,7 @@ use super::changeset::Changeset;
 use super::replay::{Age, Checked, Replay, Replayer};
 use super::results::{Outcome, Results};
 use super::selection::Selection;
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::text::count;
 use crate::map::{self, Freshness, Index, NO_PROGRESS};
@@ -44,7 +45,7 @@ pub(super) struct Coverage<'a> {
     /// The files that can reach the change and have not been run, the likeliest first.
     untried: Vec<String>,
     /// What each test file took in the checks' own run.
-    times: BTreeMap<&'a str, Duration>,
+    times: HashMap<&'a str, Duration>,
     /// What a run costs before its first test.
     start_up: Duration,
 }
@@ -53,7 +54,7 @@ impl<'a> Coverage<'a> {
     /// Runs `first`, and as many of the other tests as a third of the spare time allows.
     pub(super) fn measure(replayer: &mut Replayer<'a>, first: &Selection) -> Result<Self> {
         let checked = replayer.checked;
-        let mut times = BTreeMap::<_, Duration>::new();
+        let mut times = HashMap::<_, Duration>::new();
         for case in &checked.results.cases {
             *times.entry(case.file.as_str()).or_default() += Duration::from_secs_f64(case.seconds);
         }
@@ -77,7 +78,9 @@ impl<'a> Coverage<'a> {
                 reaching.contains(*file) || replayer.test_files.mentions(file, &loaded)
             });
         }
-        untried.sort_by_key(|file| (!replayer.test_files.mentions(file, &loaded), times[file]));
+        untried.order_by_cached_key(|&file| {
+            (!replayer.test_files.mentions(file, &loaded), times[file], file)
+        });
 
         let untried = untried.into_iter().map(String::from).collect();
         let (marks, results, start_up) = Default::default();
@@ -161,7 +164,7 @@ impl<'a> Coverage<'a> {
         }
         let is_complete = self.is_complete(checked);
 
-        let (mut strength, mut run, mut unknown) = (Strength::default(), BTreeSet::new(), 0);
+        let (mut strength, mut run, mut unknown) = (Strength::default(), HashSet::new(), 0);
         for source in &self.sources {
             for line in source.statements.keys().copied() {
                 if !self.tests_of(source, line).is_empty() {
@@ -260,8 +263,8 @@ fn was_loaded(checked: &Checked<'_>, path: &str) -> bool {
 }
 
 /// One mutant of each line that tests run, then a second of each, and so on.
-fn chosen<'a>(sources: &'a [Source<'a>], run: &BTreeSet<(&str, usize)>) -> Vec<Mutant<'a>> {
-    let mut seen = BTreeMap::<_, usize>::new();
+fn chosen<'a>(sources: &'a [Source<'a>], run: &HashSet<(&str, usize)>) -> Vec<Mutant<'a>> {
+    let mut seen = HashMap::<_, usize>::new();
     let all = sources
         .iter()
         .flat_map(mutants::of)
@@ -273,6 +276,6 @@ fn chosen<'a>(sources: &'a [Source<'a>], run: &BTreeSet<(&str, usize)>) -> Vec<M
             (*earlier, mutant)
         })
         .collect();
-    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.order_by_key(|(rank, _)| *rank);
     ranked.into_iter().take(MAX_MUTANTS).map(|(_, mutant)| mutant).collect()
 }

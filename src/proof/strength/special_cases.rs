@@ -1,6 +1,6 @@
 //! Code that singles out the very values of a new test.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use crate::base::diagnostic::Diagnostic;
 use crate::base::php::{self, Node, NodeExt};
@@ -11,12 +11,12 @@ use crate::proof::syntax::literals;
 const REACH: usize = 2;
 
 pub(in crate::proof) fn find(changes: &Changeset, rule: &str) -> Vec<Diagnostic> {
-    let of_tests: BTreeSet<_> =
+    let of_tests: HashSet<_> =
         changes.tests().flat_map(added_literals).map(|(_, value, _)| value).collect();
     let mut found = Vec::new();
     for file in changes.code().filter(|_| !of_tests.is_empty()) {
         let old = file.old.as_deref().unwrap_or_default();
-        let known: BTreeSet<_> =
+        let known: HashSet<_> =
             php::parse(old).iter().flat_map(|tree| literals(tree.root_node(), old)).collect();
         let mut shared = added_literals(file);
         shared.retain(|(_, value, _)| {

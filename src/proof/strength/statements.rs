@@ -1,7 +1,8 @@
 //! The statements on a file's changed lines, and the file with a call before each that says it ran.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use crate::base::order;
 use crate::base::php::{self, Node, NodeExt};
 use crate::proof::changeset::Changed;
 
@@ -39,7 +40,7 @@ impl<'a> Source<'a> {
     /// The file with `AgentLoopProbe::hit(N)` before each statement, on its line. `number` gives N.
     pub(super) fn marked(&self, mut number: impl FnMut(usize) -> usize) -> Vec<u8> {
         let (mut marked, mut done) = (Vec::new(), 0);
-        for start in self.statements.values().copied().collect::<BTreeSet<_>>() {
+        for start in order::distinct(self.statements.values().copied()) {
             marked.extend(self.bytes.get(done..start).unwrap_or_default());
             let hit = format!(
                 "\\class_exists('AgentLoopProbe', false) && \\AgentLoopProbe::hit({}); ",

@@ -1,6 +1,6 @@
 //! What the code of one test does, apart from its layout and comments.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::{BuildHasher, Hash};
 use std::ops::AddAssign;
 
@@ -25,7 +25,7 @@ pub(super) struct Body {
     /// Equal for equal code.
     pub(super) print: u64,
     /// The names and literals in it, hashed, to tell what a renamed test has become.
-    pub(super) words: BTreeSet<u64>,
+    pub(super) words: HashSet<u64>,
     /// What it is about: its numbers and strings, and what it calls besides assertions.
     pub(super) values: BTreeSet<String>,
     /// The print of each assertion that can be reached.

@@ -1,13 +1,14 @@
 //! Finding what became of each test.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::weakening::{Sign, Weakening};
 use super::{Comparison, Fate, History, Kind, Loss, Suite, Test};
+use crate::base::order::Order;
 
 /// From this likeness on, a new test is taken for a vanished one, renamed and edited.
 const ALIKE: usize = 50;
@@ -129,7 +130,7 @@ impl<'a> Pairing<'a> {
         pairing.pair_by(|test| Some((&test.group, &test.name)).filter(|_| !test.group.is_empty()));
         pairing.pair_by(|test| test.body.does_work.then_some(test.body.print));
         // A test that was split lives on in all its parts, and one that gained data in its provider.
-        let in_new_tests: BTreeSet<_> =
+        let in_new_tests: HashSet<_> =
             pairing.appeared().into_iter().flat_map(|(_, test)| &test.body.values).collect();
         let has_provider = pairing.appeared().iter().any(|(_, test)| test.has_data);
         pairing.pair_by_likeness(|old| {
@@ -181,7 +182,7 @@ impl<'a> Pairing<'a> {
                 }
             }
         }
-        pairs.sort_unstable();
+        pairs.order();
         for (_, old, new) in pairs {
             if self.of_old[old].is_none() && !self.is_taken[new] {
                 self.pair(old, new);

@@ -11,6 +11,7 @@ use super::{Comparison, Contents};
 use crate::base::composer::Manifest;
 use crate::base::git::Change;
 use crate::base::json::display_as_json_name;
+use crate::base::order::Order;
 use crate::base::{php, text};
 
 const SUPPRESSIONS: [&str; 2] = ["@phpstan-ignore", "@psalm-suppress"];
@@ -86,7 +87,7 @@ pub(crate) fn weakenings(
         }
     }
     found.extend(suppressions.into_new());
-    found.sort_by_key(|weakening| weakening.sign);
+    found.order_by_key(|weakening| weakening.sign);
     found
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::focus;
 use crate::base::error::{ErrorKind, refusal};
+use crate::base::order;
 use crate::base::text;
 use crate::map::{self, ContextLimits, Index, Role};
 use crate::recall::verification::Quiz;
@@ -141,7 +142,7 @@ impl EditContext {
             "." => slice.path.clone(),
             root => format!("{root}/{}", slice.path),
         });
-        paths.collect::<BTreeSet<_>>().into_iter().collect()
+        order::distinct(paths)
     }
 }
 

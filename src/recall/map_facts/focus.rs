@@ -1,5 +1,6 @@
 //! Narrowing a target to the lines around some texts.
 
+use crate::base::order::Order;
 use crate::base::text;
 use crate::map::{Role, Slice, with_lead};
 
@@ -41,7 +42,7 @@ pub(super) fn windows(
     if spans.is_empty() {
         spans.push((with_lead(&lines, first), last));
     }
-    spans.sort_unstable();
+    spans.order();
     spans.dedup_by(|next, kept| {
         let overlaps = next.0 <= kept.1;
         if overlaps {

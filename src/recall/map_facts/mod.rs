@@ -14,6 +14,7 @@ pub(super) use self::page::{add_context, add_leads, add_navigation};
 use super::facts::{Fact, Payload, Provider, ProviderManifest};
 use super::stored_path;
 use super::verification::Quiz;
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::{digest, text};
 use crate::map::{self, Index, Neighbourhood, NeighbourhoodLimits, Place};
@@ -88,7 +89,7 @@ impl MapFacts {
         let root = stored_path(project, &place.root);
         let targets = query.targets.iter().map(|typed| Ok((index.target(typed)?, typed)));
         let mut targets = targets.collect::<Result<Vec<_>>>()?;
-        targets.sort_by_cached_key(|(target, _)| target.id());
+        targets.order_by_cached_key(|(target, _)| target.id());
         targets.dedup_by_key(|(target, _)| target.id());
         for (target, typed) in &targets {
             let mut context = EditContext::of(index, typed, query.focus, &mut found.warnings)?;

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::short_hash;
 use crate::base::markdown::code;
+use crate::base::order::Order;
 use crate::learn::{Engine, Manifest};
 use crate::map::{Role, label_of};
 use crate::recall::map_facts::{EditContext, SourceSlice};
@@ -107,7 +108,7 @@ pub(super) fn items<'a>(context: &'a EditContext, constraints: &[&'a Manifest]) 
             validation_commands: &manifest.validation_commands,
         },
     }));
-    items.sort_by(|a, b| a.id.cmp(&b.id));
+    items.order_by(|a, b| a.id.cmp(&b.id));
     items.dedup_by(|a, b| a.id == b.id);
     items
 }

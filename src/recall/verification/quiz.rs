@@ -1,12 +1,13 @@
 //! The questions that only someone who has read the code can answer.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 use serde::Serialize;
 
 use crate::base::json::display_as_json_name;
 use crate::base::markdown::code;
+use crate::base::order;
 use crate::base::php;
 use crate::map::{Index, Relation, Resolution, Target};
 use crate::recall::map_facts::EditContext;
@@ -52,7 +53,7 @@ pub(super) struct Unasked {
     reason: &'static str,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
     ImplementedContract,
@@ -71,7 +72,7 @@ struct Candidate {
 }
 
 /// By priority, kind and place.
-type Candidates = BTreeMap<(u8, Kind, String), Candidate>;
+type Candidates = HashMap<(u8, Kind, String), Candidate>;
 
 impl Quiz {
     pub(in crate::recall) fn on(
@@ -84,7 +85,7 @@ impl Quiz {
             *answer == id || context.omitted.iter().any(|left| left.symbol_id == *answer)
         };
         let mut quiz = Self::default();
-        for ((_, kind, source_ref), candidate) in candidates(index, target)? {
+        for ((_, kind, source_ref), candidate) in order::by_key(candidates(index, target)?) {
             let source_ref = if source_ref == location { target.path().into() } else { source_ref };
             let mut evidence_ids: Vec<_> =
                 candidate.relations.iter().map(|r| r.id.clone()).collect();

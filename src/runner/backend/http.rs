@@ -96,7 +96,7 @@ impl<'a> Server<'a> {
         listener: &Listener<'_>,
     ) -> Result<Reply, Fault> {
         let (post, body, decoder) = self.prepare(request);
-        let body = self.secrets.masked(body).unwrap_or_default().to_string();
+        let body = self.secrets.masked(&body).unwrap_or_default().to_string();
         let prompt_bytes = body.len();
         (listener.cost)(Usage::estimated(prompt_bytes, 0));
         let response = self.send(post.body(body)).await.inspect_err(|_| {

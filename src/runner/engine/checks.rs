@@ -75,6 +75,6 @@ impl Engine<'_> {
             format!("files in AGENT_LOOP_PASS_FILES (hidden: {}), and ", hidden.join(", "))
         };
         let text = format!("if the checks need more, name {files}variables in AGENT_LOOP_PASS_ENV");
-        agent.emit(span, Event::Note { text });
+        agent.emit(span, &Event::Note { text });
     }
 }

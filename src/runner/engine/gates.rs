@@ -100,7 +100,7 @@ impl Engine<'_> {
         let gates = self.agent.secrets.mask_output(&failed.collect::<Vec<_>>().join("\n"));
         let event =
             Event::Gates { passed: assessment.ok, text: gates.clone(), ms: millis_since(started) };
-        self.agent.emit(span, event);
+        self.agent.emit(span, &event);
         let output = self.agent.secrets.mask_output(&output.into_text());
         if round == 1 && assessment.failed().any(|gate| gate.id == gates::VALIDATION) {
             self.mention_hidden_files(span);

@@ -126,7 +126,7 @@ impl Engine<'_> {
                 let (name, by) = (&proposal.solver.name, approval.approved_by);
                 agent.emit(
                     &span,
-                    Event::Note { text: format!("solver {name} is approved by {by}{how}") },
+                    &Event::Note { text: format!("solver {name} is approved by {by}{how}") },
                 );
             }
             Ok(proposal.solver)

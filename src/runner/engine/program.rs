@@ -234,7 +234,7 @@ impl Engine<'_> {
             Err(ToolError::Halt(halt)) => return Err(halt),
         };
         let (command, passed, text) = (command.clone(), checked.passed, checked.text.clone());
-        agent.emit(span, Event::Check { command, passed, text, ms: millis_since(started) });
+        agent.emit(span, &Event::Check { command, passed, text, ms: millis_since(started) });
         Ok(checked)
     }
 }

@@ -11,6 +11,7 @@ use serde_json::Value;
 pub(super) use self::files::{HiddenFiles, files_in};
 pub(super) use self::names::{is_for_credentials, is_generated};
 use super::settings::Settings;
+use crate::base::json;
 use crate::base::project::Project;
 use crate::base::secrets;
 
@@ -60,8 +61,8 @@ impl Secrets {
     }
 
     /// The value as JSON, with each of its strings masked.
-    pub(crate) fn masked(&self, value: impl serde::Serialize) -> Result<Value> {
-        let mut value = serde_json::to_value(value)?;
+    pub(crate) fn masked(&self, value: json::Data<'_>) -> Result<Value> {
+        let mut value = json::value_of(value)?;
         let mut pending = vec![&mut value];
         while let Some(part) = pending.pop() {
             match part {

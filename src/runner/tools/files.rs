@@ -5,6 +5,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::catalog::{EditFile, ListFiles, ReadFile};
 use super::{ToolError, ToolResult};
+use crate::base::order::Order;
 use crate::base::project::{Project, StateFiles};
 use crate::base::scope::{self, Scope};
 use crate::base::{store, text};
@@ -115,7 +116,7 @@ pub(super) fn list(
         _ => entry.file_name().to_owned(),
     };
     let mut lines: Vec<_> = entries.flatten().map(describe).collect();
-    lines.sort_unstable();
+    lines.order();
     if lines.len() > MAX_ENTRIES {
         let more = lines.split_off(MAX_ENTRIES).len();
         lines.push(format!("[{more} more]"));

@@ -139,7 +139,7 @@ impl<'a> Toolbox<'a> {
             agent.check_time()?;
             let tool = self.find(call).map_or_else(|| call.name.clone(), |tool| tool.to_string());
             let arguments = Excerpt::of(&call.arguments, MAX_RESULT_BYTES);
-            agent.emit(&span, Event::ToolCall { tool: tool.clone(), arguments });
+            agent.emit(&span, &Event::ToolCall { tool: tool.clone(), arguments });
             let started = Instant::now();
             let mut outcome = match self.attempt(agent, &span, call).await {
                 Ok(outcome) => outcome,
@@ -156,11 +156,11 @@ impl<'a> Toolbox<'a> {
                 (subject_of(call), outcome.text.clone(), millis_since(started));
             agent.emit(
                 &span,
-                Event::ToolResult { tool, subject, outcome: outcome.status, text, ms },
+                &Event::ToolResult { tool, subject, outcome: outcome.status, text, ms },
             );
             if let Some(Product::Artifact(artifact)) = &outcome.product {
                 let (label, text) = (artifact.label.clone(), artifact.to_string());
-                agent.emit(&span, Event::Artifact { label, text });
+                agent.emit(&span, &Event::Artifact { label, text });
             }
             Ok(outcome)
         };

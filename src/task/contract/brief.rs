@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::base::error::refuse;
 use crate::base::json::display_as_json_name;
+use crate::base::order::Order;
 use crate::base::project::Policy;
 use crate::base::scope::Scope;
 use crate::base::{secrets, text};
@@ -97,7 +98,7 @@ impl Brief {
         ] {
             *list = text::tidy_list(list.iter());
         }
-        self.allow.sort();
+        self.allow.order();
         self.allow.dedup();
         if self.goal.is_empty() {
             refuse!(Invalid, "the brief has no goal"; "say what the task is for with --goal TEXT");

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::Serialize;
 
 use super::{Contract, Receipt, Status};
 use crate::base::error::refuse;
 use crate::base::ids::TaskId;
 use crate::base::json;
+use crate::base::order::Order;
 use crate::base::project::Project;
 use crate::base::store::{self, Transaction};
 
@@ -152,11 +152,11 @@ impl ContractFiles {
     fn history(&self, start: &str) -> Result<Vec<Utf8PathBuf>> {
         let mut files = store::files_in(&self.folder.join("history"), "json")?;
         files.retain(|file| file.file_name().is_some_and(|name| name.starts_with(start)));
-        files.sort_by_key(|file| file.as_str().len());
+        files.order_by_key(|file| file.as_str().len());
         Ok(files)
     }
 }
 
-fn write_canonical(tx: &mut Transaction, path: &Utf8Path, value: &impl Serialize) -> Result<()> {
+fn write_canonical(tx: &mut Transaction, path: &Utf8Path, value: json::Data<'_>) -> Result<()> {
     tx.write_text(path, &(json::canonical(value)? + "\n"))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::order::Order;
 use crate::base::text;
 
 /// A skip note is never left out, so it must be short.
@@ -105,7 +106,7 @@ fn choose(sections: &[Section], mut room: Budget, longest: usize) -> Fitted {
             section.items.iter().enumerate().map(move |(place, item)| (section, at, place, item))
         })
         .collect();
-    turns.sort_by_key(|(section, _, place, _)| match (section.need, *place) {
+    turns.order_by_key(|(section, _, place, _)| match (section.need, *place) {
         (Need::Essential, 0) => (0, 0),
         (Need::Identifying, _) => (1, 0),
         (Need::Essential, place) => (2, place),

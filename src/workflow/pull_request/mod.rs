@@ -8,6 +8,7 @@ use anyhow::Result;
 pub(crate) use self::report::{CheckResult, Evidence, File, Report, TaskSummary};
 use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::git::Change;
+use crate::base::order::Order;
 use crate::base::php;
 use crate::base::project::Project;
 use crate::base::text::{self, PATHS_SHOWN, some_of};
@@ -66,7 +67,7 @@ pub(crate) fn check(
         findings.push(Diagnostic::fail(gates::VALIDATION, Check::just_run(failed).describe()));
     }
 
-    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    findings.order_by_key(|finding| std::cmp::Reverse(finding.severity));
     let files = |changes: &[Change]| changes.iter().map(File::from).collect();
     Ok(Report {
         ok: !findings.iter().any(Diagnostic::fails),

@@ -1,10 +1,11 @@
 //! What could belong in a method's context, the most needed first.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 
 use super::Role;
+use crate::base::order::{self, Order};
 use crate::base::php::is_test_path;
 
 use crate::map::query::changes::ChangedSymbol;
@@ -31,7 +32,7 @@ pub(super) struct Candidate {
 
 /// Each symbol has one entry for each of its roles.
 #[derive(Default)]
-struct Candidates(BTreeMap<(Role, String, (usize, usize), String), Candidate>);
+struct Candidates(HashMap<(Role, String, (usize, usize), String), Candidate>);
 
 impl Index {
     pub(super) fn context_candidates(
@@ -84,8 +85,8 @@ impl Index {
         if !has_tests(&all) {
             self.add_likely_tests(&mut all, target)?;
         }
-        let mut ordered: Vec<_> = all.0.into_values().collect();
-        ordered.sort_by_cached_key(|c| (c.priority, !c.is_mandatory, c.path.clone(), c.lines));
+        let mut ordered = order::values(all.0);
+        ordered.order_by_cached_key(|c| (c.priority, !c.is_mandatory, c.path.clone(), c.lines));
         Ok(ordered)
     }
 
@@ -94,7 +95,7 @@ impl Index {
         all: &mut Candidates,
         calls: impl Iterator<Item = &'a Relation>,
     ) -> Result<()> {
-        let mut declared = BTreeMap::new();
+        let mut declared = HashMap::new();
         for call in calls {
             let role =
                 if is_test_path(&call.file) { Role::Verification } else { Role::ChangeCandidate };

@@ -2,8 +2,8 @@
 
 mod candidates;
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ use super::relation::{Relation, Resolution};
 use super::target::Target;
 use crate::base::error::refuse;
 use crate::base::json::display_as_json_name;
+use crate::base::order::{self, Order};
 use crate::base::{digest, php};
 use crate::map::Index;
 use crate::map::problems::{self, SYMBOL_CONFLICT};
@@ -74,7 +75,7 @@ pub(crate) struct Slice {
     pub(crate) content: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Role {
     Primary,
@@ -110,7 +111,7 @@ impl Index {
         let mut packer = Packer {
             index: self,
             limits,
-            sources: BTreeMap::new(),
+            sources: HashMap::new(),
             slices: Vec::new(),
             taken: Vec::new(),
         };
@@ -132,7 +133,7 @@ impl Index {
             }
         }
         let mut slices = packer.slices;
-        slices.sort_by(|a, b| (&a.path, a.line_start).cmp(&(&b.path, b.line_start)));
+        slices.order_by(|a, b| (&a.path, a.line_start).cmp(&(&b.path, b.line_start)));
         Ok(Context {
             target: ContextTarget {
                 requested: requested.into(),
@@ -153,7 +154,7 @@ impl Index {
 
     /// One for each kind and line.
     fn blind_spots(&self, target: &Target, outgoing: &[Relation]) -> Result<Vec<BlindSpot>> {
-        let mut spots = BTreeMap::new();
+        let mut spots = HashMap::new();
         let mut add = |kind, line, message, evidence| {
             let new = || BlindSpot {
                 kind,
@@ -203,7 +204,7 @@ impl Index {
             line: call.line_start,
             evidence_ids: vec![call.id],
         });
-        Ok(spots.into_values().chain(possible).collect())
+        Ok(order::values(spots).into_iter().chain(possible).collect())
     }
 }
 
@@ -212,7 +213,7 @@ struct Packer<'a> {
     index: &'a Index,
     limits: ContextLimits,
     /// Each file that was looked at.
-    sources: BTreeMap<String, Source>,
+    sources: HashMap<String, Source>,
     slices: Vec<Slice>,
     taken: Vec<Role>,
 }
@@ -246,7 +247,7 @@ impl Packer<'_> {
         if self.taken.iter().filter(|&&role| role == candidate.role).count() >= cap {
             return Ok(Some(over_cap));
         }
-        let paths: BTreeSet<_> =
+        let paths: HashSet<_> =
             self.slices.iter().map(|slice| &slice.path).chain([&candidate.path]).collect();
         if paths.len() > self.limits.files {
             return Ok(Some("over the limit for files"));
