@@ -3,6 +3,7 @@
 
 FROM rust:1-bookworm AS build
 COPY Cargo.toml Cargo.lock README.md /source/
+COPY .cargo /source/.cargo
 COPY src /source/src
 RUN cargo install --locked --path /source --root /installed
 

@@ -25,6 +25,8 @@ jobs:
       TARGET: ${{ matrix.target }}
       AGENT_LOOP: ${{ github.workspace }}/target/${{ matrix.target }}/dist/agent-loop
       MACOSX_DEPLOYMENT_TARGET: "11.0"
+      # Replaces the flags of .cargo/config.toml, which trade speed for a short build.
+      RUSTFLAGS: ""
     steps:
       - uses: actions/checkout@v5
         with:
@@ -33,7 +35,7 @@ jobs:
       - name: Build for Linux
         if: runner.os == 'Linux'
         run: |
-          docker run --rm -v "$PWD:/source" -w /source -e TARGET rust:alpine sh -ec \
+          docker run --rm -v "$PWD:/source" -w /source -e TARGET -e RUSTFLAGS rust:alpine sh -ec \
             'apk add --no-cache build-base linux-headers && cargo build --profile dist --locked --target "$TARGET"'
           file "$AGENT_LOOP" | grep -E 'static(ally|-pie) linked'
       - name: Build for macOS
