@@ -170,6 +170,11 @@ impl Database {
         Ok(select.query_map([], read)?.filter_map(Result::transpose).collect::<Result<_, _>>()?)
     }
 
+    pub(super) fn files_with_diagnostics(&self) -> Result<Vec<FileId>> {
+        let sql = "SELECT id FROM files WHERE is_indexed AND diagnostics > 0 ORDER BY path";
+        Ok(self.0.prepare(sql)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
     pub(in crate::map) fn file(&self, id: FileId) -> Result<FileRow> {
         Ok(self.0.prepare_cached("SELECT * FROM files WHERE id = ?")?.query_row([id], file_row)?)
     }

@@ -298,8 +298,8 @@ impl Index {
     /// All that was skipped, partly read or declared twice, by path.
     pub(crate) fn diagnostics(&self) -> Result<Vec<Diagnostic>> {
         let mut diagnostics = self.tree()?.skipped();
-        for file in self.files()?.iter().filter(|file| file.diagnostics > 0) {
-            diagnostics.extend(self.links(file.id)?.diagnostics);
+        for file in self.read(Database::files_with_diagnostics)? {
+            diagnostics.extend(self.links(file)?.diagnostics);
         }
         diagnostics.order_by(|a, b| a.path.cmp(&b.path));
         Ok(diagnostics)
