@@ -205,7 +205,7 @@ impl<'a> Identified<'a> {
         let ids = match self.git {
             _ if paths.is_empty() => Vec::new(),
             Some(git) => git.hash_files(&paths)?,
-            None => parallel::map(&paths, |path| hash_outside_git(path)).collect::<Result<_>>()?,
+            None => parallel::try_map(&paths, |path| hash_outside_git(path))?,
         };
         for (((path, mode, found), content), is_settled) in
             self.to_hash.into_iter().zip(ids).zip(settled)

@@ -217,7 +217,7 @@ impl Reader for Library {
         let plain: Vec<_> = if paths.len() <= FEW_FILES {
             paths.iter().map(hash).collect::<Result<_>>()?
         } else {
-            parallel::map(paths, hash).collect::<Result<_>>()?
+            parallel::try_map(paths, hash)?
         };
         if plain.iter().filter(|id| id.is_none()).count() > FEW_CONVERSIONS {
             bail!("git itself converts many files faster");

@@ -138,8 +138,8 @@ impl<'a> Inspection<'a> {
         }
         let describe = |error| self.project.describe(&error);
         let linter = Linter::new(self.project).map_err(describe)?;
-        let lints = parallel::map(&files, |(path, old)| linter.check(path, old.as_deref()));
-        let lints: Vec<Lint> = lints.collect::<Result<_>>().map_err(describe)?;
+        let lints = parallel::try_map(&files, |(path, old)| linter.check(path, old.as_deref()));
+        let lints: Vec<Lint> = lints.map_err(describe)?;
         let faults = lints.iter().filter_map(|lint| {
             let problem = lint.problems.first()?;
             let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();

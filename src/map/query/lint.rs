@@ -38,8 +38,7 @@ pub(crate) fn lint(project: &Project, typed: &[String]) -> Result<LintReport> {
         paths.extend(files.into_iter().filter(|path| crate::base::php::is_source_path(path)));
     }
     let linter = Linter::new(project)?;
-    let verdicts: Vec<_> = parallel::map(&Vec::from_iter(&paths), |path| linter.check(path, None))
-        .collect::<Result<_>>()?;
+    let verdicts = parallel::try_map(&Vec::from_iter(&paths), |path| linter.check(path, None))?;
     let git = project.git().filter(|_| linter.checker() == Checker::TreeSitter);
     let head = git.as_ref().and_then(|git| git.commit("HEAD").ok().flatten());
     let (mut failures, mut excused) = (Vec::new(), Vec::new());

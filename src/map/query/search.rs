@@ -76,8 +76,8 @@ impl Index {
     ) -> Result<SearchResults> {
         let (structural_terms, named) = self.named_by(query)?;
         let words = words_of(query);
-        let chunks = parallel::map(self.files()?, |file| self.chunks_with(file, &words));
-        let chunks: Vec<_> = chunks.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let chunks = parallel::try_map(self.files()?, |file| self.chunks_with(file, &words))?;
+        let chunks: Vec<_> = chunks.into_iter().flatten().collect();
         let lexical = rank(&chunks, self.chunk_count()?);
 
         let mut fused: HashMap<_, (Target, BTreeMap<_, _>)> = HashMap::new();
