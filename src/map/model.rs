@@ -9,7 +9,7 @@ use super::key::{Key, KeyKind};
 use super::literal::Literal;
 use super::types::Ty;
 use crate::base::json::display_as_json_name;
-use crate::base::order::Order;
+use crate::base::order;
 
 /// A file's number in the database.
 pub(super) type FileId = i64;
@@ -291,9 +291,7 @@ impl Signature {
                 });
             }
         }
-        classes.order();
-        classes.dedup();
-        classes
+        order::distinct(classes)
     }
 }
 

@@ -39,7 +39,7 @@ use self::program::Program;
 pub(crate) use self::snapshot::Snapshot;
 use crate::base::env;
 use crate::base::error::{Hint, refuse};
-use crate::base::order::Order;
+use crate::base::order::{self, Order};
 use crate::base::store::cache::Memo;
 
 /// Stored content is read whole, and nothing that is worth reading is larger.
@@ -211,8 +211,7 @@ impl Git {
                 record.join(link.trim()).canonicalize_utf8().ok().filter(|link| link.is_file());
             tops.extend(link.and_then(|link| Some(link.parent()?.to_owned())));
         }
-        tops.order();
-        tops.dedup();
+        let tops = order::distinct(tops);
         Ok(tops.iter().map(|top| top.join(&self.prefix).components().collect()).collect())
     }
 

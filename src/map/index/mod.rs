@@ -35,7 +35,7 @@ use super::terms::Terms;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Hint, refuse};
 use crate::base::git::Git;
-use crate::base::order::Order;
+use crate::base::order::{self, Order};
 use crate::base::step::Step;
 
 /// What to do about source that has changed since the map was written.
@@ -364,9 +364,8 @@ impl Index {
         self.files_noting_any(keys.map(Key::short).collect())
     }
 
-    fn files_noting_any(&self, mut sorted: Vec<u32>) -> Result<Vec<FileRow>> {
-        sorted.order();
-        sorted.dedup();
+    fn files_noting_any(&self, keys: Vec<u32>) -> Result<Vec<FileRow>> {
+        let sorted = order::distinct(keys);
         let wanted: FxHashSet<_> = sorted.iter().copied().collect();
         if let Some(files) = self.looked_up().noting.get(&sorted) {
             return Ok(files.clone());

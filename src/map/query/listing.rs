@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::cut;
 use crate::base::error::refuse;
-use crate::base::order::Order;
+use crate::base::order;
 use crate::base::step::Step;
 use crate::map::Index;
 use crate::map::model::{
@@ -270,8 +270,5 @@ pub(super) fn best_text(declared: &Declared) -> Option<String> {
 }
 
 pub(super) fn sorted(names: &[String]) -> Vec<String> {
-    let mut names = names.to_vec();
-    names.order();
-    names.dedup();
-    names
+    order::distinct(names.to_vec())
 }

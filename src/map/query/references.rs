@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::cut;
 use crate::base::error::refuse;
 use crate::base::git::{Git, Snapshot};
-use crate::base::order::Order;
+use crate::base::order::{self, Order};
 use crate::base::parallel;
 use crate::base::php;
 use crate::map::extract::{class_names, on_workers, words};
@@ -52,10 +52,8 @@ impl Index {
         let is_other =
             |path: &str| is_always_skipped(path) || !SETTINGS.iter().any(|own| path.ends_with(own));
         let settings = Snapshot::take(root, Git::around(root).as_ref(), &is_other)?.files;
-        let mut paths: Vec<_> =
-            self.files()?.iter().map(|file| &file.path).chain(settings.keys()).collect();
-        paths.order();
-        paths.dedup();
+        let paths =
+            order::distinct(self.files()?.iter().map(|file| &file.path).chain(settings.keys()));
         let search = |path: &&String| {
             references_in(
                 path,

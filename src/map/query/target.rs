@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::base::error::refuse;
-use crate::base::order::Order;
+use crate::base::order;
 use crate::base::step::Step;
 use crate::map::code::CallKind;
 use crate::map::key::KeyKind;
@@ -254,9 +254,7 @@ impl Index {
             let near = symbols.filter(|(_, fqn)| is_near(short_name(fqn)));
             found.extend(near.map(|(_, fqn)| (distance(name, short_name(fqn)), fqn.to_owned())));
         })?;
-        found.order();
-        found.dedup();
-        Ok(found.into_iter().take(MAX_SUGGESTIONS).map(|(_, name)| name).collect())
+        Ok(order::distinct(found).into_iter().take(MAX_SUGGESTIONS).map(|(_, name)| name).collect())
     }
 }
 

@@ -5,7 +5,7 @@ use super::evaluate::{Values, result_of};
 use super::generics::{Bindings, bind_static, substitute};
 use super::members::Found;
 use super::symbols::is_built_in;
-use crate::base::order::Order;
+use crate::base::order;
 use crate::map::code::{Call, CallKind};
 use crate::map::key::KeyKind;
 use crate::map::links::{Link, TextId, UNRESOLVED_CALL, UNRESOLVED_CLASS};
@@ -287,9 +287,8 @@ impl Resolver<'_> {
         self.links.calls.push(link);
     }
 
-    pub(super) fn targets(&mut self, mut ids: Vec<String>) -> Vec<TextId> {
-        ids.order();
-        ids.dedup();
+    pub(super) fn targets(&mut self, ids: Vec<String>) -> Vec<TextId> {
+        let ids = order::distinct(ids);
         let text = |id: &String| {
             self.note(KeyKind::Target, id);
             self.text(id)

@@ -2,7 +2,7 @@
 
 use super::Resolver;
 use super::members::Found;
-use crate::base::order::Order;
+use crate::base::order;
 use crate::map::key::KeyKind;
 use crate::map::links::Override;
 use crate::map::model::{Span, Symbol, Visibility};
@@ -19,8 +19,7 @@ impl Resolver<'_> {
                 names.extend(ancestor.class.methods.iter().map(|method| method.name.clone()));
             }
         }
-        names.order();
-        names.dedup();
+        let names = order::distinct(names);
         for name in names.iter().filter(|_| inheritance.parents().next().is_some()) {
             let Some(own) = self.real_method(&class.fqn, name) else { continue };
             let span = class.method(name).map_or(&class.span, |method| &method.span);

@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use super::task::View;
 use super::{pill, plain, prose};
 use crate::base::digest;
-use crate::base::order::Order;
+use crate::base::order;
 use crate::base::parallel;
 use crate::base::text::{self, count};
 use crate::desk::{File, ShownWork};
@@ -194,10 +194,8 @@ pub(super) fn code(text: &str, tokens: &[(Range<usize>, &str)], changed: &Range<
         .map(|(range, _)| range)
         .chain([changed])
         .flat_map(|range| [range.start, range.end]);
-    let mut bounds: Vec<_> =
-        ends.chain([0, text.len()]).filter(|at| text.is_char_boundary(*at)).collect();
-    bounds.order();
-    bounds.dedup();
+    let bounds =
+        order::distinct(ends.chain([0, text.len()]).filter(|at| text.is_char_boundary(*at)));
     html! { @for piece in bounds.windows(2) {
         @let (start, shown) = (piece[0], plain(&text[piece[0]..piece[1]]));
         @let token = tokens.get(tokens.partition_point(|(range, _)| range.end <= start));

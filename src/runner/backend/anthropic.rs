@@ -178,8 +178,7 @@ impl Decoder for Stream {
             }
             Event::Message(whole) => {
                 self.update(whole.stop_reason, whole.usage)?;
-                self.blocks.clear();
-                self.blocks.extend(whole.content.into_iter().map(block_of).enumerate());
+                self.blocks = whole.content.into_iter().map(block_of).enumerate().collect();
                 return Ok(self.blocks.values().map(|block| block.get("text")).collect());
             }
             Event::Error => return Err(errors::of_event(data)),
